@@ -1,0 +1,1 @@
+"""Rebuttal: two vendors' models argue, and this package keeps the score."""

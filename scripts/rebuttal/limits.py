@@ -1,0 +1,24 @@
+"""Fixed limits, set above what people really bring. docs/settings.md lists them."""
+
+from __future__ import annotations
+
+from rebuttal.errors import UsageError
+
+TEXT_CHARS = 250_000  # a topic, proposal, context, position, message or task
+PROMPT_CHARS = 1_000_000  # one whole prompt; Codex takes 1,048,576
+REPLY_CHARS = 2_000_000
+STREAM_BYTES = 64_000_000  # everything a CLI prints in one turn
+REQUEST_BYTES = 8_000_000  # one JSON-RPC message, or the stdin of `rebuttal tool`
+FILE_BYTES = 2_000_000  # a larger file is not sent
+QUOTED_FILE_BYTES = 32_000_000  # a larger file is not searched for a quotation
+RESULT_CHARS = 40_000
+ROUNDS = 20
+WAIT_SECONDS = 110  # Claude Code sends a call to the background at 120
+
+
+def refuse_long(name: str, text: str, limit: int = TEXT_CHARS) -> None:
+    if len(text) > limit:
+        raise UsageError(
+            f"The {name} has {len(text):,} characters and the limit is {limit:,}. "
+            "Shorten it, or put the bulk in a file in the project and point to that."
+        )

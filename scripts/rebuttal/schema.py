@@ -1,0 +1,82 @@
+"""The part of JSON Schema that our replies, tool arguments and settings use."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from rebuttal.errors import Json
+from rebuttal.paths import PACKAGE
+from rebuttal.text import one_line, suggestion
+
+_TYPE_NAMES = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    type(None): "null",
+}
+
+
+@cache
+def load(name: str) -> Json:
+    """schemas/NAME.json, with each `$ref` to another file written out: the CLIs need it whole."""
+
+    def resolve(node: Json) -> Json:
+        return load(node["$ref"].removesuffix(".json")) if "$ref" in node else node
+
+    source = (PACKAGE / "schemas" / f"{name}.json").read_bytes()
+    schema: Json = json.loads(source, object_hook=resolve)
+    return schema
+
+
+def types(schema: Json) -> list[str]:
+    declared = schema["type"]
+    return [declared] if isinstance(declared, str) else list(declared)
+
+
+def _is(value: Any, kind: str) -> bool:
+    actual = "integer" if isinstance(value, float) and value.is_integer() else None
+    actual = actual or _TYPE_NAMES[type(value)]
+    return actual == kind or (actual, kind) == ("integer", "number")
+
+
+def violations(value: Any, schema: Json, where: str = "") -> Iterator[str]:
+    """Each way in which `value` breaks `schema`, as a sentence."""
+    name = f'"{where}"' if where else "The value"
+    if not any(_is(value, kind) for kind in types(schema)):
+        yield f"{name} must be of type {' or '.join(types(schema))}, not {_shown(value)}."
+    elif "enum" in schema and value not in schema["enum"]:
+        yield f"{name} must be one of {json.dumps(schema['enum'])}, not {_shown(value)}."
+    elif isinstance(value, dict):
+        yield from _object_violations(value, schema, f"{where}." if where else "")
+    elif isinstance(value, list):
+        if len(value) > schema.get("maxItems", len(value)):
+            yield f"{name} has {len(value):,} items and the limit is {schema['maxItems']:,}."
+        for index, item in enumerate(value):
+            yield from violations(item, schema["items"], f"{where}[{index}]")
+    elif _is(value, "number"):
+        if not value >= schema.get("minimum", value):  # NaN fails this way round
+            yield f"{name} must be at least {schema.get('minimum', 0)}, not {value}."
+        elif value > schema.get("maximum", value):
+            yield f"{name} must be at most {schema['maximum']}, not {value}."
+
+
+def _object_violations(value: Json, schema: Json, prefix: str) -> Iterator[str]:
+    known = schema.get("properties", {})
+    for key, item in value.items():
+        if key in known:
+            yield from violations(item, known[key], prefix + key)
+        elif schema.get("additionalProperties") is False:
+            yield f'"{prefix}{one_line(key, 60)}" is not a known key. {suggestion(key[:60], known)}'
+    for key in schema.get("required", ()):
+        if key not in value:
+            yield f'"{prefix}{key}" is required.'
+
+
+def _shown(value: Any) -> str:
+    return one_line(json.dumps(value), 60)

@@ -1,0 +1,184 @@
+"""The SQLite file that holds every session."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rebuttal.errors import Json, RebuttalError, UsageError
+from rebuttal.paths import open_private, state_folder
+from rebuttal.store import locks
+from rebuttal.store.events import Event, Log
+from rebuttal.text import one_line, some
+
+# A database's `user_version` counts the migrations it has had. Add to the end; never edit one.
+MIGRATIONS = [
+    [
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY, kind TEXT NOT NULL, project BLOB NOT NULL, created REAL NOT NULL,
+            subject BLOB NOT NULL  -- finds a session again: a plan's folder, a brief's digest
+        )""",
+        "CREATE INDEX sessions_by_time ON sessions (created)",
+        "CREATE INDEX sessions_by_project ON sessions (project, created)",
+        "CREATE INDEX sessions_by_subject ON sessions (subject, created)",
+        """CREATE TABLE events (
+            number INTEGER PRIMARY KEY, session TEXT NOT NULL, type TEXT NOT NULL,
+            at REAL NOT NULL, data TEXT NOT NULL
+        )""",
+        "CREATE INDEX events_by_session ON events (session, number)",
+        # The reviewed files as last shown. Not history: only the next round's changes need it.
+        "CREATE TABLE snapshots (session TEXT PRIMARY KEY, data TEXT NOT NULL)",
+    ],
+]
+
+
+class Store:
+    """One connection, for one thread."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or state_folder()
+        self.path = self.folder / "rebuttal.db"
+        # SQLite does not queue processes that switch a new file to WAL together.
+        with locks.holding(self.folder / "setup.lock"), self._explained():
+            if not self.path.exists():  # closing a descriptor would drop other threads' locks
+                os.close(open_private(self.path))
+            self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None)
+            try:
+                self._migrate()
+            except RebuttalError:
+                self._connection.close()
+                raise
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def _migrate(self) -> None:
+        version = self._run("PRAGMA user_version")[0][0]
+        if version > len(MIGRATIONS):
+            raise RebuttalError(
+                "storage",
+                f"{self.path} is from a newer release of Rebuttal (format {version}; this one "
+                f"reads up to {len(MIGRATIONS)}). Update Rebuttal. Nothing was changed.",
+            )
+        if version == 0:
+            if self._run("SELECT 1 FROM sqlite_master"):
+                raise self._damaged("it holds another program's tables")
+            self._run("PRAGMA journal_mode = WAL")
+        self._run("PRAGMA synchronous = NORMAL")
+        for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+            with self.transaction():
+                for statement in (*statements, f"PRAGMA user_version = {number}"):
+                    self._run(statement)
+
+    def _damaged(self, cause: object) -> RebuttalError:
+        return RebuttalError(
+            "storage",
+            f"The database {self.path} is damaged ({cause}) and was left as it is. "
+            "Restore it from a backup, or move it aside to start a new history.",
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            fix = "Check that the disk has space and the file is writable, then try again."
+            raise RebuttalError("storage", f"Cannot use {self.path}: {error}. {fix}") from error
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            raise self._damaged(error) from error
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and one writer at a time. An inner one joins the outer."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self._run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._run("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def create(self, log: Log, subject: str = "") -> None:
+        project, created = os.fsencode(log.start["project"]), log.events[0].at
+        with self.transaction():
+            row = (log.id, log.kind, project, created, os.fsencode(subject))
+            self._run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?)", *row)
+            for event in log.events:
+                self.append(log.id, event.type, event.data)
+
+    def append(self, session_id: str, event_type: str, data: Json) -> None:
+        statement = "INSERT INTO events (session, type, at, data) VALUES (?, ?, ?, ?)"
+        self._run(statement, session_id, event_type, time.time(), json.dumps(data))
+
+    def events(self, session_id: str, skip: int = 0) -> list[Event]:
+        query = (
+            "SELECT type, at, data FROM events WHERE session = ? ORDER BY number LIMIT -1 OFFSET ?"
+        )
+        with self._explained():
+            rows = self._run(query, session_id, skip)
+            return [Event(event_type, at, json.loads(data)) for event_type, at, data in rows]
+
+    def snapshot(self, session_id: str) -> Json:
+        rows = self._run("SELECT data FROM snapshots WHERE session = ?", session_id)
+        with self._explained():
+            return dict(json.loads(rows[0][0])) if rows else {}
+
+    def keep_snapshot(self, session_id: str, snapshot: Json) -> None:
+        self._run("REPLACE INTO snapshots VALUES (?, ?)", session_id, json.dumps(snapshot))
+
+    def resolve(self, prefix: str) -> str:
+        """The one id that starts with `prefix`."""
+        wanted = ascii(one_line(prefix, 60).lower())[1:-1]
+        query = "SELECT id FROM sessions WHERE id >= ? AND id < ? LIMIT 6"
+        matches = [row[0] for row in self._run(query, wanted, wanted + "~")] if wanted else []
+        if not matches:
+            raise UsageError(f'No session has the id "{wanted}". `rebuttal list` shows the ids.')
+        if len(matches) > 1:
+            raise UsageError(f'"{wanted}" fits several sessions: {some(matches, 5)}. Give more.')
+        return str(matches[0])
+
+    def newest(
+        self,
+        limit: int = -1,
+        *,
+        project: Path | None = None,
+        subject: str | None = None,
+        kinds: tuple[str, ...] = (),
+    ) -> list[str]:
+        conditions = [f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
+        values: list[object] = [*kinds]
+        for column, value in (("project", project), ("subject", subject)):
+            if value is not None:
+                conditions.append(f"{column} = ?")
+                values.append(os.fsencode(value))
+        query = (
+            f"SELECT id FROM sessions WHERE {' AND '.join(conditions)} "
+            "ORDER BY created DESC LIMIT ?"
+        )
+        return [row[0] for row in self._run(query, *values, limit)]
+
+    def untouched_since(self, moment: float) -> set[str]:
+        query = "SELECT session FROM events GROUP BY session HAVING max(at) < ?"
+        return {row[0] for row in self._run(query, moment)}
+
+    def delete(self, session_id: str) -> None:
+        self._run("PRAGMA secure_delete = ON")
+        with self.transaction():
+            self._run("DELETE FROM events WHERE session = ?", session_id)
+            self._run("DELETE FROM snapshots WHERE session = ?", session_id)
+            self._run("DELETE FROM sessions WHERE id = ?", session_id)
