@@ -1,0 +1,1 @@
+"""What is under review, what may leave the machine, and what to believe of a reply."""

@@ -1,0 +1,98 @@
+"""Running git, and reading what it prints."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal import limits
+from rebuttal.errors import UsageError
+from rebuttal.text import one_line
+
+_TIMEOUT_SECONDS = 100
+# A git hook that runs us sets these for its own folder and index; we may work in another.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX")
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+# Whatever the user's configuration says, the output has one form and no helper program runs.
+_DIFF = (
+    *("-c", "core.quotePath=false", "-c", f"core.bigFileThreshold={limits.FILE_BYTES}"),
+    *("-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=false"),
+    *("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
+    *("--submodule=short", "--find-renames", "--unified=3"),
+)
+
+
+class Patch(NamedTuple):
+    path: str
+    old_path: str
+    text: str
+
+
+def run(program: str, folder: Path, *arguments: str, **variables: str) -> bytes:
+    inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    try:
+        done = subprocess.run(
+            [program, *arguments],
+            cwd=folder,
+            env={**inherited, **_QUIET, **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        raise UsageError(
+            f"This diff needs `{program}`, which is not on PATH. Install it."
+        ) from error
+    except subprocess.TimeoutExpired as error:
+        raise UsageError(f"`{program}` gave no answer in {_TIMEOUT_SECONDS} s.") from error
+    if done.returncode:
+        raise UsageError(f"`{program}` failed: {one_line(os.fsdecode(done.stderr), 400)}")
+    return done.stdout
+
+
+def git(folder: Path, *arguments: str, **variables: str) -> str:
+    return run("git", folder, *arguments, **variables).decode("utf-8", "surrogateescape")
+
+
+def attempt(folder: Path, *arguments: str) -> str | None:
+    """The output, or None where git says no."""
+    try:
+        return git(folder, *arguments).removesuffix("\n")
+    except UsageError:
+        return None
+
+
+def commit(folder: Path, ref: str) -> str | None:
+    return attempt(folder, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+
+
+def names(folder: Path, command: str, *arguments: str) -> list[str]:
+    return git(folder, command, "-z", *arguments).split("\0")[:-1]
+
+
+def patches(folder: Path, *revisions: str) -> list[Patch]:
+    """One patch for each changed file."""
+    found: dict[str, Patch] = {}
+    for body in ("\n" + git(folder, *_DIFF, *revisions, "--")).split("\ndiff --git ")[1:]:
+        header = body.split("\n@@", 1)[0]
+        if rename := re.search(r"^rename from (.*)\nrename to (.*)$", header, re.MULTILINE):
+            old_path, path = _unquote(rename[1]), _unquote(rename[2])
+        else:
+            both = header.split("\n", 1)[0]  # "a/PATH b/PATH", where PATH may hold anything
+            old_path = path = _unquote(both[: len(both) // 2])[2:]
+        earlier = found[path].text if path in found else ""  # a file that became a link has two
+        found[path] = Patch(
+            path, old_path, earlier + "diff --git " + body.removesuffix("\n") + "\n"
+        )
+    return list(found.values())
+
+
+def _unquote(name: str) -> str:
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(codecs.decode(os.fsencode(name[1:-1]), "unicode_escape").encode("latin-1"))

@@ -1,0 +1,270 @@
+"""The checks on a plan that need no model."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal.review import outline
+from rebuttal.review.outline import Line, is_blank, labelled
+from rebuttal.text import one_line
+
+ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
+_FIELDS = r"covers|after|depends on|files?|verify|verification"
+_FIELD_NAMES = {"depends on": "after", "file": "files", "verification": "verify"}
+_OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
+
+
+class Problem(NamedTuple):
+    id: str
+    reason: str
+
+
+class Step(NamedTuple):
+    id: str
+    covers: list[str]
+    after: list[str]
+    files: dict[str, bool]  # path → marked (new)
+    verify: str
+
+
+NO_REQUIREMENTS = Problem(ARCHITECTURE, "numbers no requirement; start a line with R1, R2, …")
+
+
+def check(architecture: str, resolution: str, plan: str, project: Path) -> list[Problem]:
+    required, plan_steps, lines = requirements(architecture), steps(plan), outline.lines(plan)
+    problems = [] if required else [NO_REQUIREMENTS]
+    if not plan_steps:
+        problems.append(Problem(MASTER_PLAN, "has no step; head each one like `### S1 Title`"))
+    covered, dropped = {r for step in plan_steps for r in step.covers}, _dropped(lines)
+    for name in required:
+        if name not in covered and not dropped.get(name):
+            state = "is dropped without a reason" if name in dropped else "is covered by no step"
+            problems.append(
+                Problem(name, f"{state}; cover it, or write `Dropped: {name} (reason)`")
+            )
+    problems += [Problem(name, "has no `Resolution:`") for name in _unresolved(resolution)]
+    problems += _step_problems(plan_steps, set(required), project.resolve())
+    problems += _circles(plan_steps)
+    for title in ("Assumptions", "Rollback"):
+        if not _has_section(lines, title):
+            problems.append(Problem(title, f"the {title} section is missing or empty"))
+    return problems
+
+
+def _defined(line: Line, letter: str, word: str) -> str | None:
+    """The id that opens this line, as in "R1: …" or "Requirement 1"."""
+    pattern = rf"(?i)[|\[( ]*(?:(?:{word}\s+)?{letter}-?|{word}\s+)(\d{{1,6}})(?![\w']|\.\d)"
+    match = None if line.is_code else re.match(pattern, line.text)
+    return f"{letter}{int(match[1])}" if match else None
+
+
+def _ids(letter: str, text: str) -> list[str]:
+    """The ids in a list, with ranges such as R1-R3 written out and remarks in brackets ignored."""
+    text = re.sub(r"(?<=\d)\s*\([^()]*\)", "", text)
+    text = re.sub(r"(?i)\bstep\s+(?=\d)", "S", text)
+    number, found = r"(\d{1,6})\b", []
+    pattern = (
+        rf"(?i)\b{letter}-?{number}(?:(?:[-–]|\s*(?:[-–]|\.\.|to|through)\s*{letter}){number})?"
+    )
+    for first, last in re.findall(pattern, text):
+        end = min(max(int(last or 0), int(first)), int(first) + 500)
+        found += [f"{letter}{n}" for n in range(int(first), end + 1)]
+    return list(dict.fromkeys(found))
+
+
+def requirements(architecture: str) -> list[str]:
+    names = (_defined(line, "R", "requirement") for line in outline.lines(architecture))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _value(lines: list[Line], index: int, first: str) -> list[Line]:
+    """A label's value: the rest of its line, and the list, code or wrapped text under it."""
+    label = lines[index]
+    value = [label._replace(text=first)] if first else []
+    for line in lines[index + 1 :]:
+        if not line.text:
+            if value and not value[-1].is_code:
+                break
+            continue
+        is_wrapped = bool(value) and value[-1].text.endswith(",")
+        is_nested = line.indent > label.indent or (line.is_item and not label.is_item and not first)
+        is_sibling = line.is_item and label.is_item and not is_nested
+        if not line.is_code and (line.level or _OTHER_LABEL.match(line.text) or is_sibling):
+            if line.level or not is_nested or labelled(line, _FIELDS) or _defined(line, "D", "-"):
+                break
+        elif value and not (is_wrapped or is_nested or (line.is_code and not first)):
+            break
+        value.append(line)
+    return value
+
+
+def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, list[Line]]]:
+    """Each id that opens a line, with the lines up to the next one or the end of its section."""
+    starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
+    headed = {name for i, name in starts if lines[i].level}
+    # Where an id has a heading, a line that merely begins with it is a mention.
+    starts = [(i, name) for i, name in starts if lines[i].level or name not in headed]
+    for (start, name), (end, _) in zip(starts, [*starts[1:], (len(lines), "")]):
+        depth = min(lines[start].level or 6, 6)
+        closes = (
+            i
+            for i in range(start + 1, end)
+            if 0 < lines[i].level <= depth and not labelled(lines[i], f"{_FIELDS}|resolution")
+        )
+        yield name, lines[start : next(closes, end)]
+
+
+def steps(plan: str) -> list[Step]:
+    found: list[Step] = []
+    for name, block in _blocks(outline.lines(plan), "S", "step"):
+        fields: dict[str, list[Line]] = {}
+        for index, line in enumerate(block):
+            if field := labelled(line, _FIELDS):
+                key = _FIELD_NAMES.get(field[0], field[0])
+                fields.setdefault(key, []).extend(_value(block, index, field[1]))
+        # An id with no fields is a step only as a first heading; else it is, say, a rollback note.
+        if fields or (block[0].level and all(step.id != name for step in found)):
+            text = {key: "\n".join(line.text for line in value) for key, value in fields.items()}
+            after = text.get("after", "")
+            after = "" if re.match(r"(?i)\W*(?:none|nothing|n/a)\b", after) else after
+            covers, files = _ids("R", text.get("covers", "")), _files(fields.get("files", []))
+            found.append(Step(name, covers, _ids("S", after), files, text.get("verify", "")))
+    return found
+
+
+def _files(value: list[Line]) -> dict[str, bool]:
+    files = {}
+    for line in value:
+        text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)(?!/)", r"\1", line.text)  # a link
+        # A comma inside a remark in brackets separates nothing.
+        for entry in re.findall(r"(?:\([^()]*\)|[^,;])+", text):
+            entry, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
+            is_new = re.search(r"(?i)[(\[]\s*new\b[^()]*[)\]](?!/)", " ".join([entry, *prose]))
+            path = re.sub(
+                r"(?i)\s*[*_]?[(\[]\s*new\b[^()]*[)\]][*_]?(?!/)|\s+\([^()]*\)", "", entry
+            )
+            path = re.sub(r"(?::\d+(?:-\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” "))
+            if not is_blank(path) or "." in path:
+                files[path.replace("\\", "/")] = bool(is_new)
+            if prose:
+                break
+    return files
+
+
+def _dropped(lines: list[Line]) -> dict[str, bool]:
+    """Each requirement that is given up, and whether a reason is given."""
+    dropped = {}
+    for index, line in enumerate(lines):
+        if label := labelled(line, "dropped(?: requirements)?"):
+            text = "\n".join(part.text for part in _value(lines, index, label[1]))
+            pattern = r"(?i)((?:\bR\d+\b(?:[-–, ]|and\b)*)+)(\([^()]*\)|[^\n]*?(?=[,;] *R\d|\n|$))"
+            for names, reason in re.findall(pattern, text):
+                dropped.update(dict.fromkeys(_ids("R", names), not is_blank(reason)))
+    return dropped
+
+
+def _unresolved(resolution: str) -> list[str]:
+    settled: dict[str, bool] = {}
+    for name, block in _blocks(outline.lines(resolution), "D", "disagreement"):
+        settled[name] = settled.get(name, False) or any(
+            not is_blank(" ".join(part.text for part in _value(block, index, match[1] or "")))
+            for index, line in enumerate(block)
+            if not line.is_code
+            and (match := re.search(r"(?i)(?<!no )\bresolution\s*:\s*(.*)|^resolution$", line.text))
+        )
+    return [name for name, is_settled in settled.items() if not is_settled]
+
+
+def _step_problems(plan_steps: list[Step], required: set[str], project: Path) -> Iterator[Problem]:
+    names = [step.id for step in plan_steps]
+    new_files = {path for step in plan_steps for path, is_new in step.files.items() if is_new}
+    for position, step in enumerate(plan_steps):
+        reasons = ["is the id of two steps"] if step.id in names[:position] else []
+        if not step.covers:
+            reasons.append("covers no requirement; add `Covers: R1`")
+        reasons += [
+            f"covers {r}, which {ARCHITECTURE} lacks" for r in step.covers if r not in required
+        ]
+        reasons += [f"comes after {s}, which does not exist" for s in step.after if s not in names]
+        for path in step.files:
+            real = Path(os.path.realpath(project / path.replace("\0", "")))
+            if not real.is_relative_to(project) or re.match(r"~|[A-Za-z]:/", path):
+                reasons.append(f"names {one_line(path)}, which lies outside the project")
+            elif path not in new_files and not os.path.exists(real):
+                reasons.append(
+                    f"names {one_line(path)}, which does not exist and is not marked (new)"
+                )
+        if is_blank(step.verify):
+            reasons.append("has no way to verify it; add `Verify: COMMAND`")
+        yield from (Problem(step.id, reason) for reason in reasons)
+
+
+def _circles(plan_steps: list[Step]) -> Iterator[Problem]:
+    from graphlib import CycleError, TopologicalSorter
+
+    graph = {step.id: step.after for step in plan_steps}
+    while True:
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            for name in circle[:-1]:
+                yield Problem(name, f"is in a circle of dependencies: {' → '.join(circle)}")
+                del graph[name]
+        else:
+            return
+
+
+def _has_section(lines: list[Line], title: str) -> bool:
+    """A heading or label with this title, and something under it."""
+    stem = {"Assumptions": "assumptions?", "Rollback": "roll[- ]?back"}[title]
+    for index, line in enumerate(lines):
+        label = labelled(line, rf"(?:\w+ (?:and |& )?)?{stem}(?: [\w &()]{{1,30}})?")
+        if not label and not re.fullmatch(rf"(?i){stem}", line.text):
+            continue
+        if _defined(line, "S", "step") or line.is_code:
+            continue
+        content = [label[1] if label else ""]
+        for below in lines[index + 1 :]:
+            is_next_label = not below.is_item and re.match(
+                r"(?i)(assumptions|rollback|dropped):", below.text
+            )
+            if 0 < below.level <= (line.level or 7) or is_next_label:
+                break
+            if any(labelled(below, field) for field in ("covers", "after", "files", "verify")):
+                break
+            content += [] if below.level else [below.text]
+        # "None" is an answer; a placeholder is not.
+        if any(not is_blank(text) or "none" in text.lower() for text in content):
+            return True
+    return False
+
+
+def verdict(validation: str) -> str | None:
+    """PASS or FAIL. Any FAIL outweighs a PASS, and a PASS with strings attached is neither."""
+    lines, found = outline.lines(validation), set()
+    for index, line in enumerate(lines):
+        label = labelled(
+            line._replace(text=re.sub(r"^\W+", "", line.text)), "(?:overall |final )?verdict"
+        )
+        if label and not line.raw.lstrip().startswith(">"):
+            value = " ".join(part.text for part in _value(lines, index, label[1])[:1])
+            word = re.match(r"(?i)\W*(pass|fail)(?:ed)?\b(.*)", value)
+            is_limited = not word or re.match(
+                r"(?i)\W*(?:or|fail|pass|if|once|with|but|provided|pending|after|conditional)\b",
+                word[2],
+            )
+            found.add(
+                word[1].upper() if word and not (is_limited and word[1].upper() == "PASS") else ""
+            )
+    return "FAIL" if "FAIL" in found else "PASS" if found == {"PASS"} else None
+
+
+def failures(validation: str) -> str:
+    """The validator's feedback, in brief."""
+    texts = [line.text for line in outline.lines(validation)]
+    return one_line("The validator's verdict is FAIL. " + " ".join(texts), 1500)

@@ -1,0 +1,160 @@
+"""Finds each place where a reply states a verdict, and how much that place counts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rebuttal.review.verdicts import words
+from rebuttal.review.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
+from rebuttal.text import one_line
+
+# Ranks: "Previous verdict: X", "Naming: X", "X: reason", "Verdict: X", "Final verdict: X".
+NONE, POINT, BARE, LABELLED, OVERALL = range(5)
+_LETTER = re.compile(r"[^\W\d]")
+
+
+class Statement(NamedTuple):
+    rank: int
+    verdict: str
+    explanation: str
+    is_item: bool = False
+
+
+def statements(lines: list[str]) -> Iterator[Statement]:
+    spoken = [(number, line) for number, line in enumerate(lines) if line]
+    lead = ""
+    offered: set[str] | None = None  # the choices so far in a list that repeats the instructions
+    retracted_at: int | None = None
+    for number, line in spoken:
+        statement = _statement(line, lead)
+        if statement and offered is not None and statement.verdict not in offered:
+            offered.add(statement.verdict)
+        elif statement and not _reports(lead):
+            offered = None
+            if statement.verdict == AGREE and retracted_at is None:
+                retracted_at = max((n for n, text in spoken if takes_back(text)), default=-1)
+            is_retracted = retracted_at is not None and retracted_at >= number
+            if statement.verdict == AGREE and (is_retracted or _is_conditional(lines, number)):
+                statement = statement._replace(verdict=REVISE)
+            yield statement
+        elif not words.KEYWORD.search(line) and line.lower() != "or":
+            offered = set() if line.endswith(":") and words.OFFER.search(line) else None
+        lead = line
+
+
+def last_sentence(line: str) -> str:
+    return re.split(r"[.!?] ", line)[-1]
+
+
+def is_heading(line: str) -> bool:
+    return _rank(line) >= LABELLED
+
+
+def _reports(lead: str) -> bool:
+    """Whether the line above breaks off in the middle of telling what someone says or would say."""
+    sentence = last_sentence(lead)
+    if not re.search(r"[\w:,]$", sentence) or is_heading(sentence) or re.search(r": \S", sentence):
+        return False
+    if sentence.endswith(":"):
+        return bool(words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence))
+    return bool(words.REPORTING.search(" ".join(sentence.split()[-2:])))
+
+
+def _rank(label: str) -> int:
+    label = re.sub(r"\([^()]*\)", "", label)
+    if words.NOT_THIS_ONE.search(label):
+        return NONE
+    rest = words.FILLER.sub("", words.FINAL.sub("", words.LABEL.sub("", label)))
+    if not words.LABEL.search(label) or _LETTER.search(rest):
+        return POINT
+    return OVERALL if words.FINAL.search(label) else LABELLED
+
+
+def _statement(line: str, lead: str) -> Statement | None:
+    is_item, line = line.startswith("•"), _from_its_label(line.removeprefix("• "))
+    keyword = words.KEYWORD.search(line)
+    if not keyword:
+        # A verdict in words that we do not know still contradicts an AGREE elsewhere.
+        label, _, value = line.partition(":")
+        is_stated = "verdict" in label.lower() and is_heading(label) and _LETTER.search(value)
+        return Statement(_rank(label), UNKNOWN, one_line(line)) if is_stated else None
+    before, after = line[: keyword.start()], line[keyword.end() :]
+    if re.match(r"\W*[\[<{][^\[<{]*[\]>}]\W*$", after) or re.search(r"\[ \]|☐", before):
+        return None  # a template's placeholder, or an unticked box
+
+    if split := re.match(r"(.*(?:[:=|→—–]| -|->|\b(?:is|remains)\b))(.*)", before):
+        rank, qualifier = _rank(split[1]), split[2]
+    elif is_heading(before):
+        rank, qualifier = _rank(before), ""
+    elif is_heading(lead):
+        rank, qualifier = _rank(lead), before
+    else:
+        is_wrapped = keyword[0].islower() and lead[-1:].isalpha()
+        is_set_apart = keyword[0].isupper() or (
+            re.match(r"\s*(?:[:.!—–-]|$)", after) and not is_wrapped
+        )
+        rank, qualifier = BARE if is_set_apart and not re.match("[\"“']", before) else NONE, before
+    rest = words.HEDGE.sub("", words.NEGATION.sub("", words.FILLER.sub("", qualifier)))
+    is_in_sentence = bool(_LETTER.search(rest))
+    if rank == NONE or (is_in_sentence and rank < LABELLED):
+        return None
+    verdict = _meaning(str(keyword.lastgroup), qualifier, after)
+    verdict = UNKNOWN if is_in_sentence and verdict == AGREE else verdict
+    return Statement(rank, verdict, one_line(after.strip(" :.,—–-\"'|") or line, 500), is_item)
+
+
+def _from_its_label(line: str) -> str:
+    """Drop what comes before a label in mid-line: a sentence, or fields such as "SCORE: 64"."""
+    line = re.sub(r"(?i)(?<=verdict) \((?:\W*(?:agree|revise|disagree|or)\b){2,}\W*\)", "", line)
+    label = re.search(
+        r"(?i)(?:[.!,;|{]|\d|\b[a-z]+: \w+) ((?:(?:so|my|overall|final) )*\W?verdict\b.*)", line
+    )
+    before = line[: label.start(1)] if label else ""
+    clause = last_sentence(before)
+    is_own = not words.NOT_THIS_ONE.search(clause) and not words.REPORTING.search(clause)
+    has_verdict = any(match[0].isupper() for match in words.KEYWORD.finditer(before))
+    return label[1] if label and is_own and not has_verdict else line
+
+
+def _meaning(verdict: str, before: str, after: str) -> str:
+    """What a keyword means among the words around it."""
+    is_choice = re.match(
+        r"(?i)\s*(?:\?|(?:[/|,→]|or\b|->)\s*(?:or )?(?:agree|revise|disagree))", after
+    )
+    if is_choice:
+        return UNKNOWN
+    if words.NEGATION.search(before) or (verdict == AGREE and "❌" in before + after):
+        return DISAGREE if verdict == AGREE else UNKNOWN
+    if verdict != AGREE:
+        return verdict
+    # A comma goes on with the keyword's clause if "with" or "and" follows.
+    clause, *sequel = re.split(
+        r"(?:[:;.!|—–。]|,(?! with| and))(?![^()]*\))| -+ ", after, maxsplit=1
+    )
+    later = re.sub(r"(?i)\b(?:was|from|previous\w*|earlier|my) \W?(?:revise|disagree)", "", after)
+    if any(m[0].isupper() and m.lastgroup != AGREE for m in words.KEYWORD.finditer(later)):
+        return UNKNOWN
+    is_limited = _LETTER.search(words.PLAIN_SEQUEL.sub("", clause)) or words.LIMIT.match(
+        "".join(sequel)
+    )
+    return REVISE if is_limited or words.HEDGE.search(before) else AGREE
+
+
+def _sentences(text: str) -> Iterator[str]:
+    return (part for part in re.split(r"(?<=[.!?;])\s+", text) if not words.ASIDE.search(part))
+
+
+def _is_conditional(lines: list[str], number: int) -> bool:
+    """Whether the paragraph that an AGREE opens goes on to set a condition."""
+    following = [*lines[number + 1 : number + 4], ""]
+    paragraph = " ".join([lines[number], *following[: following.index("")]])
+    keyword = words.KEYWORD.search(paragraph)
+    return any(
+        map(words.CONDITION.search, _sentences(paragraph[keyword.end() if keyword else 0 :]))
+    )
+
+
+def takes_back(text: str) -> bool:
+    return any(map(words.RETRACTION.search, _sentences(text)))

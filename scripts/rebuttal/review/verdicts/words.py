@@ -1,0 +1,102 @@
+"""The vocabulary of verdicts."""
+
+from __future__ import annotations
+
+import re
+
+AGREE, REVISE, DISAGREE, UNKNOWN = "AGREE", "REVISE", "DISAGREE", "UNKNOWN"
+
+
+def _any_of(*alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])", re.IGNORECASE)
+
+
+KEYWORD = _any_of(
+    r"(?P<AGREE>agreed?|agrees|approved?|lgtm)",
+    r"(?P<REVISE>revise|(?:needs|request) (?:revisions?|changes|work)|changes requested)",
+    r"(?P<DISAGREE>disagreed?|disagrees|reject(?:ed)?)",
+)
+
+# Before the keyword.
+LABEL = _any_of(
+    r"verdict|decision|conclusion|recommendation|assessment|judge?ment|ruling|answer|vote|stance",
+    r"position|opinion|result|outcome|bottom line|tl;?dr|overall|final|call|summary",
+    r"(?:gesamt)?(?:urteil|fazit|ergebnis|entscheidung|bewertung)|veredic?to|verdetto|décision|avis",
+    r"conclusi[oó]ne?|conclusão|oordeel|werdykt|karar|sonuç|вердикт|итог|вывод|решение",
+    r"结论|結論|判定|裁决|裁定|判断|評決|評価|결론|판정",
+)
+FINAL = _any_of(
+    r"overall|finale?|current|updated|revised|new|now|this round|最终|最終|总体|総合|최종"
+)
+FILLER = _any_of(
+    r"my|our|the|i|we|is|a|an|review|reviewer|code|round|this|of|therefore|so|thus|still|remains",
+    r"stays|fully|strongly|completely|now|do|yes|here|follows|below|mein|mon|mi|meu|global|我的",
+)
+NOT_THIS_ONE = _any_of(
+    r"previous(?:ly)?|prior|earlier|last|old|original|initial|first|former|was|were|your|their",
+    r"his|her|its|author|proposer|other|expected|example|sample|e\.g|would|will|\w+'(?:ll|d)",
+    r"if|once|when|next|future|format|template|shape",
+)
+REPORTING = _any_of(
+    r"sa(?:ys?|id)|wr[io]tes?|prints?|returns?|outputs?|emits?|reads|contains?|logs|asks?|asked",
+    r"tells?|told|wants?|demands?|instructs?|claims?|fixture|stub|cannot|can't|not|be|to",
+)
+OFFER = _any_of(r"one of|either|options?|choices?|choose|instructions?|(?:end|finish|close) with")
+NEGATION = _any_of(r"not|no|never|cannot|unable|hardly|non|nicht|pas|\w+n't")
+HEDGE = _any_of(
+    r"partial(?:ly)?|partly|mostly|largely|broadly|conditional(?:ly)?|tentative(?:ly)?|almost",
+    r"nearly|provisional(?:ly)?|preliminary|lean(?:ing|s)?|somewhat|weak(?:ly)?|qualified",
+    r"probably|likely|would|could|might|draft|in principle",
+)
+
+# In the keyword's own clause, only these may follow it. Anything else limits it.
+PLAIN_SEQUEL = re.compile(
+    r"(?:with (?:no \w+|(?:the|this|your) (?:\w+ )?(?:change|patch|proposal|plan|fix|design))"
+    r"|and|without \w+|as (?:is|written|proposed|it stands)|on (?:all|every|both) \w+|fully|completely"
+    r"|no (?:\w+ ){0,2}(?:issues|findings|changes|blockers|objections|concerns|conditions)"
+    r"|(?:high )?confidence(?:\W+high)?|score|needed|required|found|remaining|nits?|minor|low"
+    r"|0 (?:blockers?|high|major|critical|medium|issues|findings)|final|unchanged|unconditionally"
+    r"|(?:was|from|previously) (?:revise|disagree)|ship it|(?:ready|safe) to \w+|lgtm|agreed?"
+    r"|(?:无需|没有|无)\w*|\w*(?:なし|不要|없음)|です|입니다)",
+    re.IGNORECASE,
+)
+# In the clause after it, these limit it when they come first...
+LIMIT = re.compile(
+    r"\W*(?:(?:but|if|once|until|unless|pending|provided|providing|assuming|subject|except|only"
+    r"|modulo|apart|aside|contingent|conditional\w*|partial\w*|partly|mostly|in (?:part|principle)"
+    r"|for (?:now|the)|so far|as soon as|upon|none|no\W*$|nothing\W*$|false|n/a|not|just kidding"
+    r"|with (?:\w+ )?(?:change|caveat|reserv|condition)\w*|after (?:you|fixing|adding)"
+    r"|wenn|sofern|aber|si|mais|pero|se|если|но)\b|但|前提|条件|ただし)",
+    re.IGNORECASE,
+)
+# ...in the rest of its paragraph, these do anywhere...
+CONDITION = _any_of(
+    r"but|however|though|although|provided|providing|subject to|contingent|assuming|unless|except",
+    r"(?:if|once|after|when) (?:you|they|we|that|this|these|those)|must|ha(?:s|ve) to|needs? to",
+    r"(?:first|only)[.,]|sofern|vorausgesetzt|à condition|siempre que|при условии",
+)
+# ...and these take it back from anywhere below.
+RETRACTION = _any_of(
+    r"on second thoughts?|scratch that|i (?:retract|withdraw|take (?:that|it) back|spoke too soon)",
+    r"correction|(?:actually|wait)\W+(?:no|wait)|chang(?:e|ed|ing) (?:my mind|my verdict|that to)",
+    r"(?:do not|don't|must not|should not|shouldn't|cannot|can't) (?:be )?(?:merged?|ship|go in)",
+    r"i (?:do not|don't|cannot|can't|won't|am not|refuse)(?: \w+)? (?:agree|approve|sign|doing)\w*",
+    r"not (?:yet )?(?:ready|safe|mergeable)|(?:must|needs? to|ha(?:s|ve) to) be \w+ed|you must",
+    r"should be (?:rejected|reverted|blocked)|needs? (?:another|more|further|rework)",
+    r"before (?:you |this |it )?(?:is |can be )?(?:merg|ship|releas|deploy|land)\w*",
+    r"(?:is|are) conditional|conditional on|holds only|only (?:if|once|after|applies|covers)",
+    r"provided (?:that|you)|on (?:the )?condition|(?:as|so) long as|assum(?:es|ing) (?:that|you)",
+    r"(?:once|after|if|until) [^.]{0,60} (?:is|are|gets?) (?:fixed|added|addressed|resolved)",
+    r"i (?:could not|couldn't|was unable to|did not|didn't|have not|haven't|have yet to) "
+    r"(?:\w+ )?(?:read|open|access|see|review|look)\w*",
+    r"(?:blockers?|blocking(?: issues?)?|required(?: changes?)?|conditions?):"
+    r"(?! none| no | 0| \[\])",
+)
+# A sentence with one of these is an aside, whatever else it holds.
+ASIDE = _any_of(
+    r"non-?blocking|not blocking|optional|nits?|(?:does not|doesn't|don't|do not) block",
+    r"nothing (?:\w+ )?(?:needs|must|has|to|blocks)|no (?:further |more )?(?:changes?|blockers?)",
+)
+SERIOUS_OBJECTION = re.compile(
+    r"""(?i)severity["']?\s*[:=]\s*["']?(?:blocker|major|critical|high)"""
+)
