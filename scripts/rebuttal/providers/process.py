@@ -1,0 +1,170 @@
+"""Starting CLIs so that none can block on us, outlive us or run past its deadline."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.errors import Json
+from rebuttal.paths import open_private, write_private
+from rebuttal.providers.base import Invocation, environment
+from rebuttal.store import locks
+from rebuttal.text import json_lines
+
+STDOUT, STDERR = "stdout", "stderr"
+_GRACE_SECONDS = 2
+# Becomes the CLI, after leaving a guard in its process group. The guard reads a pipe from us;
+# however we die, the pipe closes and the guard ends the group.
+_GUARDED = """
+exec 3<&0
+(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 &
+input=$1; shift
+exec "$@" <"$input" 3<&-
+"""
+
+
+def run_turn(
+    invocation: Invocation,
+    folder: Path,
+    spool: Path,
+    seconds: float,
+    is_cancelled: Callable[[], bool],
+) -> str:
+    """Run a CLI with its output in `spool`. Returns exited, timeout, too_long or cancelled.
+
+    The CLI inherits a lock on its stdout file, which tells recovery when the file is final.
+    """
+    write_private(spool / "stdin", invocation.stdin)
+    with (
+        locks.holding(spool / STDOUT) as stdout,
+        open(open_private(spool / STDERR), "wb") as stderr,
+    ):
+        process = subprocess.Popen(
+            [
+                "/bin/sh",
+                "-c",
+                _GUARDED,
+                "rebuttal-guard",
+                str(spool / "stdin"),
+                *invocation.arguments,
+            ],
+            cwd=folder,
+            env=environment(**invocation.variables),
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+        # `wait` with a timeout polls, which would add up to 50 ms to every turn.
+        waiter = threading.Thread(target=process.wait, daemon=True)
+        waiter.start()
+        deadline = time.monotonic() + seconds
+        with process:
+            try:
+                while True:
+                    waiter.join(0.1)
+                    size = os.fstat(stdout).st_size + os.fstat(stderr.fileno()).st_size
+                    if size > limits.STREAM_BYTES:
+                        return "too_long"
+                    if not waiter.is_alive():
+                        return "exited"
+                    if time.monotonic() > deadline:
+                        return "timeout"
+                    if is_cancelled():
+                        return "cancelled"
+            finally:
+                _signal_group(process, signal.SIGTERM)
+                waiter.join(_GRACE_SECONDS)
+                _signal_group(process, signal.SIGKILL)
+
+
+def spooled(spool: Path) -> tuple[str, str]:
+    """What a turn's CLI printed on stdout and stderr, once it has stopped."""
+    locks.await_release(spool / STDOUT, _GRACE_SECONDS)
+
+    def text(name: str) -> str:
+        with suppress(FileNotFoundError), (spool / name).open("rb") as file:
+            return file.read(limits.STREAM_BYTES).decode("utf-8", "replace")
+        return ""
+
+    return text(STDOUT), text(STDERR)
+
+
+def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a dead group
+        os.killpg(process.pid, number)
+
+
+@contextmanager
+def _helper(arguments: list[str], folder: Path, stdin: int) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        arguments,
+        cwd=folder,
+        env=environment(),
+        bufsize=0,
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            _signal_group(process, signal.SIGKILL)
+
+
+def _chunks(process: subprocess.Popen[bytes], seconds: float) -> Iterator[bytes]:
+    deadline, size = time.monotonic() + seconds, 0
+    while process.stdout and size < limits.STREAM_BYTES:
+        left = deadline - time.monotonic()
+        if left <= 0 or not select.select([process.stdout], [], [], left)[0]:
+            return
+        if not (chunk := process.stdout.read(65536)):
+            return
+        size += len(chunk)
+        yield chunk
+
+
+def output(arguments: list[str], folder: Path, seconds: float) -> str:
+    """What a short command prints in the time allowed, whatever its exit status."""
+    with suppress(OSError), _helper(arguments, folder, subprocess.DEVNULL) as process:
+        return b"".join(_chunks(process, seconds)).decode("utf-8", "replace")
+    return ""
+
+
+def exchange(
+    arguments: list[str],
+    folder: Path,
+    seconds: float,
+    messages: list[Json],
+    answered_id: Callable[[Json], object],
+    wanted: set[str],
+) -> dict[str, Json]:
+    """Send JSON lines, and collect the answers with the wanted ids that come in time."""
+    answers: dict[str, Json] = {}
+    with suppress(OSError), _helper(arguments, folder, subprocess.PIPE) as process:
+        if process.stdin:
+            process.stdin.write("".join(json.dumps(m) + "\n" for m in messages).encode())
+        pending = b""
+        for chunk in _chunks(process, seconds):
+            lines, _, pending = (pending + chunk).rpartition(b"\n")
+            answers.update(
+                {str(answered_id(m)): m for m in json_lines(lines.decode(errors="replace"))}
+            )
+            if wanted <= answers.keys():
+                break
+        # A CLI may be saving a refreshed login; let it leave by itself.
+        if process.stdin:
+            process.stdin.close()
+        for _ in _chunks(process, 1):
+            pass
+    return answers
