@@ -1,0 +1,1 @@
+"""Carries out the moves of every protocol, in a detached worker."""
