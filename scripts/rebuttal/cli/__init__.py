@@ -1,0 +1,59 @@
+"""The `rebuttal` command. Each subcommand's module loads only when it is asked for."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+
+EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 130, 141
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if os.name == "nt" or sys.version_info < (3, 9):
+        print("Rebuttal needs Python 3.9 or later, on Linux, macOS or WSL.", file=sys.stderr)
+        print("On Windows, run the host and Rebuttal inside WSL.", file=sys.stderr)
+        return 2
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        status = _run(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_CLOSED_PIPE
+    return status
+
+
+def _run(argv: list[str]) -> int:
+    # The two that start most often skip the argument parser.
+    if argv[:1] == ["_work"]:
+        from rebuttal.runner import worker
+
+        worker.work(argv[1], int(argv[2]))
+        return 0
+    if argv == ["serve"]:
+        return serve()
+
+    from rebuttal.cli import arguments, output
+
+    options = arguments.parser().parse_args(argv)
+    module, function = options.handler.split(":")
+    try:
+        return int(getattr(import_module(f"rebuttal.cli{module}"), function)(options))
+    except BrokenPipeError:
+        raise
+    except Exception as error:  # noqa: BLE001 - a traceback would exit 1, which reads as "no"
+        return output.failure(error, as_json=getattr(options, "json", False))
+
+
+def serve(_: object = None) -> int:
+    from rebuttal.mcp.server import Server
+
+    Server(sys.stdout.buffer).serve(sys.stdin.buffer)
+    return 0

@@ -1,0 +1,135 @@
+"""Every subcommand and flag."""
+
+from __future__ import annotations
+
+import argparse
+
+from rebuttal.paths import version
+
+_EXIT_STATUS = (
+    "exit status: 0 consensus, resolved, passed or AGREE; 1 not, or a blocker or major objection "
+    "still stands; 2 bad usage; 3 no answer could be had"
+)
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="rebuttal",
+        description="A second opinion from the other vendor's model, with the score kept by code.",
+        epilog=_EXIT_STATUS,
+        allow_abbrev=False,
+    )
+    root.add_argument("--version", action="version", version=f"rebuttal {version()}")
+    commands = root.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(
+        name: str, handler: str, summary: str, *, json: bool = False
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(handler=handler)
+        if json:
+            sub.add_argument("--json", action="store_true", help="print one JSON object")
+        return sub
+
+    _debate_flags(command("debate", ".debating:debate", "run a debate", json=True))
+
+    sub = command(
+        "list", ".records:list_sessions", "list sessions, this project's first", json=True
+    )
+    sub.add_argument("--limit", type=_count, default=20, metavar="N", help="at most N (20)")
+
+    sub = command("show", ".records:show", "print a session's report")
+    sub.add_argument("id", metavar="ID", help="an id, or a unique prefix")
+    sub.add_argument("--format", choices=("text", "md", "html", "json"), default="text")
+
+    sub = command("resume", ".debating:resume", "go on from the last finished turn", json=True)
+    sub.add_argument("id", metavar="ID")
+    sub.add_argument("--judge", action="store_true", help="have a judge rule on what is open")
+    sub.add_argument("--take-over", action="store_true", help="seat a CLI where a host was arguing")
+
+    sub = command("cancel", ".records:cancel", "stop a session and its running turn", json=True)
+    sub.add_argument("id", metavar="ID")
+
+    sub = command("prune", ".records:prune", "delete the sessions you name", json=True)
+    sub.add_argument("ids", nargs="*", metavar="ID")
+    sub.add_argument("--older-than", type=_days, metavar="DAYS", help="those untouched for so long")
+    sub.add_argument("--all", action="store_true", help="every session, of every project")
+    sub.add_argument("--dry-run", action="store_true", help="only say what would go")
+
+    sub = command(
+        "allowance", ".allowance:show", "show what is left, and who would be chosen", json=True
+    )
+    sub.add_argument("--host", metavar="claude|codex", help="whose partner to choose")
+
+    sub = command("plan", ".plan:check", "check a plan's folder, with no model", json=True)
+    sub.add_argument("action", choices=("check",))
+    sub.add_argument("folder", metavar="FOLDER")
+
+    command("doctor", ".doctor:examine", "check the installation, with no model turn")
+
+    sub = command("demo", ".demo:run", "watch a debate with scripted replies; needs no account")
+    sub.add_argument("--format", choices=("text", "md", "html"), default="text")
+
+    sub = command("install", ".install:install", "copy the skills to Codex and register the server")
+    sub.add_argument("host", choices=("codex",))
+    sub = command("uninstall", ".install:uninstall", "undo install")
+    sub.add_argument("host", choices=("codex",))
+
+    command("serve", ":serve", "run the MCP server on stdio")
+    sub = command("tool", ".tool:call", "call an MCP tool, with its arguments as JSON on stdin")
+    sub.add_argument("name", metavar="NAME")
+
+    sub = command("ask", ".debating:ask", "one read-only turn; prints the path of the reply")
+    sub.add_argument("prompt", metavar="PROMPT", help="the text, or - for stdin")
+    sub.add_argument("--opponent", required=True, metavar="claude|codex")
+    _tuning_flags(sub)
+    return root
+
+
+def _debate_flags(sub: argparse.ArgumentParser) -> None:
+    sub.epilog = _EXIT_STATUS
+    add = sub.add_argument
+    add("topic", nargs="?", metavar="TOPIC", help="the question; optional with --quick --diff")
+    add("--proposal", metavar="FILE", help="the first proposal, or - for stdin")
+    add("--diff", metavar="TARGET", help="worktree, staged, a base ref, A..B, A...B or pr:N")
+    add("--file", dest="files", action="append", metavar="PATH", help="a project file to send")
+    add(
+        "--attach", dest="attachments", action="append", metavar="PATH", help="a log, from anywhere"
+    )
+    add("--vs", metavar="claude|codex", help="the opponent; never replaced")
+    _tuning_flags(sub)
+    add("--quick", action="store_true", help="one critique")
+    add("--rounds", type=int, metavar="N", help="at most N rounds (5; judged, 3)")
+    add("--blind", action="store_true", default=None, help="open blind even with --proposal")
+    add("--no-blind", dest="blind", action="store_false", help="skip the blind opening")
+    add("--judge", action="store_true", help="advocate, critic and judge")
+    add("--position", metavar="TEXT", help="what the advocate defends")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="the deadline of each turn (600)")
+
+
+def _tuning_flags(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--model", metavar="M", help="the opponent's model")
+    sub.add_argument("--reasoning", metavar="LEVEL", help="low, medium, high or xhigh")
+
+
+def _within(text: str, lowest: float, highest: float, what: str) -> float:
+    try:
+        if lowest <= float(text) <= highest:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(
+        f"give {what} from {lowest:,g} to {highest:,.0f}, not {text!r}"
+    )
+
+
+def _count(text: str) -> int:
+    return int(_within(text, 1, 1_000_000, "a number"))
+
+
+def _days(text: str) -> float:
+    return _within(text.removesuffix("d"), 0, 36_500, "days")
+
+
+def _seconds(text: str) -> float:
+    return _within(text, 0.1, 86_400, "seconds")

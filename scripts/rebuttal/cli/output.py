@@ -1,0 +1,72 @@
+"""What the subcommands share: results on stdout, everything else on stderr."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.errors import Json, UsageError, explain
+from rebuttal.report import terminal
+from rebuttal.report.model import Report
+from rebuttal.text import decode, printable, to_json
+
+EXIT_OK, EXIT_NO, EXIT_USAGE, EXIT_NO_ANSWER = range(4)
+
+
+def style() -> terminal.Style:
+    is_terminal = sys.stdout.isatty()
+    has_width = is_terminal or "COLUMNS" in os.environ
+    colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return terminal.Style(shutil.get_terminal_size().columns if has_width else None, colour)
+
+
+def say(text: str, first: str = "", rest: str = "  ", look: str = "") -> None:
+    print("\n".join(style().lines(text, first, rest, look)))
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: Json) -> None:
+    print(to_json(value))
+
+
+def print_report(report: Report, form: str = "text") -> None:
+    if form == "text":
+        sys.stdout.write(terminal.render(report, style()))
+        return
+    from rebuttal.report import markdown, page
+
+    sys.stdout.write(page.render(report) if form == "html" else markdown.render(report))
+
+
+def status_of(error: Json) -> int:
+    return EXIT_USAGE if error["kind"] in ("usage", "settings") else EXIT_NO_ANSWER
+
+
+def failure(error: Exception, as_json: bool) -> int:
+    result = explain(error).as_result()
+    note(f"rebuttal: {result['error']['message']}")
+    if as_json:
+        print_json({"phase": "failed", **result})
+    return status_of(result["error"])
+
+
+def read_input(name: str) -> str:
+    """The text of a file, or of stdin for "-"."""
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
+            data = stream.read(limits.REQUEST_BYTES + 1)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read {name[:200]}: {error.strerror}. Name a file, or - for stdin."
+        ) from error
+    if len(data) > limits.REQUEST_BYTES:
+        raise UsageError(
+            f"The input is over the limit of {limits.REQUEST_BYTES:,} bytes. Shorten it."
+        )
+    return decode(data)

@@ -1,0 +1,1 @@
+"""The `devils-advocate` MCP server."""

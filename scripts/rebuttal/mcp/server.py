@@ -1,0 +1,124 @@
+"""MCP over stdio. Each tool call has a thread, so a wait blocks nothing else."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import threading
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING
+
+from rebuttal import schema
+from rebuttal.errors import Json
+from rebuttal.mcp import jsonrpc
+from rebuttal.mcp.jsonrpc import Fault, Message
+from rebuttal.operations import tools
+from rebuttal.paths import PACKAGE, version
+from rebuttal.text import dig, one_line, to_json
+
+if TYPE_CHECKING:
+    from rebuttal.store.events import Event
+
+PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+
+
+class Server:
+    def __init__(self, output: IO[bytes]) -> None:
+        self._output = output
+        self._writing = threading.Lock()
+        self._client = ""
+        self._latest: dict[str, str] = {}
+        self._calls: dict[object, threading.Event] = {}
+
+    def serve(self, stream: IO[bytes]) -> None:
+        threads: list[threading.Thread] = []
+        for message in jsonrpc.read(stream):
+            if isinstance(message, Fault):
+                self._send(message.response())
+            elif message.id is None:
+                self._notice(message)
+            elif message.method == "tools/call":
+                stop = self._calls[message.id] = threading.Event()
+                threads = [thread for thread in threads if thread.is_alive()]
+                threads.append(
+                    threading.Thread(target=self._call, args=(message, stop), daemon=True)
+                )
+                threads[-1].start()
+            else:
+                self._send(self._answer(message))
+        # The client has left. Waits end now; turns go on in their workers.
+        for stop in list(self._calls.values()):
+            stop.set()
+        for thread in threads:
+            thread.join()
+
+    def _send(self, message: Json) -> None:
+        with self._writing, suppress(BrokenPipeError):
+            self._output.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            self._output.flush()
+
+    def _notice(self, message: Message) -> None:
+        request = message.params.get("requestId")
+        if message.method == "notifications/cancelled" and isinstance(request, (str, int)):
+            self._calls.pop(request, threading.Event()).set()
+
+    def _answer(self, message: Message) -> Json:
+        if message.method == "initialize":
+            self._client = dig(message.params, str, "clientInfo", "name")
+            wanted = message.params.get("protocolVersion")
+            result: Json = {
+                "protocolVersion": wanted if wanted in PROTOCOLS else PROTOCOLS[0],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "devils-advocate", "version": version()},
+                "instructions": (PACKAGE / "prompts/server.md").read_text(encoding="utf-8"),
+            }
+        elif message.method == "tools/list":
+            result = {"tools": tools.definitions()}
+        elif message.method == "ping":
+            result = {}
+        else:  # both hosts open with server/discover, and stall unless it is refused
+            problem = f"Unknown method: {one_line(message.method, 60)}"
+            return Fault(message.id, jsonrpc.METHOD_NOT_FOUND, problem).response()
+        return {"id": message.id, "result": result}
+
+    def _call(self, message: Message, stop: threading.Event) -> None:
+        name = dig(message.params, str, "name")
+        if name in schema.load("tools"):
+            result = self._result(name, message.params, stop)
+            content = [{"type": "text", "text": to_json(result)}]
+            response = {
+                "id": message.id,
+                "result": {"content": content, "isError": "error" in result},
+            }
+        else:
+            problem = f"Unknown tool: {one_line(name, 60)}"
+            response = Fault(message.id, jsonrpc.INVALID_PARAMS, problem).response()
+        if self._calls.pop(message.id, None) is not None:  # unless it was cancelled
+            self._send(response)
+
+    def _result(self, name: str, params: Json, stop: threading.Event) -> Json:
+        # Codex gives a server about a second to list its tools, so the rest loads on first use.
+        from rebuttal.operations.caller import Caller
+        from rebuttal.providers import surroundings
+        from rebuttal.report.progress import describe
+
+        meta, steps = dig(params, dict, "_meta"), itertools.count(1)
+
+        def progress(event: Event | None) -> None:
+            text = describe(event) if event else "Still thinking"
+            if text and "progressToken" in meta:
+                update = {"progressToken": meta["progressToken"], "progress": next(steps)}
+                self._send(
+                    {"method": "notifications/progress", "params": {**update, "message": text}}
+                )
+
+        with Caller(
+            surroundings.host(self._client),
+            has_agents=self._client == "claude-code",
+            host_model=dig(meta, str, "x-codex-turn-metadata", "model"),
+            latest=self._latest,
+            progress=progress,
+            stop=stop,
+        ) as caller:
+            arguments = params.get("arguments")
+            return tools.call(caller, name, {} if arguments is None else arguments)

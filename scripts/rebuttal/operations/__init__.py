@@ -1,0 +1,1 @@
+"""What the MCP server and the command line both offer."""

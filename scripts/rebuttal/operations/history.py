@@ -1,0 +1,88 @@
+"""Listing, showing and deleting stored sessions."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from pathlib import Path
+
+from rebuttal.errors import Json
+from rebuttal.operations import advocate, debate, results
+from rebuttal.operations.caller import FAMILIES, Caller, project_folder
+from rebuttal.paths import project_of
+from rebuttal.report import terminal, view
+from rebuttal.runner import control
+from rebuttal.runner.session import Session
+from rebuttal.store.events import Log
+from rebuttal.text import one_line
+
+LISTED = 20
+
+
+def history(caller: Caller, arguments: Json) -> Json:
+    project = project_of(project_folder(arguments["cwd"]))
+    if not arguments.get("session_id"):
+        ids = caller.store.newest(LISTED, project=project)
+        step = "Show the user the list; call history with a session_id to open one."
+        return {"sessions": summaries(caller, ids), "next": step}
+    log = control.observe(caller.find(arguments["session_id"]))
+    caller.latest.update(
+        {family: log.id for family, kinds in FAMILIES.items() if log.kind in kinds}
+    )
+    shown = show(caller, log)
+    if log.kind in FAMILIES["debate"] and shown["phase"] == "done":
+        shown["next"] = "Show the user the report as it is."
+    shown["stopped_by"] = shown.pop("error", None)  # showing a failed session is no failure
+    return {key: value for key, value in shown.items() if value is not None}
+
+
+def show(caller: Caller, log: Log) -> Json:
+    """A session's result and report."""
+    if log.kind in FAMILIES["debate"]:
+        return {**summary(log), **debate.with_report(log)}
+    state = advocate.result(caller, log) if log.kind == "advocate" else results.head(log)
+    if log.kind == "plan":
+        step = "To go on with this plan, call plan_start with its folder."
+        state.update(folder=log.start["folder"], next=step)
+    return {**summary(log), **state, "report": terminal.render(view.of(log))}
+
+
+def listing(caller: Caller, folder: Path, limit: int) -> list[Json]:
+    """This project's sessions, then the others', each newest first."""
+    ids = [*caller.store.newest(limit, project=project_of(folder)), *caller.store.newest(limit)]
+    return summaries(caller, list(dict.fromkeys(ids))[:limit])
+
+
+def summaries(caller: Caller, ids: list[str]) -> list[Json]:
+    return [summary(control.observe(Session(caller.store, session_id))) for session_id in ids]
+
+
+def summary(log: Log) -> Json:
+    return {
+        "session_id": log.id,
+        "kind": log.kind,
+        "topic": one_line(log.start["topic"]),
+        "project": log.start["project"],
+        "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(log.events[0].at)),
+        "phase": control.phase(log),
+        "outcome": log.outcome,
+    }
+
+
+def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
+    """Delete these sessions, but for those with a turn running. Plans' folders stay."""
+    deleted, running = [], []
+    for session_id in ids:
+        session = Session(caller.store, session_id)
+        with caller.store.transaction():
+            if session.is_running():
+                running.append(summary(session.log()))
+                continue
+            deleted.append(summary(session.log()))
+            if not dry_run:
+                caller.store.delete(session_id)
+                session.lock.unlink(missing_ok=True)
+        if not dry_run:
+            session.clear_turn()
+            shutil.rmtree(session.folder, ignore_errors=True)
+    return {"dry_run": dry_run, "deleted": deleted, "running": running}

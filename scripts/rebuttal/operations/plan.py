@@ -1,0 +1,185 @@
+"""Two-planner planning: the lead spawns the agents, and these tools keep the score."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from rebuttal import providers
+from rebuttal.errors import Json, UsageError
+from rebuttal.operations import advocate, plan_folder, plan_steps, results
+from rebuttal.operations.caller import Caller, place, project_folder, text_argument
+from rebuttal.protocols import discussion, planning
+from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
+from rebuttal.review import plans, secrets
+from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN
+from rebuttal.runner.session import Session, draft
+from rebuttal.store.events import Log, warnings_in
+from rebuttal.text import some
+
+WAIT_SECONDS = 50
+
+
+def start(caller: Caller, arguments: Json) -> Json:
+    project = project_folder(arguments["cwd"])
+    if bool(arguments.get("task", "").strip()) == bool(arguments.get("folder")):
+        raise UsageError('Give either "task", for a new plan, or "folder", to go on with one.')
+    choices = {
+        "vs": providers.named(arguments["vs"]) if arguments.get("vs") else None,
+        "validate": arguments.get("validate"),
+    }
+    store = caller.store  # a broken store should fail before a folder is made
+    if arguments.get("folder"):
+        folder = _existing(project, arguments["folder"])
+        known = store.newest(1, subject=str(folder))
+    else:
+        folder, known = plan_folder.create(project, text_argument(arguments, "task", [])), []
+    files = plan_folder.read(folder)
+    census = plan_folder.census(project, folder)
+    with store.transaction():
+        if known:
+            session = Session(store, known[0])
+            session.append("configured", choices)
+        else:
+            task = secrets.mask(files[TASK].text.strip()) if TASK in files else folder.name
+            subject = {"kind": "plan", "topic": task, "folder": str(folder), "host": caller.host}
+            log = draft({**subject, **place(project), **choices})
+            store.create(log, str(folder))
+            session = Session(store, log.id)
+        if not session.log().last("approved"):
+            store.keep_snapshot(session.id, census)
+    return check(caller, {"session_id": session.id})
+
+
+def _existing(project: Path, name: str) -> Path:
+    by_name = project / plan_folder.PLANS / name
+    folder = (by_name if os.path.isdir(by_name) else project / name).resolve()
+    if not folder.is_relative_to(project) or folder == project:
+        raise UsageError(f"{name} is not a folder inside the project {project}.")
+    return folder
+
+
+def check(caller: Caller, arguments: Json) -> Json:
+    session, log = caller.open("plan", arguments)
+    folder, project = Path(log.start["folder"]), Path(log.start["root"])
+    _deliver(log)
+    files = plan_folder.read(folder)
+    changed = plan_folder.changed(
+        caller.store.snapshot(log.id), plan_folder.census(project, folder)
+    )
+    result: Json = {"session_id": log.id, "folder": str(folder)}
+    if MASTER_PLAN in files and log.last("approved").get("plan") == files[MASTER_PLAN].digest:
+        return {**result, **_after_approval(log, files, changed)}
+
+    review = _review(session, files)
+    if changed and not log.last("approved"):
+        result["warnings"] = [f"Files outside the plan changed before approval: {some(changed)}."]
+    if arguments.get("approved"):
+        if review.stage not in ("approval", "stuck", "user_edit"):
+            raise UsageError(f"This plan is not ready for approval: its stage is {review.stage}.")
+        with caller.store.transaction():
+            caller.store.keep_snapshot(log.id, plan_folder.census(project, folder))
+            session.append("approved", {"plan": review.plan})
+            session.append("finished")
+        return {**result, **_after_approval(session.log(), files, [])}
+    return {
+        **result,
+        "phase": "done" if review.stage == "stuck" else "your_turn",
+        "stage": review.stage,
+        "passed": review.passed,
+        "attempt": review.attempt,
+        "problems": [problem._asdict() for problem in review.problems],
+        **plan_steps.instructions(log, files, review, caller.has_agents),
+    }
+
+
+def _review(session: Session, files: dict[str, Document]) -> Review:
+    log = session.log()
+    problems = plan_folder.problems(files, Path(log.start["root"]))
+    with session.store.transaction():
+        log = session.log()
+        review = planning.review(log, files, problems)
+        event = {**review._asdict(), "problems": [list(problem) for problem in review.problems]}
+        if review.plan and event != log.last("checked"):
+            session.append("checked", secrets.mask_all(event))
+    was_passed = any(
+        check["passed"] and check["plan"] != review.plan for check in log.all("checked")
+    )
+    if BRIEF in files and was_passed and planning.brief_for(log, files) is None:
+        # Out of the implementer's way, but kept: the user may have written in it.
+        brief = Path(log.start["folder"]) / BRIEF
+        brief.replace(brief.with_suffix(f".void-{files[BRIEF].digest[:6]}.md"))
+    return review
+
+
+def _after_approval(log: Log, files: dict[str, Document], changed: list[str]) -> Json:
+    steps = plans.steps(files[MASTER_PLAN].text)
+    named = [
+        os.path.relpath(Path(log.start["root"], p), log.start["root"])
+        for s in steps
+        for p in s.files
+    ]
+    return {
+        "phase": "done",
+        "stage": "approved",
+        **{key: log.last("checked")[key] for key in ("passed", "attempt")},
+        "verify": [{"id": step.id, "verify": step.verify} for step in steps],
+        "unplanned_files": [
+            name for name in changed if not any(f"{name}/".startswith(f"{path}/") for path in named)
+        ],
+        "next": "Implement the plan if that is still to do and call plan_check again; then run "
+        "each `verify`, tell the user of any `unplanned_files`, and offer a quick debate on the "
+        "diff against the plan.",
+    }
+
+
+def ask(caller: Caller, arguments: Json) -> Json:
+    session, log = caller.open("plan", arguments)
+    if not log.option("vs"):
+        raise UsageError("No other vendor plans here. Call plan_start with this folder and vs.")
+    warnings: list[str] = []
+    messages = [text_argument(arguments, "message", warnings)]
+    if not log.all("said"):
+        messages.insert(0, _brief(log))
+    if text := "\n\n".join(filter(None, messages)):
+        advocate.say(caller, session, log, "planner", {"text": text, "warnings": warnings})
+    log = caller.wait(session, arguments, WAIT_SECONDS)
+    result = {**results.head(log), "folder": log.start["folder"]}
+    if result["phase"] == "thinking":
+        return {**result, "next": f"Call plan_ask without a message, {results.WAIT_LONGEST}."}
+    _deliver(log)
+    result.update(usage=log.usage, warnings=warnings_in(log.since("said")))
+    if discussion.unanswered(log):
+        step = (
+            "Tell the user that the second planner gave no answer and why; as they choose, call "
+            "plan_ask with a message to try again, or have planner-aggressive write "
+            f"{planning.AGGRESSIVE}."
+        )
+        return {**result, "next": step}
+    if len(log.all("answered")) == 1:  # the plan stays in its file, where the lead need not read it
+        reply = f"The plan is in {log.last('answered')['provider']}_plan.md."
+        return {
+            **result,
+            "reply": reply,
+            "next": "When both planners have finished, call plan_check.",
+        }
+    reply = log.last("answered")["reply"]["text"]
+    return {**result, "reply": reply, "next": "Pass the reply to the debater word for word."}
+
+
+def _brief(log: Log) -> str:
+    files = plan_folder.read(Path(log.start["folder"]))
+    if ARCHITECTURE not in files or not plans.requirements(files[ARCHITECTURE].text):
+        raise UsageError(f"Planners start once {ARCHITECTURE} is complete. Call plan_check.")
+    brief = f"# Task\n\n{log.start['topic']}\n\n# {ARCHITECTURE}\n\n{files[ARCHITECTURE].text}"
+    if MASTER_PLAN not in files and (own := files.get(f"{log.option('vs')}_plan.md")):
+        brief += f"\n\n# Your plan so far\n\n{own.text}"
+    return secrets.mask(brief)
+
+
+def _deliver(log: Log) -> None:
+    """The other vendor's planner cannot write, so we write its plan for it."""
+    if answers := log.all("answered"):
+        path = Path(log.start["folder"]) / f"{answers[0]['provider']}_plan.md"
+        if path.parent.is_dir() and not os.path.lexists(path):
+            path.write_text(answers[0]["reply"]["text"] + "\n", encoding="utf-8", errors="replace")
