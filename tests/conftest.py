@@ -1,0 +1,32 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=150,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def world():
+    with World() as made:
+        yield made
+
+
+@pytest.fixture
+def repo(world):
+    """A world whose project is a repository with a planted bug."""
+    world.plant_bug()
+    return world
+
+
+@pytest.fixture(params=["claude", "codex"])
+def vendor(request):
+    return request.param

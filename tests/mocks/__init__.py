@@ -1,0 +1,1 @@
+"""Loopback stand-ins for both vendors' APIs. They forward nothing."""

@@ -1,0 +1,316 @@
+"""The consensus debate, through the MCP server, against the real CLIs."""
+
+import threading
+
+import pytest
+
+from support.replies import BUG, INVENTED, answer, critique, objection, opening, proposal, ruling
+from support.world import GOOD_CODE, eventually
+
+
+def test_neither_side_sees_the_other_until_both_have_written(repo):
+    gate = threading.Event()
+    repo.codex.script({**opening("OPENING VIEW", [INVENTED]), "gate": gate}, critique())
+    client = repo.connect()
+
+    started = client.call("debate_start", topic="Ready?", cwd=client.cwd, diff="worktree")
+    assert (started["phase"], started["round"]) == ("your_turn", 0)
+    sent = client.call("debate_respond", proposal="HOST VIEW", wait_seconds=0)
+    assert sent.keys() == {
+        "session_id",
+        "phase",
+        "round",
+        "next",
+        "independence",
+        "allowance_selection",
+    }
+    gate.set()
+    result = client.call("debate_wait")
+
+    blind, first_round = repo.codex.requests
+    assert "total // size" in blind.prompt and "HOST VIEW" not in blind.everything
+    assert "HOST VIEW" in first_round.prompt and "<diff" not in first_round.prompt
+    assert INVENTED["quote"] in first_round.prompt  # its failed check comes back to it
+    assert (result["outcome"], result["round"], result["opening"]) == (
+        "consensus",
+        1,
+        "OPENING VIEW",
+    )
+
+
+def test_a_finished_opening_stays_sealed_until_the_proposal(repo):
+    repo.codex.script(opening("OPENING VIEW", [INVENTED]))
+    client = repo.connect()
+    session = client.call("debate_start", topic="Ready?", cwd=client.cwd)["session_id"]
+    seen = [
+        client.call("debate_wait"),
+        client.call("history", cwd=client.cwd, session_id=session),
+        repo.rebuttal("show", session, "--format", "html").stdout,
+    ]
+    assert seen[0]["usage"]["turns"] == 1
+    assert "OPENING VIEW" not in str(seen) and "pages.py" not in str(seen)
+
+
+def test_blind_false_spends_no_opening(repo):
+    repo.codex.script(critique())
+    client = repo.connect()
+    client.call("debate_start", topic="Ready?", blind=False)
+    assert client.call("debate_respond", proposal="Yes.")["outcome"] == "consensus"
+    assert len(repo.codex.requests) == 1
+
+
+def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
+    api = repo.apis[vendor]
+    model = {"claude": "claude-opus-5-6", "codex": "gpt-6.3-astra"}[vendor]
+    api.script(
+        critique("REVISE", objection(evidence=[BUG]), objection("Unparsed.", "major", [INVENTED])),
+        critique("AGREE", rulings=[ruling("O1", "resolved"), ruling("O2", "withdrawn")]),
+    )
+    client = repo.connect()
+    first = client.debate(diff="worktree", vs=vendor, model=model, reasoning="xhigh")
+    assert [o["evidence"][0]["check"] for o in first["objections"]] == ["verified", "not_found"]
+    assert first["independence"] == ("same_vendor" if vendor == "claude" else "cross_vendor")
+
+    repo.write("pages.py", GOOD_CODE)
+    made_up = {"path": "pages.py", "line": 1, "quote": "assert size"}
+    last = client.call(
+        "debate_respond", answers=[answer("O1", "accept"), answer("o2", evidence=[made_up])]
+    )
+
+    assert last["outcome"] == "consensus"
+    assert last["objections"][1]["answer"]["evidence"][0]["check"] == "not_found"
+    assert last["usage"]["input_tokens"] == 200  # Codex counts cumulatively; we must not
+    second = api.requests[1]
+    assert "Unparsed." in second.everything.replace(second.prompt, "")
+    assert "+    return (total + size - 1) // size" in second.prompt
+    assert "Is it right?" not in second.prompt and "It is." not in second.prompt
+    assert second.prompt.count("not_found") >= 2
+    assert [(r.model, r.effort) for r in api.requests] == [(model, "xhigh")] * 2
+    assert not {"claude", "codex"} & set((api.requests[0].prompt + second.prompt).lower().split())
+
+    report = client.call("debate_close", conclusion="Round up.")["report"]
+    for text in ("CONSENSUS DEBATE: Is it right?", f"Opponent: {vendor} ({model})", "│ Round up."):
+        assert text in report
+    assert "CONSENSUS REACHED (Round 2)" in report and "Tokens: 200 in" in report
+    assert (
+        "O1 blocker, fixed" in report and "O2 major, withdrawn" in report and "pages.py:3" in report
+    )
+
+
+def test_without_flags_the_users_own_model_and_effort_hold(world):
+    world.configure_codex(top='model = "my-model"\nmodel_reasoning_effort = "high"')
+    world.write("~/.claude/settings.json", {"model": "claude-sonnet-4-5"})
+    for name, api in world.apis.items():
+        api.script(critique())
+        assert (
+            f"{name} ({'my-model' if name == 'codex' else 'claude-sonnet-4-5'})"
+            in world.quick("--vs", name)["report"]
+        )
+    assert (world.codex.requests[0].model, world.codex.requests[0].effort) == ("my-model", "high")
+
+
+def test_the_opponent_of_a_codex_host_is_claude(world):
+    world.claude.script(critique())
+    result = world.connect("codex-mcp-client").debate()
+    assert result["allowance_selection"]["selected_provider"] == "claude"
+    assert (result["outcome"], result["independence"]) == ("consensus", "cross_vendor")
+
+
+def test_an_incomplete_response_is_refused_and_costs_nothing(world):
+    world.codex.script(
+        critique("REVISE", objection(), objection("B", "major"), objection("C", "minor"))
+    )
+    client = world.connect()
+    client.debate()
+    refused = client.call("debate_respond", answers=[answer("O1"), answer("O9")])["error"][
+        "message"
+    ]
+    assert "unanswered: O2." in refused and "no such objection: O9" in refused
+    assert client.call("debate_wait")["phase"] == "your_turn"
+    assert len(world.codex.requests) == 1
+
+
+def test_a_stalemate_ends_the_debate_and_the_report_shows_both_views(world):
+    world.codex.script(
+        critique("REVISE", objection(), agreed=["Paging is needed."]),
+        critique("REVISE", rulings=[ruling("O1", "maintained", "OPPONENT SAYS")]),
+    )
+    client = world.connect()
+    client.debate()
+    result = client.call("debate_respond", answers=[answer("O1", reason="PROPOSER SAYS")])
+    assert result["outcome"] == "stalemate"
+    assert "error" in client.call("debate_respond", proposal="Too late.")
+    report = client.call("debate_close", conclusion="Measure it.", root_cause="No data.")["report"]
+    ending = report.split("NO CONSENSUS REACHED (2 rounds)")[1]
+    expected = [
+        *("Points of Agreement", "Paging is needed.", "Points of Disagreement", "OPPONENT SAYS"),
+        *("PROPOSER SAYS", "Root Cause of Disagreement", "No data.", "Recommendation"),
+        *("Measure it.", "O1 blocker, disputed"),
+    ]
+    positions = [ending.index(text) for text in expected]
+    assert positions == sorted(positions)
+
+
+def test_an_empty_reply_is_disagreement_and_the_next_round_asks_again(world, vendor):
+    empty = {"content": [], "items": []}
+    api = world.apis[vendor]
+    api.script({**critique(), "when": "Please clarify"}, {**empty, "times": -1})
+    client = world.connect()
+    first = client.debate(vs=vendor)
+    assert (first["verdict"], first["empty"], first["phase"]) == ("DISAGREE", True, "your_turn")
+    assert client.call("debate_respond")["outcome"] == "consensus"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "status"),
+    [("Fine.\n\n**Verdict: AGREE**", "AGREE", 0), ("Do the replicas agree?", "UNKNOWN", 3)],
+)
+def test_prose_goes_through_the_verdict_parser(world, vendor, text, verdict, status):
+    world.apis[vendor].script({"text": text})
+    result = world.quick("--vs", vendor)
+    assert (result["verdict"], result["exit"]) == (verdict, status)
+    assert text in result["reply"]
+
+
+@pytest.mark.parametrize("absence", ["uninstall", "log_out"])
+def test_the_hosts_own_vendor_stands_in_unless_vs_was_given(world, absence):
+    getattr(world, absence)("codex")
+    world.claude.script(critique())
+    client = world.connect()
+    refused = client.debate(vs="codex")
+    assert refused["error"]["kind"] == "unavailable" and not world.claude.requests
+    result = client.debate(model="gpt-6.3-astra")
+    assert (result["outcome"], result["independence"]) == ("consensus", "same_vendor")
+    assert world.claude.requests[0].model.startswith("claude")
+    assert any("gpt-6.3-astra" in warning for warning in result["warnings"])
+
+
+def test_with_neither_cli_the_host_criticises_itself_and_it_is_labelled(repo):
+    repo.uninstall("codex")
+    repo.log_out("claude")
+    client = repo.connect()
+    asked = client.debate(diff="worktree")
+    assert asked["independence"] == "self" and "You are the opponent" in asked["persona"]
+    assert "total // size" in asked["prompt"]
+    own = critique("REVISE", objection(evidence=[INVENTED]))["reply"]
+    assert (
+        client.call("debate_respond", critique=own)["objections"][0]["evidence"][0]["check"]
+        == "not_found"
+    )
+    assert "persona" in client.call("debate_respond", answers=[answer("O1")])
+    own = critique(rulings=[ruling("O1", "withdrawn")])["reply"]
+    assert client.call("debate_respond", critique=own)["outcome"] == "consensus"
+    assert "self-critique" in client.call("debate_close")["report"]
+    assert repo.quick()["exit"] == 3  # a terminal has no model to criticise itself
+
+
+def test_the_host_cannot_write_a_real_opponents_critique(world):
+    world.codex.script(critique("REVISE"))
+    client = world.connect()
+    client.debate()
+    assert client.call("debate_respond", critique=critique()["reply"])["error"]["kind"] == "usage"
+
+
+def test_a_proposal_is_kept_when_the_opening_has_failed(world):
+    world.codex.script({"status": 401}, opening(), critique())
+    client = world.connect()
+    session = client.call("debate_start", topic="Ready?")["session_id"]
+    assert client.call("debate_wait")["error"]["kind"] == "login"
+    assert client.call("debate_respond", proposal="KEEP ME")["phase"] == "failed"
+    assert client.call("debate_resume", session_id=session)["outcome"] == "consensus"
+    assert ["KEEP ME" in request.everything for request in world.codex.requests] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_an_attachment_sent_with_an_answer_can_be_quoted(world):
+    world.codex.script(critique("REVISE", objection()), critique("REVISE"))
+    log = world.write("~/run.log", "collected 3 items\n3 passed\n")
+    client = world.connect()
+    client.debate()
+    quoted = {"path": "attachment:run.log", "quote": "3 passed"}
+    result = client.call(
+        "debate_respond", answers=[answer("O1", evidence=[quoted])], attachments=[str(log)]
+    )
+    assert result["objections"][0]["answer"]["evidence"] == [
+        {**quoted, "line": 2, "check": "verified"}
+    ]
+    assert "collected 3 items" in world.codex.requests[1].prompt
+    assert result["phase"] == "your_turn"
+
+
+def test_closing_cancels_the_running_turn(world):
+    world.codex.script({**critique(), "gate": threading.Event()})
+    client = world.connect()
+    client.debate(wait_seconds=0)
+    eventually(lambda: world.codex.requests)
+    closed = client.call("debate_close")
+    assert closed["phase"] == "cancelled" and "outcome" not in closed
+    assert "CANCELLED, NO OUTCOME" in closed["report"]
+    world.await_quiet()
+
+
+def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
+    repo.codex.script(
+        opening("OPENING VIEW"),
+        critique("REVISE", objection(evidence=[BUG])),
+        critique("AGREE", rulings=[ruling("O1", "accepted")]),
+    )
+    repo.claude.script(proposal("FIRST"), proposal("SECOND", answer("O1", "accept")))
+    done = repo.rebuttal("debate", "Ready?", "--diff", "worktree")
+
+    first, second = repo.claude.requests
+    assert "OPENING VIEW" not in first.everything and "OPENING VIEW" in second.prompt
+    assert "Round 1: the opponent (codex) is thinking" in done.stderr
+    assert "CONSENSUS REACHED (Round 2)" in done.stdout and "agreed but not fixed" in done.stdout
+    assert done.returncode == 1  # the blocker is accepted, and still there
+
+
+def test_codex_takes_both_seats_when_claude_is_missing(world):
+    world.uninstall("claude")
+    world.codex.script(proposal(), critique())
+    result = world.json("debate", "Ready?", "--no-blind")
+    assert (result["exit"], result["independence"]) == (0, "same_vendor")
+    assert len({request.thread for request in world.codex.requests}) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (critique("AGREE", objection(severity="minor")), 0),
+        (critique("AGREE", objection(severity="major")), 1),
+        (critique("REVISE"), 1),
+        ({"items": []}, 3),
+    ],
+)
+def test_the_merge_gate_asks_the_opponent_alone(repo, reply, status):
+    repo.codex.script(reply)
+    result = repo.json("debate", "--quick", "--diff", "main")
+    assert (result["exit"], result["outcome"]) == (status, "single_round")
+    assert "Proposer's view" in result["report"] and "Opponent's view" in result["report"]
+    assert (len(repo.codex.requests), len(repo.claude.requests)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "topic is empty"),
+        (["x", "--rounds", "0"], "at least 1"),
+        (["x", "--rounds", "21"], "at most 20"),
+        (["x", "--vs", "codx"], 'Did you mean "codex"'),
+        (["x", "--reasoning", "hihg"], 'Did you mean "high"'),
+        (["x", "--model=--oss"], "not a model"),
+        (["x", "--proposal", "nowhere.md"], "nowhere.md"),
+        (["x", "--file", "../home/.gitconfig"], "outside the project"),
+        (["x", "--file", "nowhere.py"], "nowhere.py"),
+        (["x", "--attach", "nowhere.log"], "nowhere.log"),
+        (["x", "--position", "y"], "judged"),
+    ],
+)
+def test_bad_usage_names_its_cause_and_spends_nothing(world, arguments, cause):
+    done = world.rebuttal("debate", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert not world.codex.requests and not world.claude.requests

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Installs what the tests and benchmarks need, and puts it on PATH. Source it from the root.
+# It all goes outside the checkout, because a local plugin install copies the whole folder.
+
+export REBUTTAL_TEST_TOOLS="${REBUTTAL_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/rebuttal-tests}"
+tools=$REBUTTAL_TEST_TOOLS
+npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1)
+mkdir -p "$tools"
+
+missing=()
+for program in git tmux openssl npm; do
+  command -v "$program" >/dev/null || missing+=("$program")
+done
+command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)
+if ((${#missing[@]})); then
+  as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]} with apt-get" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
+fi
+
+if ! cmp -s tests/requirements.txt "$tools/venv/installed"; then
+  python3 -m venv --clear "$tools/venv"
+  "$tools/venv/bin/pip" install --quiet --requirement tests/requirements.txt
+  cp tests/requirements.txt "$tools/venv/installed"
+fi
+
+if [[ $(cat "$tools/node_modules/installed" 2>/dev/null) != "${npm_packages[*]}" ]]; then
+  npm install --prefix "$tools" --no-audit --no-fund --loglevel error "${npm_packages[@]}"
+  echo "${npm_packages[*]}" >"$tools/node_modules/installed"
+fi
+
+# Every test that starts Rebuttal starts it with the oldest Python that it supports.
+find_oldest_python() {
+  local candidate
+  for candidate in python3.9 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.9*/bin/python \
+    "$tools"/conda/bin/python3.9 "$tools"/pythons/*/bin/python3.9; do
+    "$candidate" -c 'import sqlite3, sys; print(sys.executable)' 2>/dev/null && return
+  done
+  return 1
+}
+if [[ ! -x $tools/python3.9 ]]; then
+  if ! find_oldest_python >/dev/null; then
+    micromamba create --yes --quiet --prefix "$tools/conda" --channel conda-forge python=3.9 ||
+      "$tools/venv/bin/uv" python install --no-bin --install-dir "$tools/pythons" 3.9
+  fi
+  ln -sf "$(find_oldest_python)" "$tools/python3.9"
+fi
+
+export PATH="$tools/venv/bin:$PATH"
+export HYPOTHESIS_STORAGE_DIRECTORY="$tools/hypothesis"
+export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"
