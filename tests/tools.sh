@@ -4,7 +4,7 @@
 
 export REBUTTAL_TEST_TOOLS="${REBUTTAL_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/rebuttal-tests}"
 tools=$REBUTTAL_TEST_TOOLS
-npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1)
+npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1.13.0)
 mkdir -p "$tools"
 
 missing=()

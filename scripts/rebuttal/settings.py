@@ -44,7 +44,7 @@ def overrides() -> Json:
 def _once_each(pairs: list[tuple[str, Any]]) -> Json:
     values: Json = {}
     for key, value in pairs:
-        if values.setdefault(key, value) != value:
+        if repr(values.setdefault(key, value)) != repr(value):
             raise _broken(f'"{key}" is set twice, to different values. Keep one.')
     return values
 

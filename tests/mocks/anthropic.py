@@ -32,9 +32,9 @@ class Request:
         self.news = strings(messages[own[-1] + 1 if own else 0 :])
         last = [message for message in messages if message["role"] == "user"][-1]["content"]
         self.prompt = last if isinstance(last, str) else last[-1].get("text", "")
-        self.outputs = [
-            _text(block["content"]) for block in blocks if block["type"] == "tool_result"
-        ]
+        replies = {block["id"] for block in blocks if block.get("name") == "StructuredOutput"}
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        self.outputs = [_text(r["content"]) for r in results if r["tool_use_id"] not in replies]
         self.everything = strings(body)
 
 

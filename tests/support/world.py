@@ -18,7 +18,7 @@ PACKAGE = ROOT / "scripts/rebuttal"
 API_KEY = "sk-ant-made-up-key-for-the-mock"
 _SYSTEM_PROGRAMS = (
     "sh bash env node git cat ls sleep touch grep sed head tail tr cut wc sort dirname basename "
-    "mkdir rm cp ln chmod uname id tmux ps mktemp readlink date find tput nl"
+    "mkdir rm cp ln chmod uname id tmux ps mktemp readlink date find tput nl uniq"
 )
 
 GOOD_CODE = '''def last_page(total, size):
@@ -60,8 +60,9 @@ class World:
         for name in _SYSTEM_PROGRAMS.split():
             if found := shutil.which(name):
                 (self.bin / name).symlink_to(found)
-        for name in ("claude", "codex", "bats"):
+        for name in ("claude", "codex"):
             (self.bin / name).symlink_to((tools_folder() / "node_modules/.bin" / name).resolve())
+        (self.bin / "bats").symlink_to(tools_folder() / "node_modules/bats/bin/bats")
         (self.bin / "python3").symlink_to((tools_folder() / "python3.9").resolve())
         self.env = {
             "HOME": str(self.home),

@@ -53,7 +53,10 @@ def _run(argv: list[str]) -> int:
 
 
 def serve(_: object = None) -> int:
+    import signal
+
     from rebuttal.mcp.server import Server
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # how Claude Code ends us; nothing needs saving
     Server(sys.stdout.buffer).serve(sys.stdin.buffer)
     return 0

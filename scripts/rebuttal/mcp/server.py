@@ -70,6 +70,7 @@ class Server:
                 "protocolVersion": wanted if wanted in PROTOCOLS else PROTOCOLS[0],
                 "capabilities": {"tools": {}},
                 "serverInfo": {"name": "devils-advocate", "version": version()},
+                # Codex shows its model only the first line, so the triggers are all there.
                 "instructions": (PACKAGE / "prompts/server.md").read_text(encoding="utf-8"),
             }
         elif message.method == "tools/list":

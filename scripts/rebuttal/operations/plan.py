@@ -11,8 +11,8 @@ from rebuttal.operations import advocate, plan_folder, plan_steps, results
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument
 from rebuttal.protocols import discussion, planning
 from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
-from rebuttal.review import plans, secrets
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN
+from rebuttal.review import secrets
+from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, reading
 from rebuttal.runner.session import Session, draft
 from rebuttal.store.events import Log, warnings_in
 from rebuttal.text import some
@@ -113,7 +113,7 @@ def _review(session: Session, files: dict[str, Document]) -> Review:
 
 
 def _after_approval(log: Log, files: dict[str, Document], changed: list[str]) -> Json:
-    steps = plans.steps(files[MASTER_PLAN].text)
+    steps = reading.steps(files[MASTER_PLAN].text)
     named = [
         os.path.relpath(Path(log.start["root"], p), log.start["root"])
         for s in steps
@@ -169,7 +169,7 @@ def ask(caller: Caller, arguments: Json) -> Json:
 
 def _brief(log: Log) -> str:
     files = plan_folder.read(Path(log.start["folder"]))
-    if ARCHITECTURE not in files or not plans.requirements(files[ARCHITECTURE].text):
+    if ARCHITECTURE not in files or not reading.requirements(files[ARCHITECTURE].text):
         raise UsageError(f"Planners start once {ARCHITECTURE} is complete. Call plan_check.")
     brief = f"# Task\n\n{log.start['topic']}\n\n# {ARCHITECTURE}\n\n{files[ARCHITECTURE].text}"
     if MASTER_PLAN not in files and (own := files.get(f"{log.option('vs')}_plan.md")):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rebuttal import schema
 from rebuttal.errors import Json, UsageError, explain
+from rebuttal.paths import state_folder
 from rebuttal.text import one_line, suggestion
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def call(caller: Caller, name: str, arguments: Any) -> Json:
         # debate_start is `start` in debate.py. Importing late keeps the server's start quick.
         module, _, function = name.partition("_")
         operation = getattr(import_module(f"rebuttal.operations.{module}"), function or module)
-        return results.bounded(operation(caller, given), caller.store.folder)
+        return results.bounded(operation(caller, given), state_folder())
     except Exception as error:  # noqa: BLE001 - whatever it was, the caller must be told
         failure = explain(error)
         failure.message = one_line(failure.message, 10_000)

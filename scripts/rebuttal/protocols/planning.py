@@ -8,7 +8,7 @@ from rebuttal.errors import Json
 from rebuttal.protocols import discussion
 from rebuttal.protocols.moves import Move
 from rebuttal.review import plans
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem
+from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem, reading
 from rebuttal.store.events import Log
 
 TASK, CONSERVATIVE, AGGRESSIVE = "task.md", "conservative_plan.md", "aggressive_plan.md"
@@ -54,7 +54,7 @@ def review(log: Log, files: dict[str, Document], problems: list[Problem]) -> Rev
     """`files` are those with any content; `problems` are from the mechanical checks."""
     if ARCHITECTURE not in files:
         return Review("architect")
-    if MASTER_PLAN not in files and not plans.requirements(files[ARCHITECTURE].text):
+    if MASTER_PLAN not in files and not reading.requirements(files[ARCHITECTURE].text):
         return Review("architect", problems=(plans.NO_REQUIREMENTS,))
     if RESOLUTION not in files:
         is_planned = CONSERVATIVE in files and second_plan(log, files) in files
@@ -74,12 +74,12 @@ def review(log: Log, files: dict[str, Document], problems: list[Problem]) -> Rev
         if not report:
             return state._replace(stage="validator")
         state = state._replace(validation=report.stamp)
-        verdict = plans.verdict(report.text)
+        verdict = reading.verdict(report.text)
         if not verdict:
             unclear = Problem(VALIDATION, "needs one line, `Verdict: PASS` or `Verdict: FAIL`")
             return state._replace(stage="validator", problems=(unclear,))
         if verdict == "FAIL":
-            problems = [Problem(VALIDATION, plans.failures(report.text))]
+            problems = [Problem(VALIDATION, reading.failures(report.text))]
     if problems:
         stage = "stuck" if attempt >= ATTEMPTS else "revise"
         is_users = is_users_edit or (shown and shown["passed"])

@@ -29,6 +29,8 @@ class Workspace:
         self._hidden = hidden
 
     def __enter__(self) -> Workspace:
+        if self.root and not self.root.is_dir():
+            raise UsageError(f"The project folder {self.root} is gone. Put it back to go on.")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -37,8 +39,6 @@ class Workspace:
 
     @cached_property
     def folder(self) -> Path:
-        if self.root and not self.root.is_dir():
-            raise UsageError(f"The project folder {self.root} is gone. Put it back to go on.")
         if self.root and self.is_project:
             return self.root
         shutil.rmtree(self.scratch, ignore_errors=True)

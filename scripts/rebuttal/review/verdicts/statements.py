@@ -40,7 +40,8 @@ def statements(lines: list[str]) -> Iterator[Statement]:
                 statement = statement._replace(verdict=REVISE)
             yield statement
         elif not words.KEYWORD.search(line) and line.lower() != "or":
-            offered = set() if line.endswith(":") and words.OFFER.search(line) else None
+            is_offer = not line.endswith(".") and words.OFFER.search(last_sentence(line))
+            offered = set() if is_offer else None
         lead = line
 
 
@@ -63,13 +64,14 @@ def _reports(lead: str) -> bool:
 
 
 def _rank(label: str) -> int:
+    is_final = words.FINAL.search(label)
     label = re.sub(r"\([^()]*\)", "", label)
     if words.NOT_THIS_ONE.search(label):
         return NONE
     rest = words.FILLER.sub("", words.FINAL.sub("", words.LABEL.sub("", label)))
     if not words.LABEL.search(label) or _LETTER.search(rest):
         return POINT
-    return OVERALL if words.FINAL.search(label) else LABELLED
+    return OVERALL if is_final else LABELLED
 
 
 def _statement(line: str, lead: str) -> Statement | None:
@@ -79,9 +81,11 @@ def _statement(line: str, lead: str) -> Statement | None:
         # A verdict in words that we do not know still contradicts an AGREE elsewhere.
         label, _, value = line.partition(":")
         is_stated = "verdict" in label.lower() and is_heading(label) and _LETTER.search(value)
+        if any(word.startswith(value.strip().upper()) for word in (AGREE, REVISE, DISAGREE)):
+            return None  # a repeat of the reply, cut short
         return Statement(_rank(label), UNKNOWN, one_line(line)) if is_stated else None
     before, after = line[: keyword.start()], line[keyword.end() :]
-    if re.match(r"\W*[\[<{][^\[<{]*[\]>}]\W*$", after) or re.search(r"\[ \]|☐", before):
+    if re.match(r"\W*[\[<{][^\[<{\d]*[\]>}]\W*$", after) or re.search(r"\[ \]|☐", before):
         return None  # a template's placeholder, or an unticked box
 
     if split := re.match(r"(.*(?:[:=|→—–]| -|->|\b(?:is|remains)\b))(.*)", before):
@@ -109,7 +113,7 @@ def _from_its_label(line: str) -> str:
     """Drop what comes before a label in mid-line: a sentence, or fields such as "SCORE: 64"."""
     line = re.sub(r"(?i)(?<=verdict) \((?:\W*(?:agree|revise|disagree|or)\b){2,}\W*\)", "", line)
     label = re.search(
-        r"(?i)(?:[.!,;|{]|\d|\b[a-z]+: \w+) ((?:(?:so|my|overall|final) )*\W?verdict\b.*)", line
+        r"(?i)(?:[.!,;|·{]|\d|\b[a-z]+: \w+) ((?:(?:so|my|overall|final) )*\W?verdict\b.*)", line
     )
     before = line[: label.start(1)] if label else ""
     clause = last_sentence(before)
@@ -131,7 +135,7 @@ def _meaning(verdict: str, before: str, after: str) -> str:
         return verdict
     # A comma goes on with the keyword's clause if "with" or "and" follows.
     clause, *sequel = re.split(
-        r"(?:[:;.!|—–。]|,(?! with| and))(?![^()]*\))| -+ ", after, maxsplit=1
+        r"(?:[:;.!|·—–。]|,(?! with| and))(?![^()]*\))| -+ ", after, maxsplit=1
     )
     later = re.sub(r"(?i)\b(?:was|from|previous\w*|earlier|my) \W?(?:revise|disagree)", "", after)
     if any(m[0].isupper() and m.lastgroup != AGREE for m in words.KEYWORD.finditer(later)):

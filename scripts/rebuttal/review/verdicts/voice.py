@@ -9,6 +9,9 @@ import unicodedata
 from rebuttal.review.verdicts import words
 from rebuttal.review.verdicts.statements import is_heading, last_sentence
 
+_VERDICT_TAG = r'(?i)<(\w{0,20}verdict|decision)(?: value="(\w+)"| [^<>]{1,80})?/?>\s*'
+_STATED = re.compile(r"(?i:(?:\w+ )?verdict: )?(AGREE|REVISE|DISAGREE)")
+_DATA_LANGUAGES = ("yaml", "yml", "json", "toml", "xml")
 _LINE_CHARS = 2000  # of a longer line, the two ends are read
 
 
@@ -16,14 +19,16 @@ def own_lines(text: str) -> list[str]:
     """The lines in the writer's own voice. Quoted lines and code become blank."""
     text = re.sub(r"\x1b\[[0-9;]*m|~~[^~\n]{1,200}~~", "", html.unescape(text))
     text = re.sub(r"(?s)<(think|thinking)>.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", "", text)
-    text = re.sub(r'(?i)<(\w{0,20}verdict|decision)(?: \w+="(\w+)")?\s*/?>\s*', r"\n\1: \2", text)
+    text = re.sub(_VERDICT_TAG, r"\n\1: \2", text)
     lines: list[str] = []
-    fence, is_own_block, lead = "", False, ""
+    fence, lead, stated, is_own_block = "", "", "", False
     for raw in text.removeprefix(">" if "\n" not in text else "").splitlines():
         marker = re.fullmatch(r"\s*(```|~~~)\s*(\w*)[^`]*", raw[:200])
         if marker and fence in ("", marker[1]):
             fence = "" if fence else marker[1]
-            is_own_block = _introduces_own(lead, marker[2].lower())
+            # After a verdict, a block is an exhibit, unless it might overturn an AGREE unannounced.
+            is_exhibit = bool(stated) and (stated != words.AGREE or lead.endswith(":"))
+            is_own_block = not is_exhibit and _introduces_own(lead, marker[2].lower())
             continue
         is_set_off = re.match(r">|(?: {4}|\t)\s*[^\s<-]", raw) and not is_heading(lead)
         if not is_own_block if fence else is_set_off:
@@ -31,6 +36,7 @@ def own_lines(text: str) -> list[str]:
         else:
             lines.append(_undecorated(raw))
             lead = lines[-1] or lead
+            stated = match[1] if (match := _STATED.match(lead)) else stated
     return lines
 
 
@@ -39,9 +45,14 @@ def _introduces_own(lead: str, language: str) -> bool:
     if not lead or is_heading(lead):
         return True
     sentence = last_sentence(lead)
-    if words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence):
+    if words.EXHIBIT.search(sentence):
         return False
-    return language in ("yaml", "yml", "json", "toml", "xml") or bool(words.LABEL.search(sentence))
+    if sentence.endswith("."):  # nothing announces it
+        return language in ("", "text", *_DATA_LANGUAGES)
+    if re.search(r"(?i)\b(?:requested format|format you|as requested)", sentence):
+        return True
+    is_announced = language in _DATA_LANGUAGES or words.LABEL.search(sentence)
+    return bool(is_announced) and not words.NOT_THIS_ONE.search(sentence)
 
 
 def _undecorated(line: str) -> str:

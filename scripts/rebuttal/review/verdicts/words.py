@@ -12,9 +12,10 @@ def _any_of(*alternatives: str) -> re.Pattern[str]:
 
 
 KEYWORD = _any_of(
-    r"(?P<AGREE>agreed?|agrees|approved?|lgtm)",
-    r"(?P<REVISE>revise|(?:needs|request) (?:revisions?|changes|work)|changes requested)",
-    r"(?P<DISAGREE>disagreed?|disagrees|reject(?:ed)?)",
+    r"(?P<AGREE>agree(?:d|s|ing)?|approved?|lgtm)",
+    r"(?P<REVISE>revise|(?:needs|request) (?:revisions?|changes|work)"
+    r"|(?:changes|revisions?) (?:requested|required|needed))",
+    r"(?P<DISAGREE>disagree(?:d|s|ing)?|reject(?:ed)?)",
 )
 
 # Before the keyword.
@@ -26,7 +27,7 @@ LABEL = _any_of(
     r"结论|結論|判定|裁决|裁定|判断|評決|評価|결론|판정",
 )
 FINAL = _any_of(
-    r"overall|finale?|current|updated|revised|new|now|this round|最终|最終|总体|総合|최종"
+    r"overall|finale?|current|updated|revised|new|now|this (?:round|time)|最终|最終|总体|総合|최종"
 )
 FILLER = _any_of(
     r"my|our|the|i|we|is|a|an|review|reviewer|code|round|this|of|therefore|so|thus|still|remains",
@@ -35,13 +36,17 @@ FILLER = _any_of(
 NOT_THIS_ONE = _any_of(
     r"previous(?:ly)?|prior|earlier|last|old|original|initial|first|former|was|were|your|their",
     r"his|her|its|author|proposer|other|expected|example|sample|e\.g|would|will|\w+'(?:ll|d)",
-    r"if|once|when|next|future|format|template|shape",
+    r"if|once|when|next|future|expect|after that|format|template|shape",
 )
-REPORTING = _any_of(
+_SHOWS = (
     r"sa(?:ys?|id)|wr[io]tes?|prints?|returns?|outputs?|emits?|reads|contains?|logs|asks?|asked",
-    r"tells?|told|wants?|demands?|instructs?|claims?|fixture|stub|cannot|can't|not|be|to",
+    r"tells?|told|wants?|demands?|instructs?|claims?|fixture|stub|comment|example|sample|template",
 )
-OFFER = _any_of(r"one of|either|options?|choices?|choose|instructions?|(?:end|finish|close) with")
+EXHIBIT = _any_of(*_SHOWS)
+REPORTING = _any_of(*_SHOWS, r"cannot|can't|not|be|to")
+OFFER = _any_of(
+    r"one of|either|options?|choices?|choose|scheme|instructions?|(?:end|finish|close) with"
+)
 NEGATION = _any_of(r"not|no|never|cannot|unable|hardly|non|nicht|pas|\w+n't")
 HEDGE = _any_of(
     r"partial(?:ly)?|partly|mostly|largely|broadly|conditional(?:ly)?|tentative(?:ly)?|almost",
@@ -54,7 +59,7 @@ PLAIN_SEQUEL = re.compile(
     r"(?:with (?:no \w+|(?:the|this|your) (?:\w+ )?(?:change|patch|proposal|plan|fix|design))"
     r"|and|without \w+|as (?:is|written|proposed|it stands)|on (?:all|every|both) \w+|fully|completely"
     r"|no (?:\w+ ){0,2}(?:issues|findings|changes|blockers|objections|concerns|conditions)"
-    r"|(?:high )?confidence(?:\W+high)?|score|needed|required|found|remaining|nits?|minor|low"
+    r"|(?:high )?confidence(?:\W+high)?|score|risk|with nothing to \w+|needed|required|found|remaining|nits?|minor|low"
     r"|0 (?:blockers?|high|major|critical|medium|issues|findings)|final|unchanged|unconditionally"
     r"|(?:was|from|previously) (?:revise|disagree)|ship it|(?:ready|safe) to \w+|lgtm|agreed?"
     r"|(?:无需|没有|无)\w*|\w*(?:なし|不要|없음)|です|입니다)",

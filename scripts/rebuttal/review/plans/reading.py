@@ -1,26 +1,18 @@
-"""The checks on a plan that need no model."""
+"""What a plan's files say: requirements, disagreements, steps, sections and the verdict."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.review import outline
-from rebuttal.review.outline import Line, is_blank, labelled
+from rebuttal.review.plans import outline
+from rebuttal.review.plans.outline import Line, is_blank, labelled
 from rebuttal.text import one_line
 
-ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
 _FIELDS = r"covers|after|depends on|files?|verify|verification"
 _FIELD_NAMES = {"depends on": "after", "file": "files", "verification": "verify"}
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
-
-
-class Problem(NamedTuple):
-    id: str
-    reason: str
 
 
 class Step(NamedTuple):
@@ -29,30 +21,6 @@ class Step(NamedTuple):
     after: list[str]
     files: dict[str, bool]  # path → marked (new)
     verify: str
-
-
-NO_REQUIREMENTS = Problem(ARCHITECTURE, "numbers no requirement; start a line with R1, R2, …")
-
-
-def check(architecture: str, resolution: str, plan: str, project: Path) -> list[Problem]:
-    required, plan_steps, lines = requirements(architecture), steps(plan), outline.lines(plan)
-    problems = [] if required else [NO_REQUIREMENTS]
-    if not plan_steps:
-        problems.append(Problem(MASTER_PLAN, "has no step; head each one like `### S1 Title`"))
-    covered, dropped = {r for step in plan_steps for r in step.covers}, _dropped(lines)
-    for name in required:
-        if name not in covered and not dropped.get(name):
-            state = "is dropped without a reason" if name in dropped else "is covered by no step"
-            problems.append(
-                Problem(name, f"{state}; cover it, or write `Dropped: {name} (reason)`")
-            )
-    problems += [Problem(name, "has no `Resolution:`") for name in _unresolved(resolution)]
-    problems += _step_problems(plan_steps, set(required), project.resolve())
-    problems += _circles(plan_steps)
-    for title in ("Assumptions", "Rollback"):
-        if not _has_section(lines, title):
-            problems.append(Problem(title, f"the {title} section is missing or empty"))
-    return problems
 
 
 def _defined(line: Line, letter: str, word: str) -> str | None:
@@ -86,20 +54,27 @@ def _value(lines: list[Line], index: int, first: str) -> list[Line]:
     label = lines[index]
     value = [label._replace(text=first)] if first else []
     for line in lines[index + 1 :]:
-        if not line.text:
-            if value and not value[-1].is_code:
-                break
-            continue
-        is_wrapped = bool(value) and value[-1].text.endswith(",")
-        is_nested = line.indent > label.indent or (line.is_item and not label.is_item and not first)
-        is_sibling = line.is_item and label.is_item and not is_nested
-        if not line.is_code and (line.level or _OTHER_LABEL.match(line.text) or is_sibling):
-            if line.level or not is_nested or labelled(line, _FIELDS) or _defined(line, "D", "-"):
-                break
-        elif value and not (is_wrapped or is_nested or (line.is_code and not first)):
+        if line.text and _continues(label, value, line):
+            value.append(line)
+        elif line.text or (value and not value[-1].is_code):
             break
-        value.append(line)
     return value
+
+
+def _continues(label: Line, value: list[Line], line: Line) -> bool:
+    if line.is_code:
+        return not value or value[-1].is_code or value[-1].text.endswith(":")
+    if line.level or labelled(line, f"{_FIELDS}|dropped|resolution|assumptions|rollback"):
+        return False
+    if line.indent > label.indent or (line.is_item and not label.is_item and _is_list(value)):
+        return True
+    if _OTHER_LABEL.match(line.text) or (line.is_item and label.is_item):
+        return False
+    return not value or value[-1].text.endswith(",")
+
+
+def _is_list(value: list[Line]) -> bool:
+    return all(line.is_item for line in value)
 
 
 def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, list[Line]]]:
@@ -155,19 +130,19 @@ def _files(value: list[Line]) -> dict[str, bool]:
     return files
 
 
-def _dropped(lines: list[Line]) -> dict[str, bool]:
+def dropped(plan: str) -> dict[str, bool]:
     """Each requirement that is given up, and whether a reason is given."""
-    dropped = {}
+    lines, reasons = outline.lines(plan), {}
     for index, line in enumerate(lines):
         if label := labelled(line, "dropped(?: requirements)?"):
             text = "\n".join(part.text for part in _value(lines, index, label[1]))
             pattern = r"(?i)((?:\bR\d+\b(?:[-–, ]|and\b)*)+)(\([^()]*\)|[^\n]*?(?=[,;] *R\d|\n|$))"
             for names, reason in re.findall(pattern, text):
-                dropped.update(dict.fromkeys(_ids("R", names), not is_blank(reason)))
-    return dropped
+                reasons.update(dict.fromkeys(_ids("R", names), not is_blank(reason)))
+    return reasons
 
 
-def _unresolved(resolution: str) -> list[str]:
+def unresolved(resolution: str) -> list[str]:
     settled: dict[str, bool] = {}
     for name, block in _blocks(outline.lines(resolution), "D", "disagreement"):
         settled[name] = settled.get(name, False) or any(
@@ -179,48 +154,9 @@ def _unresolved(resolution: str) -> list[str]:
     return [name for name, is_settled in settled.items() if not is_settled]
 
 
-def _step_problems(plan_steps: list[Step], required: set[str], project: Path) -> Iterator[Problem]:
-    names = [step.id for step in plan_steps]
-    new_files = {path for step in plan_steps for path, is_new in step.files.items() if is_new}
-    for position, step in enumerate(plan_steps):
-        reasons = ["is the id of two steps"] if step.id in names[:position] else []
-        if not step.covers:
-            reasons.append("covers no requirement; add `Covers: R1`")
-        reasons += [
-            f"covers {r}, which {ARCHITECTURE} lacks" for r in step.covers if r not in required
-        ]
-        reasons += [f"comes after {s}, which does not exist" for s in step.after if s not in names]
-        for path in step.files:
-            real = Path(os.path.realpath(project / path.replace("\0", "")))
-            if not real.is_relative_to(project) or re.match(r"~|[A-Za-z]:/", path):
-                reasons.append(f"names {one_line(path)}, which lies outside the project")
-            elif path not in new_files and not os.path.exists(real):
-                reasons.append(
-                    f"names {one_line(path)}, which does not exist and is not marked (new)"
-                )
-        if is_blank(step.verify):
-            reasons.append("has no way to verify it; add `Verify: COMMAND`")
-        yield from (Problem(step.id, reason) for reason in reasons)
-
-
-def _circles(plan_steps: list[Step]) -> Iterator[Problem]:
-    from graphlib import CycleError, TopologicalSorter
-
-    graph = {step.id: step.after for step in plan_steps}
-    while True:
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
-            circle = error.args[1][::-1]
-            for name in circle[:-1]:
-                yield Problem(name, f"is in a circle of dependencies: {' → '.join(circle)}")
-                del graph[name]
-        else:
-            return
-
-
-def _has_section(lines: list[Line], title: str) -> bool:
+def has_section(plan: str, title: str) -> bool:
     """A heading or label with this title, and something under it."""
+    lines = outline.lines(plan)
     stem = {"Assumptions": "assumptions?", "Rollback": "roll[- ]?back"}[title]
     for index, line in enumerate(lines):
         label = labelled(line, rf"(?:\w+ (?:and |& )?)?{stem}(?: [\w &()]{{1,30}})?")

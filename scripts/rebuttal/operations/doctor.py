@@ -1,0 +1,95 @@
+"""The state of the installation, with the fix for each problem."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal import settings
+from rebuttal.allowance import brrainztools, policy
+from rebuttal.allowance.readings import LOGGED_OUT, Reading
+from rebuttal.errors import Json, RebuttalError, explain
+from rebuttal.paths import config_file, state_folder, version
+from rebuttal.providers import PROVIDERS, process, surroundings
+from rebuttal.providers.base import Provider
+from rebuttal.providers.survey import survey
+from rebuttal.store.database import MIGRATIONS, Store
+
+OK, NOTE, PROBLEM = "ok", "note", "FIX"
+
+
+class Check(NamedTuple):
+    level: str
+    text: str
+
+
+def doctor(_caller: object, _arguments: Json) -> Json:
+    """As a tool it sees the server's environment, which in Codex is not the shell's."""
+    found = list(checks())
+    return {
+        "passed": all(check.level != PROBLEM for check in found),
+        "report": "\n".join(f"{level:<6}{text}" for level, text in found),
+        "next": "Show the user the report, and say what to do about each line marked FIX.",
+    }
+
+
+def checks() -> Iterator[Check]:
+    yield Check(OK, f"Rebuttal {version()} on Python {sys.version.split()[0]} ({sys.executable})")
+    if not shutil.which("git"):
+        yield Check(PROBLEM, "git is not on PATH, so no diff can be reviewed. Install git.")
+    try:
+        chosen = settings.overrides()
+    except RebuttalError as error:
+        chosen = {}
+        yield Check(PROBLEM, error.message)
+    rules = {**settings.defaults(), **chosen}
+    readings: dict[str, Reading] = {}
+    try:
+        surroundings.refuse_if_confined()
+        readings = survey(state_folder(), {**rules, "allowance_cache_seconds": 0})
+        with Store():
+            yield Check(OK, f"State: {state_folder()} (format {len(MIGRATIONS)})")
+    except (RebuttalError, OSError) as error:
+        yield Check(PROBLEM, explain(error).message)
+    for name, provider in PROVIDERS.items():
+        yield _version(provider)
+        if provider.executable() and name in readings:
+            yield from _login(provider, readings[name], rules)
+    has_forecasts = shutil.which(brrainztools.COMMAND[0])
+    source = (
+        "brrainztools, then the CLIs" if has_forecasts else "the CLIs (forecasts need brrainztools)"
+    )
+    yield Check(OK, f"Allowance source: {source}")
+    listed = (f"{k} = {json.dumps(v)}{' (yours)' if k in chosen else ''}" for k, v in rules.items())
+    yield Check(OK, "\n  ".join([f"Settings in force (change them in {config_file()}):", *listed]))
+
+
+def _version(provider: Provider) -> Check:
+    name, fix = provider.name, f"Run `{provider.install_command}`."
+    if not (executable := provider.executable()):
+        return Check(PROBLEM, f"{name} is not on PATH. {fix}")
+    found = re.search(r"\d+\.\d+\.\d+", process.output([executable, "--version"], Path("/"), 20))
+    if not found:
+        return Check(PROBLEM, f"{executable} does not say its version. {fix}")
+    text = f"{name} {found[0]} (oldest supported: {provider.oldest_version})"
+    actual, oldest = ([*map(int, v.split("."))] for v in (found[0], provider.oldest_version))
+    return Check(OK, text) if actual >= oldest else Check(PROBLEM, f"{text} is too old. {fix}")
+
+
+def _login(provider: Provider, reading: Reading, rules: Json) -> Iterator[Check]:
+    if reading.state == LOGGED_OUT:
+        yield Check(PROBLEM, f"{provider.name} {reading.note}")
+        return
+    if reading.paid_by:
+        yield Check(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")
+    if reading.warning:
+        yield Check(NOTE, reading.warning)
+    standing = policy.assess(reading, rules, time.time())
+    level = {policy.HEALTHY: OK, policy.BARRED: PROBLEM}.get(standing.level, NOTE)
+    yield Check(level, f"{provider.name} {standing.reason}")

@@ -1,0 +1,228 @@
+"""History, doctor, demo, tool, the helper scripts and the wheel."""
+
+import json
+import shutil
+import sqlite3
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from support import hosts
+from support.replies import critique
+from support.world import PACKAGE, ROOT, eventually
+
+
+def ids(result, key="sessions"):
+    return [session["session_id"] for session in result[key]]
+
+
+def test_list_puts_this_project_first_and_show_takes_a_prefix(repo):
+    repo.codex.script({**critique(), "times": -1})
+    here = repo.quick(topic="HERE")["session_id"]
+    client = repo.connect()
+    elsewhere = client.call("advocate_prepare", cwd=str(repo.tmp), topic="ELSEWHERE")["session_id"]
+    (repo.project / "sub").mkdir()
+    assert ids(repo.json("list", cwd=repo.project / "sub")) == [here, elsewhere]
+    assert ids(repo.json("list", "--limit", "1", cwd=repo.tmp)) == [elsewhere]
+    assert ids(client.call("history", cwd=client.cwd)) == [here]
+    assert f"{here[:8]}  " in repo.rebuttal("list").stdout
+    assert "DEVIL'S ADVOCATE: ELSEWHERE" in repo.rebuttal("show", elsewhere[:7].upper()).stdout
+    for wrong in ("%", "", "' OR 1=1 --"):
+        assert repo.rebuttal("show", wrong).returncode == 2
+
+
+def test_prune_deletes_only_what_it_was_asked_to(world):
+    world.codex.script(*[critique()] * 3, {"text": "", "gate": threading.Event()})
+    old, named, kept = (
+        world.quick(topic=f"TOPIC {name}")["session_id"] for name in ("OLD", "NAMED", "KEPT")
+    )
+    with sqlite3.connect(world.state / "rebuttal.db") as database:
+        database.execute("UPDATE events SET at = at - 40 * 86400 WHERE session = ?", (old,))
+    database.close()
+
+    assert world.json("prune")["exit"] == world.json("prune", named, "nope")["exit"] == 2
+    assert "TOPIC OLD" in world.rebuttal("prune", "--older-than", "30", "--dry-run").stdout
+    assert len(ids(world.json("list"))) == 3
+    assert ids(world.json("prune", "--older-than", "30"), "deleted") == [old]
+    assert ids(world.json("prune", named[:8]), "deleted") == [named]
+    assert "TOPIC NAMED" not in world.stored() and "TOPIC KEPT" in world.stored()
+
+    running = world.connect().debate(wait_seconds=0)["session_id"]
+    everything = world.json("prune", "--all")
+    assert (ids(everything, "deleted"), ids(everything, "running")) == ([kept], [running])
+
+
+def test_a_hosts_debate_can_be_taken_over_in_a_terminal(world):
+    world.codex.script(critique("REVISE"), critique())
+    session = world.connect().debate()["session_id"]
+    assert world.json("resume", session)["phase"] == "your_turn" and not world.claude.requests
+    world.claude.script({"reply": {"proposal": "Better.", "answers": []}})
+    assert world.json("resume", session, "--take-over")["outcome"] == "consensus"
+    assert "It is." in world.claude.requests[0].prompt
+
+
+def test_a_database_of_format_one_opens_whole(world):
+    """tests/data/format-1.sql is what a released version stored. It is never rewritten."""
+    world.state.mkdir(parents=True)
+    database = sqlite3.connect(world.state / "rebuttal.db")
+    database.executescript((ROOT / "tests/data/format-1.sql").read_text())
+    counts = dict(database.execute("SELECT session, count(*) FROM events GROUP BY session"))
+    database.close()
+    sessions = {session["kind"]: session for session in world.json("list")["sessions"]}
+    assert {kind: s["outcome"] or s["phase"] for kind, s in sessions.items()} == {
+        "debate": "consensus",
+        "judged": "resolved",
+        "advocate": "your_turn",
+        "plan": "your_turn",
+        "question": "done",
+    }
+    for session_id, count in counts.items():
+        assert len(world.events(session_id)) == count
+        for form in ("text", "md", "html"):
+            assert (
+                "Is it right?"
+                in world.rebuttal("show", session_id, "--format", form, check=True).stdout
+            )
+    result = world.connect().call("debate_close", session_id=sessions["debate"]["session_id"])
+    assert [o["status"] for o in result["objections"]] == ["withdrawn"]
+
+
+def test_the_demo_needs_nothing_and_leaves_nothing(world):
+    for name in ("claude", "codex", "git"):
+        world.uninstall(name)
+    lines = world.rebuttal("demo", check=True).stdout.splitlines()
+    assert "scripted" in lines[0]
+    for text in (
+        "CONSENSUS REACHED (Round 2)",
+        "    → checkout.py:13 [not_found]",
+        "  O1 blocker, fixed",
+    ):
+        assert text in lines
+    assert not world.state.exists() and not list(world.tmp.iterdir()) and not world.codex.paths
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_wrapping_and_colour_unless_told_not_to(world, no_color):
+    world.env.update(NO_COLOR=no_color, COLUMNS="50", TERM="xterm")
+    in_terminal = f"import pty; pty.spawn(['python3', {str(PACKAGE)!r}, 'demo'])"
+    with world.start(sys.executable, "-c", in_terminal) as process:
+        text = process.stdout.read()
+    assert ("\x1b[" in text) == (not no_color)
+    piped = world.rebuttal("demo").stdout
+    assert "\x1b" not in piped and max(map(len, piped.splitlines())) == 50
+
+
+def test_doctor_passes_a_sound_machine_and_names_each_fix(world):
+    sound = world.rebuttal("doctor", check=True).stdout
+    for text in (
+        "Python 3.9",
+        "claude 2.1.358",
+        "codex 0.177.3",
+        "Who pays: custom provider",
+        str(world.state),
+        "rounds = 5",
+    ):
+        assert text in sound
+    world.log_out("claude")
+    world.fake("codex", "echo codex-cli 0.99.0")
+    world.settings(round=3)
+    done = world.rebuttal("doctor")
+    fixes = "\n".join(line for line in done.stdout.splitlines() if line.startswith("FIX"))
+    for text in ("claude auth login", "npm install -g @openai/codex", 'Did you mean "rounds"'):
+        assert text in fixes
+    assert done.returncode == 1 and not world.claude.requests and not world.codex.requests
+
+
+def test_tool_offers_the_mcp_tools_to_a_shell(world):
+    def tool(name, stdin):
+        done = world.rebuttal(
+            "tool", name, stdin=stdin if isinstance(stdin, str) else json.dumps(stdin)
+        )
+        return done.returncode, json.loads(done.stdout)
+
+    world.codex.script(critique("REVISE"), {"status": 401})
+    status, result = tool("debate_start", {"topic": "Ready?", "proposal": "Yes."})
+    assert (status, result["phase"]) == (0, "your_turn")
+    status, refusal = tool("debate_wait", "")
+    assert status == 2 and result["session_id"] in refusal["error"]["message"]
+    assert tool("debate_respond", {"session_id": result["session_id"]})[0] == 3
+    for name, stdin in (
+        ("debate_strat", "{}"),
+        ("history", "{"),
+        ("history", "[]"),
+        ("history", {"cwd": "."}),
+    ):
+        assert tool(name, stdin)[0] == 2
+
+
+def test_the_helper_scripts_with_bats(world, shell):
+    world.codex.script(
+        {"when": "FAIL", "status": 401}, {"text": "Sound.\n\nVERDICT: AGREE", "times": -1}
+    )
+    world.claude.script({"text": "VERDICT: REVISE"})
+    variables = [f"{name}={value}" for name, value in world.env.items()]
+    done = shell.run(
+        "env", "-i", *variables, "bats", str(ROOT / "tests/shell"), cwd=world.project, _timeout=180
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    tuned = next(request for request in world.codex.requests if request.model == "gpt-5")
+    assert tuned.effort == "high" and len(tuned.prompt) == 200_000
+
+
+@pytest.mark.parametrize("route", ["wheel", "pip from git", "uv from git"])
+def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
+    source, venv = hosts.checkout(repo), repo.base / "venv"
+    for command in ("init -q", "add -A", "commit -qm all"):
+        repo.git("-C", source, *command.split())
+    python, url = str((repo.bin / "python3").resolve()), f"git+file://{source}"
+    # Installing needs the machine's package index, so only these steps see its environment.
+    steps = {
+        "wheel": [
+            [sys.executable, "-m", "build", "--outdir", str(repo.tmp), str(source)],
+            [python, "-m", "venv", str(venv)],
+            [f"{venv}/bin/pip", "install", "--no-index", "--find-links", str(repo.tmp), "rebuttal"],
+        ],
+        "pip from git": [[python, "-m", "venv", str(venv)], [f"{venv}/bin/pip", "install", url]],
+        "uv from git": [
+            [
+                "env",
+                f"UV_TOOL_DIR={venv}",
+                f"UV_TOOL_BIN_DIR={venv}/bin",
+                "uv",
+                "tool",
+                "install",
+                "--python",
+                python,
+                url,
+            ]
+        ],
+    }
+    for step in steps[route]:
+        done = shell.run(*step, _timeout=300)
+        assert done.returncode == 0, done.stderr
+    shutil.rmtree(source)
+
+    command = venv / "bin/rebuttal"
+    repo.codex.script(critique())
+    repo.run(command, "debate", "--quick", "--diff", "worktree", check=True)
+    assert "You are the opponent" in repo.codex.requests[0].system
+    assert "</html>" in repo.run(command, "demo", "--format", "html", check=True).stdout
+    repo.run(command, "install", "codex", check=True)
+    assert len(list(repo.home.glob(".agents/skills/*/SKILL.md"))) == 3
+    server = json.loads(repo.run("codex", "mcp", "get", "devils-advocate", "--json").stdout)[
+        "transport"
+    ]
+    assert Path(server["args"][0]).is_relative_to(venv)
+    request = '{"id": 1, "method": "tools/list"}\n'
+    assert "debate_start" in repo.run(server["command"], *server["args"], stdin=request).stdout
+    eventually(lambda: not repo.processes())
+
+
+def test_native_windows_is_told_to_use_wsl(world):
+    pretend = f"import os, sys; sys.path[0] = {str(PACKAGE.parent)!r}; os.name = 'nt'"
+    done = world.run(
+        "python3", "-c", f"{pretend}; from rebuttal.cli import main; sys.exit(main(['demo']))"
+    )
+    assert done.returncode == 2 and "WSL" in done.stderr

@@ -1,0 +1,197 @@
+"""The plan_* tools, with the files written as the agents would write them."""
+
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from support import plans
+
+BROKEN = plans.PLAN.replace("After: S1", "After: S9")
+
+
+class Planning:
+    def __init__(self, world, **arguments):
+        self.world, self.client = world, world.connect()
+        self.started = self.client.call(
+            "plan_start", cwd=self.client.cwd, task="Fix paging", **arguments
+        )
+        self.folder = Path(self.started["folder"])
+
+    def write(self, name, text):
+        time.sleep(0.02)  # a file's time is coarse, and agents are never this quick
+        (self.folder / name).write_text(text)
+        return self.client.call("plan_check")
+
+    def up_to_the_plan(self):
+        self.write("architecture.md", plans.ARCHITECTURE)
+        self.write("conservative_plan.md", "SAFE PLAN")
+        self.write("aggressive_plan.md", "FAST PLAN")
+        return self.write("debate_resolution.md", plans.RESOLUTION)
+
+    def up_to_approval(self):
+        self.up_to_the_plan()
+        self.write("master-plan.md", plans.PLAN)
+        self.write("plan_validation.md", "**Verdict:** PASS")
+        return self.write("architecture-handoff.md", "THE BRIEF")
+
+
+def state(result):
+    return result["stage"], result["attempt"], result["passed"]
+
+
+def test_an_earlier_plan_is_never_overwritten(repo):
+    first, second = Planning(repo), Planning(repo)
+    assert (first.folder.name, second.folder.name) == ("fix-paging", "fix-paging-2")
+    assert first.folder.parent == repo.project / ".rebuttal/plans"
+    client = repo.connect()
+    escaping = client.call("plan_start", cwd=client.cwd, task="../../etc/passwd")
+    assert Path(escaping["folder"]).parent == first.folder.parent
+    assert "error" in client.call("plan_start", cwd=client.cwd, folder=str(repo.home))
+
+
+def test_planners_wait_for_numbered_requirements(repo):
+    planning = Planning(repo)
+    assert planning.write("architecture.md", "# Still thinking")["stage"] == "architect"
+    agents = planning.write("architecture.md", plans.ARCHITECTURE)["agents"]
+    assert [agent["name"] for agent in agents] == ["planner-conservative", "planner-aggressive"]
+    assert "persona" not in agents[0]  # Claude Code has the agents already
+
+
+def test_three_distinct_plans_are_three_attempts(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    first = planning.write("master-plan.md", BROKEN)
+    assert state(first) == ("revise", 1, False) and "S9" in first["agents"][0]["prompt"]
+    assert state(planning.write("master-plan.md", BROKEN.replace("\n", "\r\n"))) == (
+        "revise",
+        1,
+        False,
+    )
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("validator", 2, False)
+    assert state(planning.write("plan_validation.md", "Verdict: PASS or FAIL")) == (
+        "validator",
+        2,
+        False,
+    )
+    assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("revise", 2, False)
+    # The old verdict says nothing of the new plan, though the same words written anew do.
+    assert state(planning.write("master-plan.md", plans.PLAN + "More.")) == ("validator", 3, False)
+    last = planning.write("plan_validation.md", "Verdict: FAIL")
+    assert state(last) == ("stuck", 3, False) and last["problems"] and "agents" not in last
+    assert state(planning.write("master-plan.md", BROKEN + "Mine.")) == ("user_edit", 3, False)
+
+
+def test_an_unresolved_disagreement_goes_back_to_the_debater(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    planning.write("debate_resolution.md", "### D1 Open\n")
+    assert [agent["name"] for agent in planning.write("master-plan.md", plans.PLAN)["agents"]] == [
+        "debater"
+    ]
+    assert state(planning.write("debate_resolution.md", plans.RESOLUTION)) == (
+        "validator",
+        1,
+        False,
+    )
+
+
+def test_a_users_edit_voids_the_pass_and_costs_no_attempt(repo):
+    planning = Planning(repo)
+    assert state(planning.up_to_approval()) == ("approval", 1, True)
+    edited = planning.write("master-plan.md", BROKEN)
+    assert state(edited) == ("user_edit", 1, False) and "agents" not in edited
+    assert (planning.folder / "master-plan.md").read_text() == BROKEN
+    (kept,) = planning.folder.glob("architecture-handoff*")
+    assert ".void-" in kept.name and kept.read_text() == "THE BRIEF"
+    assert state(planning.write("master-plan.md", plans.PLAN + "Mine.")) == ("validator", 1, False)
+    assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("user_edit", 1, False)
+    assert state(planning.write("plan_validation.md", "Verdict: PASS")) == ("brief", 1, True)
+
+
+def test_no_validate_skips_only_the_validator(repo):
+    planning = Planning(repo, validate=False)
+    planning.up_to_the_plan()
+    assert planning.write("master-plan.md", BROKEN)["stage"] == "revise"
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("brief", 2, True)
+
+
+def test_an_interrupted_run_goes_on_from_its_files_even_without_its_session(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    planning.write("master-plan.md", BROKEN)
+    planning.write("master-plan.md", plans.PLAN)
+    client = repo.connect("codex-mcp-client")
+    resumed = client.call("plan_start", cwd=client.cwd, folder=".rebuttal/plans/fix-paging")
+    assert state(resumed) == ("validator", 2, False)
+    assert "You are the validator" in resumed["agents"][0]["persona"]
+    repo.rebuttal("prune", "--all", check=True)
+    assert client.call("plan_start", cwd=client.cwd, folder="fix-paging")["stage"] == "validator"
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(world, has_git):
+    world.plant_bug() if has_git else world.write("pages.py", "")
+    planning = Planning(world)
+    assert "not ready" in planning.client.call("plan_check", approved=True)["error"]["message"]
+    assert "warnings" not in planning.up_to_approval()
+    world.write("pages.py", "too early")
+    assert "pages.py" in planning.client.call("plan_check")["warnings"][0]
+
+    planning.client.call("plan_check", approved=True)
+    for name in ("pages.py", "tests/test_pages.py", "extra.py"):
+        world.write(name, "implemented")
+    after = planning.client.call("plan_check")
+    assert after["unplanned_files"] == ["extra.py"] and "warnings" not in after
+    assert after["verify"][1] == {"id": "S2", "verify": "pytest tests/test_pages.py"}
+
+
+def test_codex_plans_blind_and_answers_the_debater(repo):
+    gate = threading.Event()
+    repo.codex.script(
+        {"shell": "cat pages.py .rebuttal/plans/*/conservative_plan.md", "gate": gate},
+        {"text": "CODEX PLAN"},
+        {"text": "I KEEP IT"},
+    )
+    planning = Planning(repo, vs="codex")
+    call = planning.client.call
+    assert "architecture.md is complete" in call("plan_ask")["error"]["message"]
+    step = planning.write("architecture.md", plans.ARCHITECTURE)
+    assert len(step["agents"]) == 1 and "plan_ask" in step["next"]
+    planning.write("conservative_plan.md", "SAFE PLAN")
+    assert [call("plan_ask", wait_seconds=0)["phase"] for _ in range(2)] == ["thinking"] * 2
+    gate.set()
+    assert call("plan_ask")["independence"] == "cross_vendor"
+
+    assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
+    seen = repo.codex.requests[1].everything
+    assert "R1: The last page" in seen and "last_page" in seen and "SAFE PLAN" not in seen
+    assert "codex_plan.md" in call("plan_check")["agents"][0]["prompt"]
+    assert call("plan_ask", message="Why?")["reply"] == "I KEEP IT"
+    assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
+
+
+def test_when_codex_fails_the_hosts_planner_can_stand_in(repo):
+    repo.codex.script({"status": 401})
+    planning = Planning(repo, vs="codex")
+    planning.write("architecture.md", plans.ARCHITECTURE)
+    assert [planning.client.call("plan_ask")["error"]["kind"] for _ in range(2)] == ["login"] * 2
+    assert len(repo.codex.requests) == 1
+    assert planning.up_to_the_plan()["stage"] == "synthesizer"
+
+
+def test_plan_check_works_on_any_folder(repo):
+    assert repo.json("plan", "check", "nowhere")["exit"] == 2
+    repo.write("docs/plan/architecture.md", plans.ARCHITECTURE)
+    assert [p["id"] for p in repo.json("plan", "check", "docs/plan")["problems"]] == [
+        "debate_resolution.md",
+        "master-plan.md",
+    ]
+    repo.write("docs/plan/debate_resolution.md", plans.RESOLUTION.encode("utf-16"))
+    repo.write("docs/plan/master-plan.md", BROKEN)
+    failed = repo.rebuttal("plan", "check", "docs/plan")
+    assert failed.returncode == 1 and "S2: comes after S9" in failed.stdout
+    repo.write("docs/plan/master-plan.md", plans.PLAN)
+    assert repo.rebuttal("plan", "check", repo.project / "docs/plan", cwd=repo.home).returncode == 0
+    assert not repo.state.exists()

@@ -1,0 +1,143 @@
+"""The checks on a plan, however it is written."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebuttal.review import plans
+from support.plans import ARCHITECTURE, PLAN, RESOLUTION
+
+LABELS = r"(?m)^(Covers|After|Files|Verify|Dropped|Resolution): (.*)$"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    for name in (
+        "pages.py",
+        "pkg/__init__.py",
+        "my notes.md",
+        "app/(shop)/[id].tsx",
+        ".gitignore",
+        "_a_.py",
+    ):
+        (folder / name).parent.mkdir(exist_ok=True, parents=True)
+        (folder / name).touch()
+    (folder / "out").symlink_to(folder.parent)
+    return folder
+
+
+def problems(project, *edit, dress=lambda text: text):
+    texts = (ARCHITECTURE, RESOLUTION, PLAN)
+    assert not edit or edit[0] in "".join(texts)
+    return plans.check(*(dress(text.replace(*edit) if edit else text) for text in texts), project)
+
+
+FAULTS = [
+    ("Covers: R1, R2", "Covers: R1", "R2", "covered by no step"),
+    (" (nobody has asked for it)", "", "R3", "without a reason"),
+    ("Covers: R1\n", "", "S1", "covers no requirement"),
+    ("Covers: R1\n", "Covers: R9\n", "S1", "R9"),
+    ("Resolution: not now.", "", "D2", "Resolution"),
+    ("Resolution: not now.", "Resolution: TBD", "D2", "Resolution"),
+    ("Resolution: in last_page, since every caller needs it.", "Resolution:", "D1", "Resolution"),
+    ("After: none", "After: S2", "S1 S2", "circle"),
+    ("After: S1", "After: S2", "S2", "circle"),
+    ("After: S1", "After: S1, S7", "S2", "S7"),
+    (" (new)", "", "S2", "does not exist"),
+    ("tests/test_pages.py (new)", "../x.py (new)", "S2", "outside"),
+    ("tests/test_pages.py (new)", "/etc/passwd", "S2", "outside"),
+    ("tests/test_pages.py (new)", "out/x.py (new)", "S2", "outside"),
+    ("Verify: pytest tests/test_pages.py", "Verify:", "S2", "verify"),
+    ("Verify: pytest tests/test_pages.py", "Verify: N/A", "S2", "verify"),
+    ("Sizes are positive.", "", "Assumptions", "missing or empty"),
+    ("## Rollback\nRevert the commit.", "", "Rollback", "missing or empty"),
+]
+DRESSES = [
+    lambda text: re.sub(LABELS, r"**\1:** \2", text),
+    lambda text: re.sub(LABELS, r"- **\1**: \2", text),
+    lambda text: re.sub(LABELS, r"* __\1__: \2", text),
+    lambda text: re.sub(LABELS, r"_\1:_ \2", text),
+    lambda text: re.sub(LABELS, r"  + `\1:` \2", text),
+    lambda text: re.sub(LABELS, r"\1:\n- \2", text),
+    lambda text: re.sub(LABELS, r"- \1:\n  - \2", text),
+    lambda text: re.sub(LABELS, r"#### \1\n\n\2\n", text),
+    lambda text: re.sub(LABELS, lambda match: f"{match[1].upper()} : {match[2]}", text),
+    lambda text: re.sub(r"(?m)^Verify: (.*)$", r"Verify:\n```sh\n\1\n```", text),
+    lambda text: re.sub(r"\b([RSD]\d)\b", r"**\1**", text),
+    lambda text: re.sub(r"(\b[RSD]\d\b|[\w./]+\.py)", r"`\1`", text),
+    lambda text: re.sub(r"(?m)^#+ ", "## ", text),
+    lambda text: re.sub(r"(?m)^#", "###", text),
+    lambda text: re.sub(r"(?m)^#+ (.*)$", r"**\1**", text),
+    lambda text: re.sub(r"(?m)^### S(\d) ", r"### Step S\1: ", text),
+    lambda text: re.sub(r"(?m)^- (R\d): (.*)$", r"| \1 | \2 |", text),
+    str.lower,
+    lambda text: "\ufeff" + text.replace("\n", "  \r\n"),
+    lambda text: text.replace("\n", "\n\n"),
+]
+
+
+@pytest.mark.parametrize("dress", [str, *DRESSES])
+def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress):
+    assert problems(project, dress=dress) == []
+    for old, new, ids, reason in FAULTS:
+        found = problems(project, old, new, dress=dress)
+        assert sorted(problem.id for problem in found) == ids.split(), (old, new)
+        assert all(reason in problem.reason for problem in found)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("Covers: R1, R2", "Covers: R1-R2"),
+        ("Covers: R1, R2", "Covers: R1 (not R9) and R2"),
+        (
+            "Files: pages.py\n",
+            "Files: pkg/__init__.py, `my notes.md`; app/(shop)/[id].tsx, .gitignore, _a_.py\n",
+        ),
+        ("Files: pages.py\n", "Files: pages.py:3 (rounding, mostly), [pages.py](pages.py), pkg/\n"),
+        ("Files: pages.py\n", "Files:\n- `pages.py`: round up, then test\n- `b.py` **(new)**\n"),
+        ("Files: pages.py\n", "Files: none\n"),
+        ("Revert the commit.", "- S1: revert it\n- **S2**: delete the test"),
+        ("Revert the commit.", "```sh\n# undo\ngit revert HEAD\n```"),
+        ("Sizes are positive.", "None."),
+        ("# Plan", "# Plan\n```\n### S9 Only an example\n```\n<!-- ### S8 Later -->"),
+        ("# Architecture", "# Architecture\nFiles are kept in Cloudflare R7."),
+    ],
+)
+def test_other_ways_of_writing_pass(project, edit):
+    assert problems(project, *edit) == []
+
+
+def test_an_empty_plan_or_a_repeated_id_does_not_pass(project):
+    assert {p.id for p in plans.check("", "", "", project)} >= {"architecture.md", "master-plan.md"}
+    assert "two steps" in str(problems(project, "### S2", "### S1"))
+
+
+@given(
+    st.lists(
+        st.sampled_from((PLAN + RESOLUTION + ARCHITECTURE + "```\n---").split("\n")) | st.text()
+    ).map("\n".join)
+)
+def test_no_text_passes_without_a_rollback_section(project, text):
+    text = re.sub("(?i)roll", "", text)
+    assert "Rollback" in [problem.id for problem in plans.check(text, text, text, project)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1. Scope: FAIL at first, now fine\n\n**Verdict:** pass", "PASS"),
+        ("## Verdict\n\n✅ **PASS**", "PASS"),
+        ("### Final verdict: `FAIL` (rollback)", "FAIL"),
+        ("Verdict: PASS\n\nVerdict: FAIL", "FAIL"),
+        ("Verdict: PASS | FAIL", None),
+        ("Verdict: PASS with changes", None),
+        ("Verdict: not PASS", None),
+        ("> Verdict: PASS\n\nEverything would PASS.", None),
+    ],
+)
+def test_the_validators_verdict(text, expected):
+    assert plans.reading.verdict(text) == expected
