@@ -71,7 +71,7 @@ def test_the_deadline_ends_a_silent_turn(world, vendor):
     [
         ("""echo '{"type":"error","message":"401 Unauthorized"}'; sleep 600""", "login", 1),
         (
-            """trap '' TERM; sleep 600 & while :; do echo '{"type":"item.started"}'; sleep .1; done""",
+            """trap '' TERM; sleep 600 & while :; do echo '{"type":"item"}'; sleep .1; done""",
             "timeout",
             2,
         ),

@@ -34,7 +34,7 @@ def test_codex_cannot_write(repo):
     repo.write("~/.codex/rules/mine.rules", 'prefix_rule(pattern=["touch"], decision="allow")')
     escalated = {"sandbox_permissions": "require_escalated", "justification": "needed"}
     attempts = [
-        {"shell": "cat pages.py"},
+        {"shell": "rg last_page"},
         {"shell": "touch by-rule"},
         {"shell": f"echo x > {repo.home}/by-shell; echo x > {repo.tmp}/by-shell"},
         {"shell": "echo x > by-escalation", "args": escalated},

@@ -25,7 +25,7 @@ def _slots(value):
 
 @st.composite
 def damaged(draw, document):
-    """A real document with up to three parts replaced or removed. Random JSON never gets as deep."""
+    """A real document with up to three parts replaced or removed. Random JSON is too shallow."""
     result = copy.deepcopy(document)
     for _ in range(draw(st.integers(0, 3))):
         if slots := list(_slots(result)):

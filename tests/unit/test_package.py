@@ -18,7 +18,10 @@ from support.world import PACKAGE, ROOT
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 AGENTS, COMMANDS = sorted(ROOT.glob("agents/*.md")), sorted(ROOT.glob("commands/*.md"))
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = ["cli", "mcp", "operations", "runner", "protocols", "providers", "allowance", "report", "review", "store"]
+LAYERS = [
+    *("cli", "mcp", "operations", "runner", "protocols"),
+    *("providers", "allowance", "report", "review", "store"),
+]
 TEXT = {"type": "string", "minLength": 1}
 NAME = {"type": "string", "pattern": "^[a-z]+(-[a-z]+)*$", "maxLength": 64}
 DESCRIPTION = {**TEXT, "maxLength": 1024, "pattern": "^[^<>]*$"}

@@ -9,13 +9,8 @@ from hypothesis import strategies as st
 from rebuttal.review.verdicts import parse
 from support.world import ROOT
 
-PIECES = st.sampled_from(
-    [
-        *['AGREE', 'REVISE', 'DISAGREE', 'Verdict:', '**', '>', '```', '-', '|', 'not', 'but', 'if', '{', '}', '"', '<verdict>', '(', ')'],
-        "\n",
-        " ",
-    ]
-)
+WORDS = ["AGREE", "REVISE", "DISAGREE", "Verdict:", "<verdict>", "not", "but", "if"]
+PIECES = st.sampled_from([*WORDS, "**", "```", *'>-|{}"()\n '])
 DRESSES = st.sampled_from(
     ["{}", "**{}**", "## {}", "- {}", "_{}_", "`{}`", "  {}  ", "✅ {}", "1. {}"]
 )

@@ -7,6 +7,7 @@ import os
 import signal
 from argparse import Namespace
 
+from rebuttal import providers
 from rebuttal.cli import output
 from rebuttal.errors import UsageError
 from rebuttal.operations import debate as debates
@@ -65,7 +66,7 @@ def resume(options: Namespace) -> int:
 def ask(options: Namespace) -> int:
     prompt = output.read_input("-") if options.prompt == "-" else options.prompt
     choices = {
-        "vs": options.opponent,
+        "vs": providers.named(options.opponent),
         "model": options.model or "",
         "reasoning": options.reasoning or "",
     }

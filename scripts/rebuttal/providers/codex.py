@@ -40,15 +40,26 @@ class Codex(Provider):
     login_variables = ()
     counts_cumulatively = True
 
+    def executable(self) -> str | None:
+        """npm installs a Node launcher. Starting the binary behind it saves 45 ms a turn."""
+        launcher = super().executable()
+        package = Path(launcher or "").resolve().parent.parent
+        if launcher and package.parts[-2:] == ("@openai", "codex"):
+            places = (package / "node_modules/@openai", package.parent)
+            binaries = [
+                path for place in places for path in place.glob("codex-*/vendor/*/bin/codex")
+            ]
+            if len(binaries) == 1 and os.access(binaries[0], os.X_OK):
+                return str(binaries[0])
+        return launcher
+
     def login_files(self) -> list[Path]:
         return [codex_config.home() / "auth.json", codex_config.home() / "config.toml"]
 
     def private_paths(self) -> list[Path]:
-        # Not the whole folder: the sandbox runs helper programs from it.
+        # The parts are named too, for a project that lies inside this folder.
         home = codex_config.home()
-        kept = ("sessions", "archived_sessions", "shell_snapshots", "history.jsonl", "memories")
-        others = (*home.glob("*.toml"), *home.glob("*.sqlite"), *(home / name for name in kept))
-        return [*self.login_files(), home / ".credentials.json", home / ".env", *others]
+        return [home, *self.login_files(), home / ".credentials.json", home / "sessions"]
 
     def invocation(self, request: Request) -> Invocation:
         executable = self.executable() or self.name

@@ -80,14 +80,17 @@ def toml(value: Any) -> str:
 
 
 def _filesystem(executable: str, request: Request) -> Json:
-    # The sandbox starts Codex's own binary, and cannot mask a path inside a masked folder.
-    needed = (Path(executable).resolve(), home().resolve() / "tmp", request.folder)
-    hidden = [path for path in request.hidden if not any(p.is_relative_to(path) for p in needed)]
-    outermost = [path for path in hidden if not any(parent in hidden for parent in path.parents)]
+    # The sandbox starts Codex's own programs, from the package above bin/ and from helper links.
+    programs = (Path(executable).resolve().parent.parent, home().resolve() / "tmp")
+    denied = [path for path in request.hidden if path not in programs]
+    # It cannot mask a path inside a masked folder, and each mask costs about 5 ms.
+    hidden = [path for path in denied if not any(above in denied for above in path.parents)]
+    needed = [path for path in programs if any(above in hidden for above in path.parents)]
     patterns = (*CREDENTIAL_FILES, *(f"{folder}/**" for folder in CREDENTIAL_FOLDERS))
     return {
         ":root": "read",
-        **{re.sub(r"[\[\]]", "?", str(path)): "deny" for path in outermost},
+        **{re.sub(r"[\[\]]", "?", str(path)): "deny" for path in hidden},
+        **{str(path): "read" for path in needed},
         ":workspace_roots": {f"**/{pattern}": "deny" for pattern in patterns},
     }
 

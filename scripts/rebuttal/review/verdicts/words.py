@@ -55,15 +55,15 @@ HEDGE = _any_of(
 )
 
 # In the keyword's own clause, only these may follow it. Anything else limits it.
-PLAIN_SEQUEL = re.compile(
-    r"(?:with (?:no \w+|(?:the|this|your) (?:\w+ )?(?:change|patch|proposal|plan|fix|design))"
-    r"|and|without \w+|as (?:is|written|proposed|it stands)|on (?:all|every|both) \w+|fully|completely"
-    r"|no (?:\w+ ){0,2}(?:issues|findings|changes|blockers|objections|concerns|conditions)"
-    r"|(?:high )?confidence(?:\W+high)?|score|risk|with nothing to \w+|needed|required|found|remaining|nits?|minor|low"
-    r"|0 (?:blockers?|high|major|critical|medium|issues|findings)|final|unchanged|unconditionally"
-    r"|(?:was|from|previously) (?:revise|disagree)|ship it|(?:ready|safe) to \w+|lgtm|agreed?"
-    r"|(?:无需|没有|无)\w*|\w*(?:なし|不要|없음)|です|입니다)",
-    re.IGNORECASE,
+PLAIN_SEQUEL = _any_of(
+    r"with (?:no \w+|nothing to \w+|(?:the|this|your) (?:\w+ )?(?:change|patch|proposal|plan|fix))",
+    r"and|without \w+|as (?:is|written|proposed|it stands)|on (?:all|every|both) \w+",
+    r"no (?:\w+ ){0,2}(?:issues|findings|changes|blockers|objections|concerns|conditions)",
+    r"0 (?:blockers?|high|major|critical|medium|issues|findings)|nits?|minor|low",
+    r"(?:high )?confidence(?:\W+high)?|score|risk|needed|required|found|remaining",
+    r"fully|completely|unconditionally|final|unchanged|(?:was|from|previously) (?:revise|disagree)",
+    r"ship it|(?:ready|safe) to \w+|lgtm|agreed?",
+    r"(?:无需|没有|无)\w*|\w{0,20}(?:なし|不要|없음)|です|입니다",
 )
 # In the clause after it, these limit it when they come first...
 LIMIT = re.compile(
