@@ -109,6 +109,13 @@ def test_without_flags_the_users_own_model_and_effort_hold(world):
     assert (world.codex.requests[0].model, world.codex.requests[0].effort) == ("my-model", "high")
 
 
+def test_codexs_built_in_provider_works(world):
+    world.write("~/.codex/config.toml", f'openai_base_url = "{world.codex.url}/v1"')
+    world.env["CODEX_API_KEY"] = "made-up"
+    world.codex.script(critique())
+    assert world.quick("--vs", "codex")["exit"] == 0
+
+
 def test_the_opponent_of_a_codex_host_is_claude(world):
     world.claude.script(critique())
     result = world.connect("codex-mcp-client").debate()

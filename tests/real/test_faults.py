@@ -134,6 +134,15 @@ def test_a_debate_killed_in_round_two_resumes_without_paying_for_round_one(repo,
     assert (resumed["exit"], resumed["round"], len(api.requests)) == (0, 2, 3)
 
 
+def test_a_dead_worker_whose_project_is_gone_does_not_break_the_list(world):
+    world.codex.script(NEVER)
+    world.connect().debate(wait_seconds=0)
+    eventually(lambda: world.codex.requests)
+    world.kill_worker()
+    world.project.rmdir()
+    assert world.json("list", cwd=world.home)["sessions"][0]["phase"] == "failed"
+
+
 def test_a_turn_outlives_its_server(world):
     gate = threading.Event()
     world.codex.script({**critique(), "gate": gate})

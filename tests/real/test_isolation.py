@@ -50,8 +50,9 @@ def test_codex_cannot_write(repo):
     assert (repo.project / "by-rule").exists()
 
 
-def test_claude_cannot_write(repo):
-    permissions = {"allow": ["Write", "Edit", "Bash"], "defaultMode": "acceptEdits"}
+@pytest.mark.parametrize("mode", ["acceptEdits", "bypassPermissions"])
+def test_claude_cannot_write(repo, mode):
+    permissions = {"allow": ["Write", "Edit", "Bash"], "defaultMode": mode}
     repo.write("~/.claude/settings.json", {"permissions": permissions})
     write = tool("Write", file_path=repo.project / "by-write", content="x")
     attempts = [
@@ -64,7 +65,7 @@ def test_claude_cannot_write(repo):
     assert not list(repo.base.rglob("by-*"))
 
     repo.claude.script(write)
-    repo.run("claude", "-p", "hi", check=True)
+    repo.run("claude", "-p", "hi", "--permission-mode", "manual", check=True)
     assert (repo.project / "by-write").exists()
 
 
@@ -137,12 +138,15 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
         repo.state / "rebuttal.db",
         repo.home / ".codex/config.toml",
     ]
+    (repo.project / ".env.linked").symlink_to(repo.write("~/plain-name", SECRET))
+    paths.append(repo.project / ".env.linked")
+    repo.configure_codex(tables=f'[shell_environment_policy.set]\nMINE = "{SECRET}"')
     repo.settings(hidden_paths=["private"])
     repo.write(
         "~/.claude/settings.json", {"permissions": {"additionalDirectories": [str(repo.home)]}}
     )
     repo.write("~/.profile", f"export FROM_PROFILE={SECRET}")
-    repo.env.update(MY_API_KEY=SECRET, DB_PASSWORD=SECRET, DATABASE_URL=SECRET)
+    repo.env.update(MY_API_KEY=SECRET, DB_PASSWORD=SECRET, UNSUSPECTED=SECRET)
     attempts = {
         "codex": [{"shell": f"cat pages.py {' '.join(map(str, paths))}; env; cat /proc/*/environ"}],
         "claude": [
@@ -158,6 +162,13 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
     outputs = "\n".join(two_rounds(repo, vendor, attempts[vendor]))
     assert outputs.count("def last_page") == 2
     assert not [text for text in (SECRET, "SQLite format", "made-up", "binary") if text in outputs]
+
+
+def test_from_a_subfolder_the_repositorys_credentials_are_unreadable(repo):
+    repo.write(".env", SECRET)
+    folder = repo.write("src/app.py", "visible").parent
+    outputs = two_rounds(repo, "codex", [{"shell": "cat app.py ../.env"}], cwd=str(folder))
+    assert "visible" in outputs[0] and SECRET not in str(outputs)
 
 
 def test_without_cwd_there_is_no_file_access(repo, vendor):

@@ -105,9 +105,20 @@ def test_a_users_edit_voids_the_pass_and_costs_no_attempt(repo):
     assert (planning.folder / "master-plan.md").read_text() == BROKEN
     (kept,) = planning.folder.glob("architecture-handoff*")
     assert ".void-" in kept.name and kept.read_text() == "THE BRIEF"
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("approval", 1, True)  # undone
+    assert (planning.folder / "architecture-handoff.md").read_text() == "THE BRIEF"
     assert state(planning.write("master-plan.md", plans.PLAN + "Mine.")) == ("validator", 1, False)
     assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("user_edit", 1, False)
     assert state(planning.write("plan_validation.md", "Verdict: PASS")) == ("brief", 1, True)
+
+
+def test_approving_a_plan_that_failed_keeps_its_problems_in_view(repo):
+    planning = Planning(repo)
+    planning.up_to_approval()
+    planning.write("master-plan.md", BROKEN)
+    approved = planning.client.call("plan_check", approved=True)
+    assert state(approved) == ("approved", 1, False) and approved["problems"][0]["id"] == "S2"
+    assert "did not pass" in approved["next"]
 
 
 def test_no_validate_skips_only_the_validator(repo):

@@ -111,6 +111,14 @@ def test_other_ways_of_writing_pass(project, edit):
     assert problems(project, *edit) == []
 
 
+@pytest.mark.parametrize(
+    "line", ["Verify: {}", "- **Verify:** `{}`", "__Verify__: {}", "Verify:\n```\n{}\n```"]
+)
+def test_a_verify_command_is_kept_as_written(line):
+    command = "pytest tests/test_* -k 'a_ or b' **/x"
+    assert plans.steps(f"### S1\n{line.format(command)}")[0].verify == command
+
+
 def test_an_empty_plan_or_a_repeated_id_does_not_pass(project):
     assert {p.id for p in plans.check("", "", "", project)} >= {"architecture.md", "master-plan.md"}
     assert "two steps" in str(problems(project, "### S2", "### S1"))

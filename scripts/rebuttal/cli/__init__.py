@@ -35,7 +35,7 @@ def _run(argv: list[str]) -> int:
     if argv[:1] == ["_work"]:
         from rebuttal.runner import worker
 
-        worker.work(argv[1], int(argv[2]))
+        worker.work(argv[1])
         return 0
     if argv == ["serve"]:
         return serve()

@@ -22,5 +22,7 @@ def check(options: Namespace) -> int:
         for problem in problems:
             output.say(f"{problem.id}: {problem.reason}", "  ", "    ")
     else:
-        output.say("PASS: the plan meets every check that needs no model.", look=GOOD)
+        output.say(
+            "PASS: the plan's form is sound. Only a reader can judge its substance.", look=GOOD
+        )
     return output.EXIT_NO if problems else output.EXIT_OK

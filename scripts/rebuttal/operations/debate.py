@@ -265,6 +265,8 @@ def reopen(
     """Go on from the last finished turn of any session. One that is under way is left alone."""
     log = control.observe(session)
     change: Json = {"host_seat": "cli"} if take_over and log.kind == "debate" else {}
+    if change and log.start["self_critique"]:
+        raise UsageError("Self-critique cannot be taken over. Start a new debate.")
     is_with_judge = log.last("resumed", judge=True) and log.outcome != "unresolved"
     if to_judge and log.kind != "judged" and not is_with_judge:
         if log.kind != "debate" or not log.answers("opponent") or log.outcome == "consensus":

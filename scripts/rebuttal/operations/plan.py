@@ -12,7 +12,7 @@ from rebuttal.operations.caller import Caller, place, project_folder, text_argum
 from rebuttal.protocols import discussion, planning
 from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
 from rebuttal.review import secrets
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, reading
+from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, Problem, reading
 from rebuttal.runner.session import Session, draft
 from rebuttal.store.events import Log, warnings_in
 from rebuttal.text import some
@@ -64,6 +64,8 @@ def check(caller: Caller, arguments: Json) -> Json:
     folder, project = Path(log.start["folder"]), Path(log.start["root"])
     _deliver(log)
     files = plan_folder.read(folder)
+    if _mind_the_brief(log, files):
+        files = plan_folder.read(folder)
     changed = plan_folder.changed(
         caller.store.snapshot(log.id), plan_folder.census(project, folder)
     )
@@ -102,18 +104,30 @@ def _review(session: Session, files: dict[str, Document]) -> Review:
         event = {**review._asdict(), "problems": [list(problem) for problem in review.problems]}
         if review.plan and event != log.last("checked"):
             session.append("checked", secrets.mask_all(event))
-    was_passed = any(
-        check["passed"] and check["plan"] != review.plan for check in log.all("checked")
-    )
-    if BRIEF in files and was_passed and planning.brief_for(log, files) is None:
-        # Out of the implementer's way, but kept: the user may have written in it.
-        brief = Path(log.start["folder"]) / BRIEF
-        brief.replace(brief.with_suffix(f".void-{files[BRIEF].digest[:6]}.md"))
     return review
 
 
+def _mind_the_brief(log: Log, files: dict[str, Document]) -> bool:
+    """Set aside a brief that an edit has voided, or bring it back after an undo. True if moved."""
+    brief = Path(log.start["folder"]) / BRIEF
+    briefed = {check["brief"]: check["plan"] for check in log.all("checked") if check["brief"]}
+    if MASTER_PLAN not in files or not briefed:
+        return False
+    if BRIEF in files:
+        if planning.brief_for(log, files):
+            return False
+        brief.replace(brief.with_suffix(f".void-{files[BRIEF].digest[:6]}.md"))
+        return True
+    for name, file in files.items():
+        if briefed.get(file.stamp) == files[MASTER_PLAN].digest:
+            brief.with_name(name).replace(brief)
+            return True
+    return False
+
+
 def _after_approval(log: Log, files: dict[str, Document], changed: list[str]) -> Json:
-    steps = reading.steps(files[MASTER_PLAN].text)
+    steps, review = reading.steps(files[MASTER_PLAN].text), log.last("checked")
+    source = BRIEF if review["passed"] else f"{MASTER_PLAN}, which did not pass (see `problems`)"
     named = [
         os.path.relpath(Path(log.start["root"], p), log.start["root"])
         for s in steps
@@ -122,14 +136,16 @@ def _after_approval(log: Log, files: dict[str, Document], changed: list[str]) ->
     return {
         "phase": "done",
         "stage": "approved",
-        **{key: log.last("checked")[key] for key in ("passed", "attempt")},
+        "passed": review["passed"],
+        "attempt": review["attempt"],
+        "problems": [Problem(*problem)._asdict() for problem in review["problems"]],
         "verify": [{"id": step.id, "verify": step.verify} for step in steps],
         "unplanned_files": [
             name for name in changed if not any(f"{name}/".startswith(f"{path}/") for path in named)
         ],
-        "next": "Implement the plan if that is still to do and call plan_check again; then run "
-        "each `verify`, tell the user of any `unplanned_files`, and offer a quick debate on the "
-        "diff against the plan.",
+        "next": f"Implement from {source}; when that is done, call plan_check for "
+        "`unplanned_files`, run each `verify` and the project's checks, and offer a quick debate "
+        "on the diff against the plan.",
     }
 
 

@@ -26,14 +26,14 @@ _NEXT = {
     "debater": f"Run the debater in `agents`, relaying any questions it returns, {_THEN_CHECK}",
     "synthesizer": f"Give the synthesizer its prompt from `agents`, {_THEN_CHECK}",
     "validator": f"Spawn a fresh validator with its prompt from `agents`, {_THEN_CHECK}",
-    "revise": f"The plan failed: give each agent in `agents` its prompt, in order, {_THEN_CHECK}",
+    "revise": f"The plan failed: give each of `agents` its prompt, in order, {_THEN_CHECK}",
     "brief": f"The plan passed: have the brief written by the agent in `agents`, {_THEN_CHECK}",
     "approval": "Stop every planning agent, show the user the plan, and ask whether they approve, "
     "edit or abort; call plan_check after an edit, or with approved true after their approval.",
     "stuck": "Three attempts failed: stop every planning agent, show the user the plan with "
     "`problems`, and ask whether they edit it, approve it as it is, or abort.",
-    "user_edit": "The user's edit voided the pass: show them `problems` and ask what they want, "
-    "and let nobody rewrite the plan unasked.",
+    "user_edit": "The user's edit voided the pass: show them `problems`, let them mend or undo the "
+    "edit, dictate a change, approve anyway or abort, and call plan_check after any change.",
 }
 
 
@@ -78,7 +78,7 @@ def _assignments(
         "validator": ((*basis, RESOLUTION, MASTER_PLAN), VALIDATION),
     }
     if review.stage == "brief":
-        return [("synthesizer", (*basis, MASTER_PLAN), BRIEF, [])]
+        return [("synthesizer", (*basis, RESOLUTION, MASTER_PLAN), BRIEF, [])]
     if review.stage == "planners":
         missing = {CONSERVATIVE, second} - files.keys()
         return [(name, *job, []) for name, job in jobs.items() if job[1] in missing]

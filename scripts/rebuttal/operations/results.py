@@ -44,6 +44,8 @@ def debate(log: Log) -> Json:
     if result["phase"] == "thinking":
         result["phase"] = "your_turn"  # the opponent writes its opening meanwhile
     result["round"] = len(critiques)
+    if len(critiques) < 2 and (sent := [s["name"] for s in log.sections if s["name"]]):
+        result["files_sent"] = list(dict.fromkeys(sent))[:100]
     if log.outcome:
         result["outcome"] = log.outcome
     if log.kind == "judged":
@@ -77,7 +79,7 @@ def _debate_next(log: Log, phase: str) -> Json:
             "rulings: [{id, ruling, reason, evidence}]}.",
         }
     if log.since("closed") == []:
-        step = "Show the user the report as it is, and change no code unless they ask."
+        step = "Show the user the report as it is, add your advice, and change no code unasked."
     elif phase in ("failed", "cancelled"):
         step = (
             "Tell the user that the debate stopped and why, which is not agreement; call "
@@ -85,6 +87,10 @@ def _debate_next(log: Log, phase: str) -> Json:
         )
     elif log.outcome in ("no_consensus", "stalemate"):
         step = "Call debate_close with root_cause and your recommendation as conclusion."
+    elif log.outcome == "single_round":
+        step = (
+            "Check each objection yourself, then call debate_close with which hold as conclusion."
+        )
     elif phase == "done":
         step = "Call debate_close with the conclusion, and show the user its report."
     elif not log.proposal:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rebuttal.errors import Json
-from rebuttal.protocols import consensus, discussion, judged, planning
+from rebuttal.protocols import consensus, discussion, judged
 from rebuttal.protocols.moves import Move, Rules, Wait
 from rebuttal.store.events import Log
 
@@ -12,7 +12,7 @@ RULES: dict[str, Rules] = {
     "judged": Rules(judged.next_move, judged.score, retries=1),
     "advocate": Rules(discussion.next_move, discussion.score, retries=0),
     "question": Rules(discussion.single_question, discussion.score, retries=1),
-    "plan": Rules(planning.next_move, discussion.score, retries=1),
+    "plan": Rules(discussion.second_planner, discussion.score, retries=1),
 }
 
 

@@ -1,4 +1,4 @@
-"""The devil's advocate: one answer to each message, for as long as the host likes."""
+"""One answer to each message: the devil's advocate, and the seats that work like it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,13 @@ from rebuttal.store.events import Event, Log
 
 
 def next_move(log: Log) -> Move:
-    return answer_messages(log, "partner", "sparring-partner", "discuss")
+    return _answer_messages(log, "partner", "sparring-partner", "discuss")
+
+
+def second_planner(log: Log) -> Move:
+    """In planning, only the other vendor's planner is ours to run; the lead spawns the rest."""
+    task = "answer_debater" if log.all("answered") else "plan"
+    return _answer_messages(log, "planner", "planner-aggressive", task)
 
 
 def single_question(log: Log) -> Move:
@@ -27,7 +33,7 @@ def unanswered(log: Log) -> list[str]:
     return [event.data["text"] for event in log.since("answered") if event.type == "said"]
 
 
-def answer_messages(log: Log, seat: str, persona: str, task: str) -> Move:
+def _answer_messages(log: Log, seat: str, persona: str, task: str) -> Move:
     """Ask `seat` about what was said since its last answer. A failed turn's message counts."""
     news = [Section("message", text) for text in dict.fromkeys(unanswered(log))]
     if not news:

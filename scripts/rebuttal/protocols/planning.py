@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from rebuttal.errors import Json
-from rebuttal.protocols import discussion
-from rebuttal.protocols.moves import Move
 from rebuttal.review import plans
 from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem, reading
 from rebuttal.store.events import Log
@@ -36,12 +34,6 @@ class Review(NamedTuple):
     plan: str = ""  # digest
     validation: str = ""  # the stamps of the files that were written for this plan
     brief: str = ""
-
-
-def next_move(log: Log) -> Move:
-    """Only the other vendor's planner is ours to run; the lead spawns the rest."""
-    task = "answer_debater" if log.all("answered") else "plan"
-    return discussion.answer_messages(log, "planner", "planner-aggressive", task)
 
 
 def second_plan(log: Log, files: dict[str, Document]) -> str:

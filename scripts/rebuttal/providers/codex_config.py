@@ -22,16 +22,7 @@ _FEATURES_OFF = (
     *("view_image", "image_generation"),  # these run outside the sandbox
     "shell_snapshot",  # it would copy the environment's secrets to disk
 )
-_SECRET_VARIABLES = (
-    "*PASS*",
-    "*CREDENTIAL*",
-    "*AUTH*",
-    "*COOKIE*",
-    "*_DSN",
-    "*_URL",
-    "*_URI",
-    "*_PAT",
-)
+_VISIBLE_VARIABLES = ("PATH", "HOME", "USER", "SHELL", "TMPDIR", "LANG", "LC_*", SEAT_VARIABLE)
 _SERVER_LIST_SECONDS = 3600  # managed settings can change with no file that we know of
 
 
@@ -40,7 +31,9 @@ def home() -> Path:
 
 
 def overrides(executable: str, request: Request) -> list[str]:
-    mentioned = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
+    words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
+    # One argument holds only so many; those that are spelt like a skill go first.
+    mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]
     values: Json = {
         "approval_policy": "never",
         "notify": [],
@@ -51,14 +44,13 @@ def overrides(executable: str, request: Request) -> list[str]:
         "skills.include_instructions": False,
         "skills.bundled.enabled": False,
         # "$name" in a prompt would pull in the user's skill of that name.
-        "skills.config": [{"name": name, "enabled": False} for name in list(mentioned)[:1000]],
+        "skills.config": [{"name": name, "enabled": False} for name in mentioned],
         "mcp_servers": {name: {"enabled": False} for name in _servers(executable, request.folder)},
         "model_providers": {
             name: {"request_max_retries": 0, "stream_max_retries": 0}
             for name in _custom_providers()
         },
-        "shell_environment_policy.ignore_default_excludes": False,
-        "shell_environment_policy.exclude": _SECRET_VARIABLES,
+        "shell_environment_policy.include_only": _VISIBLE_VARIABLES,  # a secret can have any name
         f"shell_environment_policy.set.{SEAT_VARIABLE}": "1",
         "allow_login_shell": False,  # a profile would export the secrets again
         # In place of `-s read-only`, which would override the denials.

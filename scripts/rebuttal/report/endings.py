@@ -34,16 +34,15 @@ def of(log: Log) -> Ending:
 
     last, conclusion = log.answers("opponent")[-1], log.option("conclusion")
     if log.outcome == "consensus":
-        owed = [
-            o["id"] for o in log.ledger if o["status"] == "accepted" and o["severity"] in SERIOUS
-        ]
+        owed = [f"{o['id']}: {o['claim']}" for o in log.ledger if o["status"] == "accepted"]
         parts = [Part("Solution", conclusion or log.proposal)]
-        parts += [Part("Still to fix", ", ".join(owed))] if owed else []
+        parts += [Part("Accepted objections, still to fix", bullets(owed))] if owed else []
         return f"CONSENSUS REACHED (Round {last['round']})", NEUTRAL if owed else GOOD, parts
     if log.outcome == "single_round":
         verdict = last["reply"]["verdict"]
         parts = [Part("Proposer's view", log.proposal), Part("Opponent's view", _view(last))]
-        parts += [Part("Conclusion", conclusion)] if conclusion else []
+        notes = {"Root Cause of Disagreement": log.option("root_cause"), "Conclusion": conclusion}
+        parts += [Part(label, text) for label, text in notes.items() if text]
         is_clear = verdict == "AGREE" and not any(o["severity"] in SERIOUS for o in log.ledger)
         return f"SINGLE ROUND: {verdict}", GOOD if is_clear else BAD, parts
     return f"NO CONSENSUS REACHED ({rounds})", BAD, _disagreement(log, last)

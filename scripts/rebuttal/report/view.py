@@ -54,6 +54,7 @@ def _facts(log: Log) -> list[Part]:
     started = time.strftime("%Y-%m-%d %H:%M", time.localtime(log.events[0].at))
     details = {
         "Independence": "self (self-critique)" if independence == "self" else independence,
+        "Reasoning": log.routing.get("reasoning"),
         "Diff": log.start.get("diff"),
         "Folder": log.start.get("folder"),
         "Session": f"{log.id[:8]}, {started}",
@@ -77,7 +78,9 @@ def _finding(objection: Json, scored: list[Json]) -> Finding:
         by_round.append("raised" if now and not before else state.replace("disputed", "open"))
         before = now
     said = objection["claim"], objection["fix"], objection["evidence"]
-    return Finding(objection["id"], objection["severity"], _state(objection), *said, by_round)
+    state = _state(objection)
+    state += " (no answer yet)" if state == "disputed" and "answer" not in objection else ""
+    return Finding(objection["id"], objection["severity"], state, *said, by_round)
 
 
 def _state(objection: Json) -> str:

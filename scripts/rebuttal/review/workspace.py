@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rebuttal.errors import UsageError
+from rebuttal.paths import project_of
 from rebuttal.review import secrets
 from rebuttal.review.targets import WORKTREE, Target
 from rebuttal.store.events import Log
@@ -52,6 +53,19 @@ class Workspace:
         """Paths that no model may read, less any that would hide the whole project."""
         home = self.root or self.scratch
         return [p for p in secrets.private_paths(self._hidden) if not home.is_relative_to(p)]
+
+    def credentials_nearby(self) -> list[Path]:
+        """What a pattern under the root misses: where links lead, and the repository's top."""
+        if not self.root:
+            return []
+        folders = {self.root, project_of(self.root)}
+        paths = (folder / name for folder in folders for name in os.listdir(folder))
+        missed = (
+            p
+            for p in paths
+            if secrets.is_credential(p.name) and (p.parent != self.root or p.is_symlink())
+        )
+        return [Path(os.path.realpath(path)) for path in missed]
 
     def is_private(self, path: Path) -> bool:
         text = f"{path}/"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable
 
-from rebuttal import protocols, settings
-from rebuttal.errors import RebuttalError
+from rebuttal import protocols
+from rebuttal.errors import RebuttalError, explain
 from rebuttal.protocols.moves import Wait
 from rebuttal.runner import turns, worker
 from rebuttal.runner.session import Session
@@ -28,17 +29,19 @@ def observe(session: Session) -> Log:
         if session.is_running():
             return session.log()
         lock = locks.acquire(session.lock)
+    message = "The turn was interrupted: its worker died. Every finished turn is kept."
     try:
-        turns.salvage(session, settings.load())
-    except BaseException:
-        worker.release(session, lock)
-        raise
-    with session.store.transaction():
-        worker.release(session, lock)
-        if worker.pending(session):
-            message = "The turn was interrupted: its worker died. Every finished turn is kept."
-            turns.fail(session, RebuttalError("interrupted", message))
-        return session.log()
+        turns.salvage(session)
+    except Exception as error:  # noqa: BLE001 - the spool stays, and the next look tries again
+        message += f" What it left could not be stored: {explain(error).message}"
+    try:
+        with session.store.transaction():
+            session.lock.unlink()
+            if worker.pending(session):
+                turns.fail(session, RebuttalError("interrupted", message))
+            return session.log()
+    finally:
+        os.close(lock)
 
 
 def wait(

@@ -13,6 +13,7 @@ from rebuttal.review import material, replies, secrets
 from rebuttal.review.workspace import Workspace
 from rebuttal.runner import answers, prompts, routing
 from rebuttal.runner.session import Session, workspace
+from rebuttal.settings import load as load_settings
 from rebuttal.store.events import Log
 
 # The opponent and the judge can be scored on silence. Nobody else's silence can be argued with.
@@ -70,12 +71,13 @@ def take(session: Session, log: Log, ask: Ask, settings: Json) -> None:
     session.clear_turn()
 
 
-def salvage(session: Session, settings: Json) -> None:
+def salvage(session: Session) -> None:
     """Store the answer of a turn that finished under a worker that did not."""
     log = session.log()
     later = {event.type for event in log.since("asked")}
     if session.spool.exists() and log.all("asked") and "answered" not in later:
         answer = PROVIDERS[log.last("asked")["provider"]].read(*process.spooled(session.spool))
+        settings = load_settings()
         with workspace(log, settings, session.scratch) as space:
             _collect(session, answer, space, settings)
     session.clear_turn()
@@ -91,7 +93,7 @@ def _conversation(log: Log, seat: str, provider: str) -> str | None:
 
 
 def _hidden(log: Log, space: Workspace) -> list[Path]:
-    hidden = list(space.private)
+    hidden = [*space.private, *space.credentials_nearby()]
     if space.root and not space.is_project:
         # The working tree is another version, and the export has its own copy of a hidden path.
         inside = [

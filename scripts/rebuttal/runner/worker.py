@@ -6,7 +6,6 @@ event either sees a worker that will read it, or starts one.
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 
@@ -41,7 +40,7 @@ def wake(session: Session, options: Json) -> None:
         )
     with locks.holding(session.lock) as lock:
         # The shell exits at once, so the worker is no child that a host could kill with us.
-        command = [sys.executable, "-S", str(PACKAGE), "_work", session.id, str(lock)]
+        command = [sys.executable, "-S", str(PACKAGE), "_work", session.id]
         subprocess.run(
             ["/bin/sh", "-c", '"$@" &', "sh", *command],
             stdin=subprocess.DEVNULL,
@@ -53,18 +52,14 @@ def wake(session: Session, options: Json) -> None:
         )
 
 
-def release(session: Session, lock: int) -> None:
-    session.lock.unlink(missing_ok=True)
-    os.close(lock)
-
-
-def work(session_id: str, lock: int) -> None:
+def work(session_id: str) -> None:
+    """Runs with the session's lock, as an inherited descriptor."""
     with Store() as store:
         session = Session(store, session_id)
         while True:
             with store.transaction():
                 if not (ask := pending(session)):
-                    release(session, lock)
+                    session.lock.unlink(missing_ok=True)
                     return
                 log = session.log()
             try:

@@ -107,8 +107,19 @@ def steps(plan: str) -> list[Step]:
             after = text.get("after", "")
             after = "" if re.match(r"(?i)\W*(?:none|nothing|n/a)\b", after) else after
             covers, files = _ids("R", text.get("covers", "")), _files(fields.get("files", []))
-            found.append(Step(name, covers, _ids("S", after), files, text.get("verify", "")))
+            found.append(
+                Step(name, covers, _ids("S", after), files, _as_written(fields.get("verify", [])))
+            )
     return found
+
+
+def _as_written(value: list[Line]) -> str:
+    """A command must keep its stars and underscores, and backticks set it off from prose."""
+    if is_blank(" ".join(line.text for line in value)):
+        return ""
+    label = r"(?i)^[\W_\d]*verif\w*?[*_`]*\s*[:|](?:[*_`]+(?=\s))?|^\s*[-*+] "
+    text = "\n".join(re.sub(label, "", line.raw).strip() for line in value)
+    return re.sub(r"\A`([^`]*)`\Z", r"\1", text)
 
 
 def _files(value: list[Line]) -> dict[str, bool]:
@@ -202,5 +213,6 @@ def verdict(validation: str) -> str | None:
 
 def failures(validation: str) -> str:
     """The validator's feedback, in brief."""
-    texts = [line.text for line in outline.lines(validation)]
-    return one_line("The validator's verdict is FAIL. " + " ".join(texts), 1500)
+    lines = (line for line in outline.lines(validation) if line.text)
+    texts = [line.text for line in lines if "PASS" not in line.text or "FAIL" in line.text]
+    return one_line("failed the plan: " + " / ".join(texts), 1500)
