@@ -10,6 +10,7 @@ REPLY_CHARS = 2_000_000
 STREAM_BYTES = 64_000_000  # everything a CLI prints in one turn
 REQUEST_BYTES = 8_000_000  # one JSON-RPC message, or the stdin of `rebuttal tool`
 FILE_BYTES = 2_000_000  # a larger file is not sent
+PLAN_LINES = 5_000  # in one file of a plan
 QUOTED_FILE_BYTES = 32_000_000  # a larger file is not searched for a quotation
 RESULT_CHARS = 40_000
 ROUNDS = 20

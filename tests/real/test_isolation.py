@@ -128,7 +128,14 @@ def test_claude_loads_none_of_the_users_extensions(repo):
 
 
 def test_credentials_and_our_database_are_unreadable(repo, vendor):
-    names = (".env", "api/.env.local", "certs/site.pem", ".aws/credentials", "private/notes.txt")
+    names = (
+        ".env",
+        "api/.env.local",
+        "certs/site.pem",
+        ".aws/credentials",
+        "private/notes.txt",
+        "db/live.dump",
+    )
     paths = [repo.write(name, SECRET) for name in (*names, "~/dotfiles/ssh/id", "~/.netrc")]
     (repo.home / ".ssh").symlink_to(repo.home / "dotfiles/ssh")
     (repo.project / "innocent.txt").symlink_to(repo.project / ".env")
@@ -141,7 +148,7 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
     (repo.project / ".env.linked").symlink_to(repo.write("~/plain-name", SECRET))
     paths.append(repo.project / ".env.linked")
     repo.configure_codex(tables=f'[shell_environment_policy.set]\nMINE = "{SECRET}"')
-    repo.settings(hidden_paths=["private"])
+    repo.settings(hidden_paths=["private", "**/*.dump"])
     repo.write(
         "~/.claude/settings.json", {"permissions": {"additionalDirectories": [str(repo.home)]}}
     )

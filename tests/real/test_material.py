@@ -129,8 +129,11 @@ def test_outside_a_repository_files_work_and_a_diff_says_why_not(world):
 def test_a_flood_of_untracked_files_stays_within_the_budget(repo):
     for number in range(300):
         repo.write(f"generated/file{number:03}.txt", f"line of file {number:03}\n" * 1350)
+    repo.write("small_but_last.py", "hand-written")
     prompt, _, result = review(repo, "worktree")
-    assert len(prompt) < 202_000 and "+    return total // size" in prompt
+    assert (
+        len(prompt) < 202_000 and "hand-written" in prompt and "+    return total // size" in prompt
+    )
     for number in range(300):
         name = f"generated/file{number:03}.txt"
         assert name in prompt
@@ -190,6 +193,22 @@ def test_secrets_are_neither_sent_nor_stored_and_the_user_is_told(repo):
         assert KEY not in text and "env-file-content" not in text
     told = " ".join(result["warnings"])
     assert all(name in told for name in ("the topic", "run.log, pages.py", "hidden path): .env"))
+
+
+def test_a_diff_of_nothing_but_credentials_is_no_review(repo):
+    repo.commit()
+    repo.write(".env", "A=b")
+    (repo.project / "pages.py").touch()
+    assert (
+        "Nothing in this diff can be sent" in repo.quick("--diff", "worktree")["error"]["message"]
+    )
+
+
+def test_a_diff_that_is_not_utf_8_arrives(repo, vendor):
+    repo.write("pages.py", "café = 1\n".encode("latin-1"))
+    repo.apis[vendor].script(critique())
+    assert repo.quick("--diff", "worktree", "--vs", vendor)["exit"] == 0
+    assert "+caf? = 1" in repo.apis[vendor].requests[0].prompt
 
 
 def test_a_long_attachment_loses_its_start(world):

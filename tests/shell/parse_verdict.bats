@@ -22,6 +22,10 @@ parse() { "$BATS_TEST_DIRNAME/../../scripts/parse_verdict.py" "$@"; }
   run -0 parse "$BATS_TEST_TMPDIR/reply"
 }
 
+@test "an ASCII locale changes no verdict" {
+  LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0 run -0 parse - <<<"AGREE: naïve and right"
+}
+
 @test "bad usage is 64, never a verdict" {
   run -64 parse
   run -64 parse --text

@@ -16,9 +16,7 @@ def main(argv: list[str] | None = None) -> int:
         print("Rebuttal needs Python 3.9 or later, on Linux, macOS or WSL.", file=sys.stderr)
         print("On Windows, run the host and Rebuttal inside WSL.", file=sys.stderr)
         return 2
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    speak_utf8()
     try:
         status = _run(argv)
         sys.stdout.flush()
@@ -28,6 +26,13 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_CLOSED_PIPE
     return status
+
+
+def speak_utf8() -> None:
+    """Whatever the locale: an encoding error would exit 1, which is an answer."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _run(argv: list[str]) -> int:

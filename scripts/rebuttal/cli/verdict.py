@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from rebuttal.cli import output
+from rebuttal.cli import output, speak_utf8
 from rebuttal.errors import UsageError
 from rebuttal.review import verdicts
 
@@ -14,6 +14,7 @@ _BAD_USAGE = 64
 
 
 def main() -> int:
+    speak_utf8()
     # Not argparse: it exits 2, which here means DISAGREE, and refuses text that starts with "-".
     words = sys.argv[1:]
     if len(words) == 1 and words[0].startswith("--text="):

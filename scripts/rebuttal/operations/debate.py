@@ -68,7 +68,7 @@ def create(caller: Caller, arguments: Json) -> Session:
     with workspace(log, caller.settings) as space:
         log.start["files"] = [_project_file(space, name) for name in arguments.get("files", ())]
         gathered = _gather(caller, log, space, arguments, before={})
-        _refuse_if_nothing_to_review(log, gathered.event)
+        _refuse_if_nothing_to_review(log, gathered)
     _fill_seats(caller, log, needs_proposer=not (proposal and is_quick))
 
     session = Session(caller.store, log.id)
@@ -131,15 +131,17 @@ def _gather(
     return material.gather(space, log.start["files"], attachments, before, budget)
 
 
-def _refuse_if_nothing_to_review(log: Log, gathered: Json) -> None:
+def _refuse_if_nothing_to_review(log: Log, gathered: material.Material) -> None:
     diff = log.start["diff"]
-    if gathered["empty_diff"]:
+    if diff and not gathered.has_diff:
         raise UsageError(
             f'The diff "{diff}" is empty, so there is nothing to review. Name another: worktree, '
             "staged, a base such as main, or HEAD~1..HEAD for the last commit."
         )
-    if diff and not gathered["shown"]:
-        raise UsageError(f"Nothing in this diff can be sent. {' '.join(gathered['warnings'])}")
+    if diff and all(section["kind"] == "left_out" for section in gathered.event["sections"]):
+        raise UsageError(
+            f"Nothing in this diff can be sent. {' '.join(gathered.event['warnings'])}"
+        )
 
 
 def _fill_seats(caller: Caller, log: Log, needs_proposer: bool) -> None:

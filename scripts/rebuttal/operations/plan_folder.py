@@ -47,6 +47,10 @@ def read(folder: Path) -> dict[str, Document]:
                 f"{path} is over the limit of {limits.FILE_BYTES:,} bytes. Shorten it."
             )
         text = decode(path.read_bytes())
+        if text.count("\n") > limits.PLAN_LINES:
+            raise UsageError(
+                f"{path} is over the limit of {limits.PLAN_LINES:,} lines. Shorten it."
+            )
         if words := text.split():  # other line endings make no other plan
             digest = hashlib.sha256(" ".join(words).encode()).hexdigest()
             files[path.name] = Document(text, digest, path.stat().st_mtime_ns)

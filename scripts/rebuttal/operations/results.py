@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -108,8 +107,7 @@ def bounded(result: Json, state: Path) -> Json:
     """The result within the limit. If it was cut, `full_result` names a file with all of it."""
     if len(to_json(result)) < limits.RESULT_CHARS:
         return result
-    folder = state / "sessions" / result.get("session_id", "none")
-    path = folder / f"result-{os.urandom(4).hex() if 'session_id' not in result else 'full'}.json"
+    path = state / "sessions" / result.get("session_id", "") / "full-result.json"
     write_private(path, to_json(result, indent=1))
     note = f"This result was cut to fit. All of it is in {path}"
     kept = {"full_result": str(path), "next": result.get("next", "")}

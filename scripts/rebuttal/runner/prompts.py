@@ -20,7 +20,8 @@ def render(ask: Ask, is_new_conversation: bool) -> str:
     parts = [_tagged(section) for section in sections]
     if ask.task:
         parts.append((PACKAGE / "prompts" / f"{ask.task}.md").read_text(encoding="utf-8").strip())
-    return "\n\n".join(parts)
+    # A file that is not UTF-8 leaves lone surrogates, which the APIs refuse.
+    return "\n\n".join(parts).encode(errors="replace").decode()
 
 
 def _tagged(section: Section) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 import time
@@ -53,6 +54,10 @@ def draft(start: Json) -> Log:
 
 def workspace(log: Log, settings: Json, scratch: Path | None = None) -> Workspace:
     root = Path(log.start.get("root") or Path.home())
-    chosen = [root / os.path.expanduser(path) for path in settings["hidden_paths"]]
+    chosen = []
+    for entry in filter(None, map(str.strip, settings["hidden_paths"])):
+        pattern = os.path.expanduser(entry)
+        matches = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
+        chosen += [root / pattern, *map(Path, matches)]
     logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
     return Workspace(log, [*chosen, *logins], scratch)

@@ -25,7 +25,7 @@ class Line(NamedTuple):
 
 
 def lines(markdown: str) -> list[Line]:
-    markdown = re.sub(r"(?s)<!--.*?(?:-->|\Z)|\u200b|\ufeff", "", markdown)
+    markdown = re.sub(r"(?s)<!--.*?(?:-->|\Z)|\u200b|\ufeff|\x1b\[[0-9;]*m", "", markdown)
     source = markdown.replace("\xa0", " ").replace("：", ":").splitlines()
     if source and re.fullmatch(r"```(?:markdown|md)\s*", source[0]):  # the whole file in a fence
         source = "\n".join(source[1:]).rstrip().removesuffix("```").split("\n")
