@@ -11,7 +11,7 @@ from rebuttal import providers
 from rebuttal.cli import output
 from rebuttal.errors import UsageError
 from rebuttal.operations import debate as debates
-from rebuttal.operations import question, results, tools
+from rebuttal.operations import debate_setup, question, results, tools
 from rebuttal.operations.caller import Caller
 from rebuttal.providers import surroundings
 from rebuttal.report import view
@@ -48,7 +48,7 @@ def debate(options: Namespace) -> int:
             )
     arguments = tools.checked("debate_start", {**arguments, "cwd": os.getcwd()})
     with _caller() as caller:
-        session = debates.create(caller, {**arguments, "timeout": options.timeout})
+        session = debate_setup.create(caller, {**arguments, "timeout": options.timeout})
         output.note(f"Debate {session.id[:8]} has started. Ctrl-C cancels it.")
         return _conclude(caller, _follow(caller, session), options.json)
 

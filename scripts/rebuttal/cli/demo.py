@@ -11,7 +11,7 @@ from pathlib import Path
 from rebuttal import protocols, settings
 from rebuttal.cli import output
 from rebuttal.errors import Json
-from rebuttal.operations import debate
+from rebuttal.operations import debate_setup
 from rebuttal.operations.caller import Caller
 from rebuttal.paths import PACKAGE
 from rebuttal.protocols.moves import Ask
@@ -48,7 +48,7 @@ def run(options: Namespace) -> int:
         sample.write_bytes((PACKAGE / "demo/checkout.py.txt").read_bytes())
         director.store, director.settings = Store(Path(folder, "state")), settings.defaults()
         arguments = {"topic": script["topic"], "cwd": str(project), "files": [sample.name]}
-        session = debate.create(director, arguments)
+        session = debate_setup.create(director, arguments)
         for turn in script["turns"]:
             if edit := turn.get("edit"):
                 sample.write_text(sample.read_text("utf-8").replace(*edit), "utf-8")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from rebuttal.errors import Json
-from rebuttal.operations import debate
+from rebuttal.operations import debate_setup
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument
 from rebuttal.paths import write_private
 from rebuttal.runner.session import Session, draft
@@ -16,7 +16,7 @@ def create(caller: Caller, prompt: str, cwd: str, choices: Json) -> Session:
     warnings: list[str] = []
     topic = text_argument({"prompt": prompt}, "prompt", warnings, required=True)
     start = {"kind": "question", "topic": topic, "host": caller.host, "warnings": warnings}
-    log = draft({**start, **place(project_folder(cwd)), **debate.opponent_options(choices)})
+    log = draft({**start, **place(project_folder(cwd)), **debate_setup.opponent_options(choices)})
     caller.seat(log, "opponent")
     session = Session(caller.store, log.id)
     with caller.store.transaction():
