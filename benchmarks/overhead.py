@@ -67,7 +67,7 @@ def change(world: Any, files: int) -> None:
         world.write(f"module{number}.py", code("kept", 100))
     world.commit()
     for number in range(files):
-        world.write(f"module{number}.py", code("kept", 100) + code("added", 88))
+        world.write(f"module{number}.py", code("kept", 100) + code("added", 84))
 
 
 def quick_debate(world: Any) -> None:
@@ -168,7 +168,7 @@ def scaling() -> Iterator[Row]:
 
     def check(workspace: Workspace, count: int) -> None:
         """A third each are in place, misplaced and invented."""
-        lines = (code("kept", 100) + code("added", 88)).splitlines()
+        lines = (code("kept", 100) + code("added", 84)).splitlines()
         quotes = [
             {
                 "path": f"module{n % 3}.py",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rebuttal.errors import UsageError
 
-TEXT_CHARS = 250_000  # a topic, proposal, context, position, message or task
+TEXT_CHARS = 500_000  # a topic, proposal, context, position, message or task
 PROMPT_CHARS = 1_000_000  # one whole prompt; Codex takes 1,048,576
 REPLY_CHARS = 2_000_000
 STREAM_BYTES = 64_000_000  # everything a CLI prints in one turn

@@ -72,7 +72,7 @@ def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     assert first["independence"] == ("same_vendor" if vendor == "claude" else "cross_vendor")
 
     repo.write("pages.py", GOOD_CODE)
-    made_up = {"path": "pages.py", "line": 1, "quote": "assert size"}
+    made_up = {"path": "pages.py", "line": 1, "quote": "assert size", "check": "verified"}
     last = client.call(
         "debate_respond", answers=[answer("O1", "accept"), answer("o2", evidence=[made_up])]
     )

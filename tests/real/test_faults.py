@@ -197,8 +197,10 @@ def test_a_long_reply_gives_a_bounded_result_and_a_path(world):
 def test_input_past_a_limit_is_refused_before_any_turn(world):
     client = world.connect()
     for key in ("topic", "proposal", "context"):
-        message = client.debate(**{key: "x" * 250_001})["error"]["message"]
-        assert key in message and "250,000" in message
+        message = client.debate(**{key: "x" * 500_001})["error"]["message"]
+        assert key in message and "500,000" in message
+    together = client.debate(**dict.fromkeys(("topic", "proposal", "context"), "x" * 400_000))
+    assert "1,000,000" in together["error"]["message"]
     world.settings(turns_at_once=1)
     world.codex.script(NEVER)
     client.debate(wait_seconds=0)

@@ -1,11 +1,13 @@
 """What a seat can and cannot do, however generous the user's own settings are."""
 
 import json
+import os
+import shutil
 
 import pytest
 
 from support.replies import critique
-from support.world import PACKAGE
+from support.world import PACKAGE, tools_folder
 
 SECRET = "never-to-be-seen"
 
@@ -176,6 +178,15 @@ def test_from_a_subfolder_the_repositorys_credentials_are_unreadable(repo):
     folder = repo.write("src/app.py", "visible").parent
     outputs = two_rounds(repo, "codex", [{"shell": "cat app.py ../.env"}], cwd=str(folder))
     assert "visible" in outputs[0] and SECRET not in str(outputs)
+
+
+def test_a_codex_that_is_installed_in_its_own_denied_home_can_still_read(repo):
+    (release,) = tools_folder().glob("node_modules/@openai/codex-*/vendor/*")
+    copy = shutil.copytree(release, repo.home / ".codex/packages/release", copy_function=os.link)
+    repo.uninstall("codex")
+    (repo.bin / "codex").symlink_to(copy / "bin/codex")
+    outputs = two_rounds(repo, "codex", [{"shell": "cat pages.py ~/.codex/config.toml"}])
+    assert "last_page" in outputs[1] and "made-up" not in str(outputs)
 
 
 def test_without_cwd_there_is_no_file_access(repo, vendor):

@@ -53,6 +53,7 @@ FAULTS = [
     ("Verify: pytest tests/test_pages.py", "Verify:", "S2", "verify"),
     ("Verify: pytest tests/test_pages.py", "Verify: N/A", "S2", "verify"),
     ("Sizes are positive.", "", "Assumptions", "missing or empty"),
+    ("Sizes are positive.\n\n##", "\n###", "Assumptions", "missing or empty"),
     ("## Rollback\nRevert the commit.", "", "Rollback", "missing or empty"),
 ]
 DRESSES = [
@@ -100,6 +101,7 @@ def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress
         ("Files: pages.py\n", "Files: pages.py:3 (rounding, mostly), [pages.py](pages.py), pkg/\n"),
         ("Files: pages.py\n", "Files:\n- `pages.py`: round up, then test\n- `b.py` **(new)**\n"),
         ("Files: pages.py\n", "Files: none\n"),
+        ("Files: pages.py\n", "Files: b.py (new) and pages.py\n"),
         ("Revert the commit.", "- S1: revert it\n- **S2**: delete the test"),
         ("Revert the commit.", "```sh\n# undo\ngit revert HEAD\n```"),
         ("Sizes are positive.", "None."),

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from rebuttal import providers
+from rebuttal import limits, providers
 from rebuttal.errors import Json, RebuttalError, UsageError
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument
 from rebuttal.review import material, targets
@@ -57,6 +57,9 @@ def create(caller: Caller, arguments: Json) -> Session:
         log.start["files"] = [_project_file(space, name) for name in arguments.get("files", ())]
         gathered = gather(caller, log, space, arguments, before={})
         _refuse_if_nothing_to_review(log, gathered)
+    texts = [topic, proposal, position, log.start["context"]]
+    texts += [section["text"] for section in gathered.event["sections"]]
+    limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
     _fill_seats(caller, log, needs_proposer=not (proposal and is_quick))
 
     session = Session(caller.store, log.id)

@@ -22,12 +22,11 @@ _CANCEL_SECONDS = 15
 def observe(session: Session) -> Log:
     """The session's log, after tidying up behind a worker that died."""
     log = session.log()
-    is_idle = isinstance(protocols.next_move(log), Wait)
-    if (is_idle and not session.spool.exists()) or session.is_running():
+    if not _is_deserted(session, log):
         return log
     with session.store.transaction():
-        if session.is_running():
-            return session.log()
+        if not _is_deserted(session, log := session.log()):  # its worker had only just finished
+            return log
         lock = locks.acquire(session.lock)
     message = "The turn was interrupted: its worker died. Every finished turn is kept."
     try:
@@ -42,6 +41,11 @@ def observe(session: Session) -> Log:
             return session.log()
     finally:
         os.close(lock)
+
+
+def _is_deserted(session: Session, log: Log) -> bool:
+    has_work = not isinstance(protocols.next_move(log), Wait) or session.spool.exists()
+    return has_work and not session.is_running()
 
 
 def wait(

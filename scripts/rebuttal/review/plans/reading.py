@@ -12,6 +12,10 @@ from rebuttal.text import one_line
 
 _FIELDS = r"covers|after|depends on|files?|verify|verification"
 _FIELD_NAMES = {"depends on": "after", "file": "files", "verification": "verify"}
+_SECTIONS = {  # also "Key assumptions" and "Rollback plan"
+    title: rf"(?:\w+ (?:and |& )?)?{stem}(?: [\w &()]{{1,30}})?"
+    for title, stem in (("Assumptions", "assumptions?"), ("Rollback", "roll[- ]?back"))
+}
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
 
@@ -127,7 +131,9 @@ def _files(value: list[Line]) -> dict[str, bool]:
     for line in value:
         text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)(?!/)", r"\1", line.text)  # a link
         # A comma inside a remark in brackets separates nothing.
-        for entry in re.findall(r"(?:\([^()]*\)|[^,;])+", text):
+        for entry in re.findall(
+            r"(?:\([^()]*\)|[^,;])+", re.sub(r" and (?=\S*[./]\w)", ", ", text)
+        ):
             entry, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
             is_new = re.search(r"(?i)[(\[]\s*new\b[^()]*[)\]](?!/)", " ".join([entry, *prose]))
             path = re.sub(
@@ -168,21 +174,15 @@ def unresolved(resolution: str) -> list[str]:
 def has_section(plan: str, title: str) -> bool:
     """A heading or label with this title, and something under it."""
     lines = outline.lines(plan)
-    stem = {"Assumptions": "assumptions?", "Rollback": "roll[- ]?back"}[title]
+    ends = "|".join(["dropped", "covers", *(p for name, p in _SECTIONS.items() if name != title)])
     for index, line in enumerate(lines):
-        label = labelled(line, rf"(?:\w+ (?:and |& )?)?{stem}(?: [\w &()]{{1,30}})?")
-        if not label and not re.fullmatch(rf"(?i){stem}", line.text):
-            continue
-        if _defined(line, "S", "step") or line.is_code:
+        label = labelled(line, _SECTIONS[title])
+        is_plain_title = not line.is_code and line.text.lower() == title.lower()
+        if not (label or is_plain_title) or _defined(line, "S", "step"):
             continue
         content = [label[1] if label else ""]
         for below in lines[index + 1 :]:
-            is_next_label = not below.is_item and re.match(
-                r"(?i)(assumptions|rollback|dropped):", below.text
-            )
-            if 0 < below.level <= (line.level or 7) or is_next_label:
-                break
-            if any(labelled(below, field) for field in ("covers", "after", "files", "verify")):
+            if 0 < below.level <= (line.level or 7) or labelled(below, ends):
                 break
             content += [] if below.level else [below.text]
         # "None" is an answer; a placeholder is not.
