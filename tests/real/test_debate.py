@@ -249,14 +249,16 @@ def test_an_attachment_sent_with_an_answer_can_be_quoted(world):
 
 
 def test_closing_cancels_the_running_turn(world):
-    world.codex.script({**critique(), "gate": threading.Event()})
+    world.codex.script({**critique(), "gate": threading.Event()}, critique())
     client = world.connect()
     client.debate(wait_seconds=0)
     eventually(lambda: world.codex.requests)
-    closed = client.call("debate_close")
+    closed = client.call("debate_close", conclusion="GAVE UP")
     assert closed["phase"] == "cancelled" and "outcome" not in closed
     assert "CANCELLED, NO OUTCOME" in closed["report"]
     world.await_quiet()
+    resumed = world.json("resume", closed["session_id"])
+    assert resumed["outcome"] == "consensus" and "GAVE UP" not in resumed["report"]
 
 
 def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
@@ -314,6 +316,7 @@ def test_the_merge_gate_asks_the_opponent_alone(repo, reply, status):
         (["x", "--file", "nowhere.py"], "nowhere.py"),
         (["x", "--attach", "nowhere.log"], "nowhere.log"),
         (["x", "--position", "y"], "judged"),
+        (["x", "--quick", "--judge"], "no judge"),
     ],
 )
 def test_bad_usage_names_its_cause_and_spends_nothing(world, arguments, cause):

@@ -211,6 +211,45 @@ def test_a_diff_that_is_not_utf_8_arrives(repo, vendor):
     assert "+caf? = 1" in repo.apis[vendor].requests[0].prompt
 
 
+def test_a_range_follows_its_branch_and_not_the_checkout(repo):
+    repo.git("switch", "-qc", "topic")
+    repo.commit()
+    repo.codex.script(critique("REVISE"), critique("REVISE"), critique())
+    client = repo.connect()
+    client.debate(diff="main..HEAD")
+    repo.git("switch", "-q", "main")
+    client.call("debate_respond", proposal="Second.")
+    repo.git("switch", "-q", "topic")
+    (repo.project / "pages.py").chmod(0o755)
+    repo.commit()
+    client.call("debate_respond")
+    _, second, third = (request.prompt for request in repo.codex.requests)
+    assert "pages.py" not in second and "mode is now 100755" in third
+
+
+def test_conflicts_in_the_index_are_not_passed_over(repo):
+    repo.git("stash")
+    repo.write("pages.py", "other\n")
+    repo.commit()
+    repo.run("git", "stash", "pop")
+    assert "has conflicts" in repo.quick("--diff", "staged")["error"]["message"]
+    assert "<<<<<<<" in review(repo, "worktree")[0]
+
+
+def test_a_file_that_git_has_dropped_but_is_still_there_is_shown(repo):
+    repo.git("rm", "-qf", "--cached", "pages.py")
+    assert "return total // size" in review(repo, "worktree")[0]
+
+
+def test_hidden_paths_hold_from_a_subfolder(repo):
+    repo.settings(hidden_paths=["service/customers"])
+    folder = repo.write("service/customers/a.csv", "private text").parents[1]
+    repo.codex.script(critique())
+    result = repo.connect().debate(cwd=str(folder), files=["customers/a.csv"])
+    assert "private text" not in repo.codex.requests[0].everything
+    assert "hidden path" in str(result["warnings"])
+
+
 def test_a_long_attachment_loses_its_start(world):
     log = world.write(
         "~/test.log", "".join(f"entry {number}\n" for number in range(200_000)).encode("utf-16")

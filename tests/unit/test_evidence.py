@@ -13,7 +13,7 @@ SECTIONS = [
     {
         "kind": "diff",
         "name": "m.py",
-        "text": "--- a/m.py\n+++ b/m.py\n@@ -3,2 +3,1 @@\n-    check(a)\n     return a + b\n",
+        "text": "@@ -3,2 +3,2 @@\n-    check(a)\n+    pass\n     return a + b\n",
     },
     {"kind": "attachment", "name": "run.log", "text": "ok\n1 failed"},
 ]
@@ -55,6 +55,7 @@ def check(tmp_path, monkeypatch):
         ("b/m.py", 6, "+def g():\n+    return a + b", ("verified", 6)),
         ("{}/m.py", 6, "6\tdef g():", ("verified", 6)),
         ("m.py", 3, "-    check(a)", ("verified", 3)),
+        ("m.py", 3, "-    check(a)\n+    pass", ("verified", 3)),
         ("attachment:run.log", 1, "1 failed", ("relocated", 2)),
         ("m.py", 3, "return a - b", ("not_found", 3)),
         ("m.py", 3, "RETURN A + B", ("not_found", 3)),

@@ -52,6 +52,11 @@ FAULTS = [
     ("tests/test_pages.py (new)", "out/x.py (new)", "S2", "outside"),
     ("Verify: pytest tests/test_pages.py", "Verify:", "S2", "verify"),
     ("Verify: pytest tests/test_pages.py", "Verify: N/A", "S2", "verify"),
+    ("Verify: pytest tests/test_pages.py", "Verify: TODO: add a test", "S2", "verify"),
+    ("Resolution: not now.", "Resolution: Unresolved (ask the user)", "D2", "Resolution"),
+    ("Covers: R1, R2", "Covers: R1 but not R2", "R2", "covered by no step"),
+    ("Dropped: R3 (nobody has asked for it)", "Dropped: none. R3 is done.", "R3", "no step"),
+    (" (new)", " (new function)", "S2", "does not exist"),
     ("Sizes are positive.", "", "Assumptions", "missing or empty"),
     ("Sizes are positive.\n\n##", "\n###", "Assumptions", "missing or empty"),
     ("## Rollback\nRevert the commit.", "", "Rollback", "missing or empty"),
@@ -101,6 +106,17 @@ def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress
         ("Files: pages.py\n", "Files: pages.py:3 (rounding, mostly), [pages.py](pages.py), pkg/\n"),
         ("Files: pages.py\n", "Files:\n- `pages.py`: round up, then test\n- `b.py` **(new)**\n"),
         ("Files: pages.py\n", "Files: none\n"),
+        ("Files: pages.py\n", "Files:\n- Modify: `pages.py`\n  - round up\n- Create: `b.py`\n"),
+        ("Files: pages.py\n", "Files: pages.py (see `last_page()`)\n"),
+        ("Covers: R1\n", "S3 uploads are retried here.\nCovers: R1\n"),
+        ("After: none", "After: — (can run beside S2)"),
+        ("## Rollback", "## Risks, Mitigations and Rollback"),
+        ("## Rollback", "## Rollback / Recovery"),
+        ("Verify: pytest", "Verify: grep '<!--' index.html && pytest"),
+        (
+            "## Blind spots",
+            "## More\n| Id | Resolution |\n|---|---|\n| D3: sizes | Keep them |\n\n## Blind spots",
+        ),
         ("Files: pages.py\n", "Files: b.py (new) and pages.py\n"),
         ("Revert the commit.", "- S1: revert it\n- **S2**: delete the test"),
         ("Revert the commit.", "```sh\n# undo\ngit revert HEAD\n```"),
@@ -119,6 +135,20 @@ def test_other_ways_of_writing_pass(project, edit):
 def test_a_verify_command_is_kept_as_written(line):
     command = "pytest tests/test_* -k 'a_ or b' **/x"
     assert plans.steps(f"### S1\n{line.format(command)}")[0].verify == command
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "### S1\nFiles:\npages.py\nmissing.py",
+        "### S1\nFiles:\n- pages.py\n\n- missing.py",
+        "### S1\nFiles: pages.py - rounding, missing.py - helper",
+        "### S2.1\nFiles to change: missing.py",
+        "### Phase 2: S3b Title\n**Covers:** R1 | **File(s):** pages.py | **Files:** missing.py",
+    ],
+)
+def test_no_way_of_listing_hides_a_missing_file(project, step):
+    assert "names missing.py," in str(plans.check(ARCHITECTURE, RESOLUTION, step, project))
 
 
 def test_an_empty_plan_or_a_repeated_id_does_not_pass(project):
@@ -146,6 +176,8 @@ def test_no_text_passes_without_a_rollback_section(project, text):
         ("Verdict: PASS | FAIL", None),
         ("Verdict: PASS with changes", None),
         ("Verdict: not PASS", None),
+        ("Verdict: PASS (only if S2 gets a migration)", None),
+        ("Verdict: PASS with no issues", "PASS"),
         ("> Verdict: PASS\n\nEverything would PASS.", None),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebuttal import protocols
-from rebuttal.protocols import judged
+from rebuttal.protocols import judged, ledger
 from rebuttal.protocols.moves import Finish
 from rebuttal.review import replies
 from rebuttal.runner.session import draft
@@ -66,6 +66,11 @@ CASES = {
         ["open"],
     ),
     "accepted by the host alone": ([RAISED, ACCEPTED, agree()], "stalemate", ["open"]),
+    "an id as a model may type it": (
+        [RAISED, REBUTTED, critique(rulings=[ruling("#o1.", "withdrawn")])],
+        "consensus",
+        ["withdrawn"],
+    ),
     "two rulings on one id": (
         [RAISED, REBUTTED, agree("maintained", "withdrawn")],
         "stalemate",
@@ -117,6 +122,12 @@ CASES = {
 @pytest.mark.parametrize(("steps", "outcome", "statuses"), CASES.values(), ids=CASES)
 def test_consensus(steps, outcome, statuses):
     assert play(*steps) == (outcome, statuses)
+
+
+def test_an_objection_that_is_raised_again_brings_its_new_words():
+    closed = {"id": "O1", **objection(), "status": "resolved", "answer": answer("O1", "accept")}
+    (again,) = ledger.with_objections([closed], [{**objection(), "failure": "Elsewhere."}], 2)
+    assert (again["status"], again["failure"], "answer" in again) == ("open", "Elsewhere.", False)
 
 
 def test_the_last_round_ends_without_consensus():

@@ -69,8 +69,9 @@ def test_our_checker_agrees_with_jsonschema_and_repairs_fit(shape, data):
         "DATA LOSS",
     ],
 )
-def test_a_near_miss_keeps_its_objections(objections):
-    text = json.dumps({"Verdict": "agree", "objections": objections})
+@pytest.mark.parametrize("key", ["objections", "Issues"])
+def test_a_near_miss_keeps_its_objections(objections, key):
+    text = json.dumps({"Verdict": "agree", key: objections})
     for dressed in (text, f"Here it is:\n```json\n{text}\n```"):
         (kept,) = replies.read("opponent", dressed).content["objections"]
         assert "DATA LOSS" in kept["claim"] and kept["severity"] in ("blocker", "major")

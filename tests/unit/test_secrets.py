@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebuttal.review.secrets import is_credential, mask
+from rebuttal.review.masking import mask
+from rebuttal.review.secrets import is_credential
 
 BODY = "Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNb"
 KEY_LINE = (BODY * 2)[:64]
@@ -34,6 +35,20 @@ CASES = [
     ('os.environ["API_KEY"] = "{}"', BODY),
     ("aws_secret_access_key = {}", f"{BODY}/+abcd"),
     ("+  api-token: {}\n", BODY),
+    ("POSTGRES_PASSWORD: {}\n", "supersecretpw"),
+    ("password: {}\n", "Tr0ub4dor&3xyz"),
+    ("spring.datasource.password={}\n", "S3cr3t.Pass.2024"),
+    ("Server=db;Password={};", "MyPassword"),
+    ("postgres://u:{}@db/x", "p@ssword"),
+    *(
+        (template, BODY[:20])
+        for template in (
+            *("{{password: {}, user: x}}", "<password>{}</password>", "Pwd={};", "DB_PASS={}"),
+            *('- name: DB_PASSWORD\n  value: "{}"', 'const API_KEY: &str = "{}"'),
+            *('var password string = "{}"', 'password: Optional[str] = b"{}"', "token = `{}`"),
+            *('{{\\"password\\": \\"{}\\"}}', "SECRET_KEY_BASE={}", 'api_key_prod = "{}"'),
+        )
+    ),
     ("export DB_PASSWORD={}\n", "swordfish"),
     (f"+{HEADER.format('BEGIN')}\n+{KEY_LINE}\n+{{}}\n+{HEADER.format('END')}\n", "c2hvcnQ="),
     (f'"key": "{HEADER.format("BEGIN")}\\n{{}}\\n"', KEY_LINE),
@@ -53,6 +68,15 @@ def test_a_secret_is_masked_once_and_lines_keep_their_numbers(template, secret):
     "code",
     [
         "token = get_token(user)",
+        'log.info("password="+user.password+" ok")',
+        'input("Password: ") + foo("bar")',
+        "const token = oauth2Token;",
+        "connect(password=password, token=self.api_token)",
+        "API_KEY: process.env.API_KEY,",
+        "http://localhost:3000?email=a@example.test",
+        "SORT_KEY=created_at",
+        'resetPassword: "/auth/reset-password", "forgotPassword": "Forgot your password?"',
+        HEADER.format("END") + "\nload(AVeryLongIdentifierThatFollowsTheKeyFooter)",
         'password = request.form["password"]',
         "max_tokens = 20000000000",
         'token = "identifier"',

@@ -12,7 +12,7 @@ from pathlib import Path
 from rebuttal import limits, settings
 from rebuttal.errors import Json, UsageError
 from rebuttal.paths import project_of
-from rebuttal.review import secrets
+from rebuttal.review import masking
 from rebuttal.runner import control, routing, worker
 from rebuttal.runner.session import Session
 from rebuttal.store.database import Store
@@ -129,7 +129,7 @@ def text_argument(arguments: Json, key: str, warnings: list[str], *, required: b
         if required:
             raise UsageError(f"The {key} is empty. Say what the other model should look at.")
         return ""
-    masked = secrets.mask(text)
+    masked = masking.mask(text)
     if masked != text:
         warnings.append(f"Secrets were masked in the {key}.")
     return masked

@@ -42,7 +42,9 @@ def reopen(
 ) -> None:
     """Go on from the last finished turn of any session. One that is under way is left alone."""
     log = control.observe(session)
-    change: Json = {"host_seat": "cli"} if take_over and log.kind == "debate" else {}
+    change: Json = (
+        {"host_seat": "cli"} if take_over and log.kind == "debate" and not log.outcome else {}
+    )
     if change and log.start["self_critique"]:
         raise UsageError("Self-critique cannot be taken over. Start a new debate.")
     is_with_judge = log.last("resumed", judge=True) and log.outcome != "unresolved"

@@ -24,6 +24,9 @@ def create(caller: Caller, arguments: Json) -> Session:
     """Check everything that can be checked, store the debate, and start its first turn."""
     warnings: list[str] = []
     is_judged, is_quick = arguments.get("judge", False), arguments.get("quick", False)
+    if is_judged and is_quick:
+        # As a merge gate it would pass whatever the judge decided, since any decision exits 0.
+        raise UsageError("A quick debate has no judge. For a short judged one, ask for one round.")
     is_gate = is_quick and bool(arguments.get("diff"))
     topic = text_argument(arguments, "topic", warnings, required=not is_gate) or _MERGE_TOPIC
     proposal = text_argument(arguments, "proposal", warnings) or (

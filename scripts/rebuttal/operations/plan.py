@@ -11,7 +11,7 @@ from rebuttal.operations import advocate, plan_folder, plan_steps, results
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument
 from rebuttal.protocols import discussion, planning
 from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
-from rebuttal.review import secrets
+from rebuttal.review import masking
 from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, Problem, reading
 from rebuttal.runner.session import Session, draft
 from rebuttal.store.events import Log, warnings_in
@@ -41,7 +41,7 @@ def start(caller: Caller, arguments: Json) -> Json:
             session = Session(store, known[0])
             session.append("configured", choices)
         else:
-            task = secrets.mask(files[TASK].text.strip()) if TASK in files else folder.name
+            task = masking.mask(files[TASK].text.strip()) if TASK in files else folder.name
             subject = {"kind": "plan", "topic": task, "folder": str(folder), "host": caller.host}
             log = draft({**subject, **place(project), **choices})
             store.create(log, str(folder))
@@ -103,7 +103,7 @@ def _review(session: Session, files: dict[str, Document]) -> Review:
         review = planning.review(log, files, problems)
         event = {**review._asdict(), "problems": [list(problem) for problem in review.problems]}
         if review.plan and event != log.last("checked"):
-            session.append("checked", secrets.mask_all(event))
+            session.append("checked", masking.mask_all(event))
     return review
 
 
@@ -190,7 +190,7 @@ def _brief(log: Log) -> str:
     brief = f"# Task\n\n{log.start['topic']}\n\n# {ARCHITECTURE}\n\n{files[ARCHITECTURE].text}"
     if MASTER_PLAN not in files and (own := files.get(f"{log.option('vs')}_plan.md")):
         brief += f"\n\n# Your plan so far\n\n{own.text}"
-    return secrets.mask(brief)
+    return masking.mask(brief)
 
 
 def _deliver(log: Log) -> None:

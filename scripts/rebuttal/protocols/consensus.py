@@ -8,6 +8,7 @@ from rebuttal.protocols.moves import Finish, Move, Wait
 from rebuttal.review.evidence import quotations
 from rebuttal.review.replies import is_unreadable
 from rebuttal.store.events import Event, Log
+from rebuttal.text import one_line, some
 
 
 def next_move(log: Log) -> Move:
@@ -91,6 +92,11 @@ def _doubts(log: Log, critique: Json, after: list[Json]) -> list[str]:
         doubts.append(f"The reply in round {number} was empty. It counts as DISAGREE.")
     elif critique["form"] == "prose":
         doubts.append(f"The reply in round {number} was prose, so its objections are not tracked.")
+    known = {objection["id"] for objection in log.ledger}
+    if strays := [
+        r["id"] for r in critique["reply"]["rulings"] if ledger.identifier(r["id"]) not in known
+    ]:
+        doubts.append(f"Round {number} ruled on what was never raised: {one_line(some(strays))}.")
     turns = [turn for turn in (*log.all("answered"), critique) if turn["seat"] == "opponent"]
     reads = {turn.get("could_read") for turn in turns} - {None}
     if critique["reply"]["verdict"] == "AGREE" and reads == {False}:

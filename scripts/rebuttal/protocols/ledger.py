@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rebuttal.errors import Json
 from rebuttal.store.events import SERIOUS
 from rebuttal.text import squeeze
@@ -12,8 +14,8 @@ LIVE = ("open", "accepted")
 
 def identifier(text: str) -> str:
     """O1, however it was typed."""
-    clean = squeeze(text).upper().lstrip("#")
-    return f"O{clean}" if clean.isdigit() else clean
+    number = re.fullmatch(r"(?i)\W*(?:o(?:bjection)?)?\W*(\d{1,6})\W*", text)
+    return f"O{int(number[1])}" if number else text
 
 
 def blocking(ledger: list[Json]) -> list[str]:
@@ -62,8 +64,11 @@ def with_objections(ledger: list[Json], raised: list[Json], round_number: int) -
             entries.append({"id": number, **objection, **fresh})
             continue
         known = entries[index]
+        was_closed = known["status"] != "open"
         entries[index] = {
-            **known,
+            **{key: value for key, value in known.items() if not (was_closed and key == "answer")},
+            **{key: objection[key] for key in ("failure", "fix") if objection[key]},
+            **({"reason": "Raised again.", "round": round_number} if was_closed else {}),
             "status": "open",
             "severity": max(known["severity"], objection["severity"], key=_SEVERITIES.index),
             "evidence": _merged(known["evidence"], objection["evidence"]),

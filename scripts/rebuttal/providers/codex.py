@@ -57,9 +57,10 @@ class Codex(Provider):
         return [codex_config.home() / "auth.json", codex_config.home() / "config.toml"]
 
     def private_paths(self) -> list[Path]:
-        # The parts are named too, for a project that lies inside this folder.
+        # The parts are named too, for when the project or the binary lies in this folder.
         home = codex_config.home()
-        return [home, *self.login_files(), home / ".credentials.json", home / "sessions"]
+        parts = (".credentials.json", ".env", "sessions", "shell_snapshots", "history.jsonl")
+        return [home, *self.login_files(), *(home / name for name in parts)]
 
     def invocation(self, request: Request) -> Invocation:
         executable = self.executable() or self.name

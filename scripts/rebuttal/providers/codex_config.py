@@ -72,17 +72,16 @@ def toml(value: Any) -> str:
 
 
 def _filesystem(executable: str, request: Request) -> Json:
-    # The sandbox starts Codex's own programs, from the package above bin/ and from helper links.
-    programs = (Path(executable).resolve().parent.parent, home().resolve() / "tmp")
-    denied = [path for path in request.hidden if path not in programs]
+    # The sandbox starts Codex's own binary, and helper links in a folder that can be let back in.
+    binary, helpers = Path(executable).resolve(), home().resolve() / "tmp"
+    denied = [path for path in request.hidden if not binary.is_relative_to(path)]
     # It cannot mask a path inside a masked folder, and each mask costs about 5 ms.
     hidden = [path for path in denied if not any(above in denied for above in path.parents)]
-    needed = [path for path in programs if any(above in hidden for above in path.parents)]
     patterns = (*CREDENTIAL_FILES, *(f"{folder}/**" for folder in CREDENTIAL_FOLDERS))
     return {
         ":root": "read",
         **{re.sub(r"[\[\]]", "?", str(path)): "deny" for path in hidden},
-        **{str(path): "read" for path in needed},
+        **({str(helpers): "read"} if helpers.parent in hidden else {}),
         ":workspace_roots": {f"**/{pattern}": "deny" for pattern in patterns},
     }
 

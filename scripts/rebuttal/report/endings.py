@@ -32,7 +32,7 @@ def of(log: Log) -> Ending:
     if not log.outcome:
         return f"IN PROGRESS ({rounds} finished)", NEUTRAL, []
 
-    last, conclusion = log.answers("opponent")[-1], log.option("conclusion")
+    last, conclusion = log.answers("opponent")[-1], log.notes.get("conclusion")
     if log.outcome == "consensus":
         owed = [f"{o['id']}: {o['claim']}" for o in log.ledger if o["status"] == "accepted"]
         parts = [Part("Solution", conclusion or log.proposal)]
@@ -41,7 +41,10 @@ def of(log: Log) -> Ending:
     if log.outcome == "single_round":
         verdict = last["reply"]["verdict"]
         parts = [Part("Proposer's view", log.proposal), Part("Opponent's view", _view(last))]
-        notes = {"Root Cause of Disagreement": log.option("root_cause"), "Conclusion": conclusion}
+        notes = {
+            "Root Cause of Disagreement": log.notes.get("root_cause"),
+            "Conclusion": conclusion,
+        }
         parts += [Part(label, text) for label, text in notes.items() if text]
         is_clear = verdict == "AGREE" and not any(o["severity"] in SERIOUS for o in log.ledger)
         return f"SINGLE ROUND: {verdict}", GOOD if is_clear else BAD, parts
@@ -75,10 +78,11 @@ def _disagreement(log: Log, last: Json) -> list[Part]:
             "Points of Disagreement",
             bullets(views or [f"Opponent: {_view(last)}", f"Proposer: {log.proposal}"]),
         ),
-        Part("Root Cause of Disagreement", log.option("root_cause") or cause),
+        Part("Root Cause of Disagreement", log.notes.get("root_cause") or cause),
         Part(
             "Recommendation",
-            log.option("conclusion") or f"{advice}, or run `rebuttal resume {log.id[:8]} --judge`.",
+            log.notes.get("conclusion")
+            or f"{advice}, or run `rebuttal resume {log.id[:8]} --judge`.",
         ),
     ]
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from rebuttal.errors import UsageError
-from rebuttal.review import secrets
+from rebuttal.review import masking, secrets
 from rebuttal.review.bundle import OVER_BUDGET, WITHHELD, Bundle
 from rebuttal.review.workspace import Workspace
 from rebuttal.text import decode
@@ -29,7 +29,7 @@ def attach(bundle: Bundle, paths: list[Path], workspace: Workspace) -> None:
         if "\0" in text:
             bundle.skip(path.name, "binary")
             continue
-        text = secrets.mask(text)
+        text = masking.mask(text)
         name = path.name if path.name not in taken else f"{len(taken) + 1}-{path.name}"
         taken.add(name)
         if len(text) > share or not is_whole:

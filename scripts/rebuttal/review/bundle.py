@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rebuttal.errors import Json
-from rebuttal.review import secrets
+from rebuttal.review import masking
 from rebuttal.text import clip, plural, some
 
 OVER_BUDGET = "over the context budget"
@@ -55,6 +55,6 @@ class Bundle:
         sections = self._sections + [{"kind": "left_out", "name": "", "text": listing}] * bool(
             notes
         )
-        if masked := [s["name"] for s in self._sections if secrets.MASK in s["text"]]:
+        if masked := [s["name"] for s in self._sections if masking.MASK in s["text"]]:
             notes.append(f"Secrets were masked in: {some(masked)}")
         return {"sections": sections, "warnings": notes}

@@ -10,7 +10,7 @@ from typing import Any
 
 from rebuttal import limits
 from rebuttal.errors import Json
-from rebuttal.review import git, secrets
+from rebuttal.review import git, masking, secrets
 from rebuttal.review.workspace import Workspace
 from rebuttal.text import decode, squeeze
 
@@ -138,14 +138,17 @@ class Checker:
 
 def _with_masked(text: str) -> list[str]:
     """A model may have read the file itself, or the masked copy that we sent."""
-    return list(dict.fromkeys((text, secrets.mask(text))))
+    return list(dict.fromkeys((text, masking.mask(text))))
 
 
 def _old_sides(patch: str) -> Iterator[_Passage]:
     pieces = re.split(r"(?m)^@@ -(\d+).*\n", patch)
-    for first_line, hunk in zip(pieces[1::2], pieces[2::2]):
-        lines = [line[1:] for line in hunk.split("\n") if line.startswith((" ", "-"))]
-        yield _Passage("\n".join(lines), int(first_line), is_removed=True)
+    hunks = list(zip(pieces[1::2], pieces[2::2]))
+    # A quotation may also copy a removed line together with the one that replaces it.
+    for marks in ((" ", "-"), (" ", "-", "+")):
+        for first_line, hunk in hunks:
+            lines = [line[1:] for line in hunk.split("\n") if line.startswith(marks)]
+            yield _Passage("\n".join(lines), int(first_line), is_removed=True)
 
 
 def _readings(quote: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rebuttal import limits
 from rebuttal.errors import Json
 from rebuttal.paths import stamp
-from rebuttal.review import secrets
+from rebuttal.review import masking
 from rebuttal.review.attachments import attach
 from rebuttal.review.bundle import OVER_BUDGET, WITHHELD, Bundle
 from rebuttal.review.git import Patch
@@ -41,10 +41,10 @@ def gather(
         # Small files are likelier to be someone's work than large ones or our own plans.
         untracked.sort(key=lambda n: (n.startswith(".rebuttal/"), _size(workspace.folder / n)))
 
-    snapshot, room = {}, _SNAPSHOT_CHARS
+    snapshot, room, in_full = {}, _SNAPSHOT_CHARS, {*files, *(patches.keys() & untracked)}
     for name in dict.fromkeys([*files, *patches, *untracked, *before]):
         entry = _update(
-            bundle, workspace, name, name in files, patches.get(name), before.get(name, {})
+            bundle, workspace, name, name in in_full, patches.get(name), before.get(name, {})
         )
         room -= len(entry.get("text", ""))
         snapshot[name] = entry if room >= 0 else {"mark": entry["mark"]}
@@ -80,14 +80,19 @@ def _update(
     if is_unsent or (not earlier and bundle.has_no_use_for(size)):
         return leave_out(OVER_BUDGET)
     text, obstacle = _read(path)
-    mark = f"{obstacle} {glance}" if obstacle else _digest(text)
+    mark = f"{obstacle} {glance}" if obstacle else f"{_digest(text)} {_mode(path)}"
     if mark == earlier.get("mark"):
         return earlier
-    text = secrets.mask(text)
+    text = masking.mask(text)
     if "text" in earlier and obstacle in ("", "deleted"):
-        is_shown = bundle.add("change", name, _difference(name, earlier["text"], text))
+        change = _difference(name, earlier["text"], text)
+        if not obstacle and not earlier["mark"].endswith(_mode(path)):
+            change += f"\nThe file's mode is now {_mode(path)}."
+        is_shown = bundle.add("change", name, change or "Only a masked value changed.")
     elif patch and "\nBinary files " not in patch.text:
-        is_shown = bundle.add("diff", name, secrets.mask(patch.text))
+        if obstacle == "a nested repository":  # the patch has its commit, and none of its files
+            bundle.skip(name, obstacle)
+        is_shown = bundle.add("diff", name, masking.mask(patch.text))
         is_shown = is_shown and (not is_named or bool(obstacle) or bundle.add("file", name, text))
     elif obstacle:
         return leave_out(obstacle)
@@ -115,6 +120,10 @@ def _read(path: Path) -> tuple[str, str]:
     return ("", "binary") if "\0" in text else (text, "")
 
 
+def _mode(path: Path) -> str:
+    return "100755" if path.stat().st_mode & 0o100 else "100644"
+
+
 def _digest(text: str) -> str:
     import hashlib  # Loading OpenSSL takes a few milliseconds, which most workers can skip.
 
@@ -125,4 +134,4 @@ def _difference(name: str, old: str, new: str) -> str:
     import difflib
 
     sides = (old.split("\n"), new.split("\n"), f"a/{name}", f"b/{name}")
-    return "\n".join(difflib.unified_diff(*sides, lineterm="")) or "Only a masked value changed."
+    return "\n".join(difflib.unified_diff(*sides, lineterm=""))

@@ -22,6 +22,7 @@ _PROSE_KEYS = {
 }
 # What an unreadable choice becomes: always the one that is furthest from agreement.
 _CAUTIOUS = ("UNKNOWN", "major", "maintained", "rebut", "unresolved", None)
+_OTHER_NAMES = dict.fromkeys(("issues", "findings", "problems"), "objections")
 _SYNONYMS = {"critical": "blocker", "high": "major", "low": "minor", "nit": "minor"}
 
 
@@ -54,7 +55,8 @@ def _shaped(shape: str, text: str) -> Reply:
         return Reply("structured", value)
     if value and any(key.lower() in rules["properties"] for key in value):
         # Reading a near miss as prose would lose its objections.
-        content = _repair(value, rules)
+        renamed = {_OTHER_NAMES.get(key.lower(), key): item for key, item in value.items() if item}
+        content = _repair(renamed, rules)
         if shape == "opponent" and content["verdict"] == "AGREE":
             content["verdict"] = _verdict(json.dumps(value))
         return Reply("structured", content)

@@ -21,13 +21,15 @@ class Target(NamedTuple):
 
     base: str
     tip: str  # WORKTREE, INDEX or a commit
-    follows: str = ""  # the ref whose new commits join a range
+    follows: str = ""  # the branch whose new commits join a range
 
     def latest(self, root: Path) -> Target:
         moved = git.commit(root, self.follows) if self.follows else None
         return self._replace(tip=moved or self.tip)
 
     def patches(self, root: Path) -> list[git.Patch]:
+        if self.tip == INDEX and git.names(root, "ls-files", "--unmerged"):
+            raise UsageError("The index has conflicts. Resolve them, or review the worktree.")
         sides = {WORKTREE: [self.base], INDEX: ["--cached", self.base]}
         return git.patches(root, *sides.get(self.tip, [self.base, self.tip]))
 
@@ -40,7 +42,9 @@ class Target(NamedTuple):
         """Write the tip's files into `folder`. `git archive` would obey export-ignore."""
         checkout = ("checkout-index", "--all", f"--prefix={folder}/")
         if self.tip == INDEX:
-            git.git(root, *checkout)
+            # The flag fills in a sparse checkout. Git before 2.36 lacks it, and has no need.
+            if git.attempt(root, *checkout, "--ignore-skip-worktree-bits") is None:
+                git.git(root, *checkout)
             return
         index = folder / ".rebuttal-index"
         git.git(root, "read-tree", self.tip, GIT_INDEX_FILE=str(index))
@@ -70,7 +74,11 @@ def resolve(root: Path, name: str) -> Target:
     left, dots, right = name.partition("..." if "..." in name else "..")
     start, end = _commit(root, left or "HEAD"), _commit(root, right or "HEAD")
     base = start if dots == ".." else _merge_base(root, start, end)
-    return Target(base, end, right or "HEAD") if dots else Target(base, WORKTREE)
+    if not dots:
+        return Target(base, WORKTREE)
+    # The branch, not HEAD: switching branches must not look like a fix.
+    branch = git.attempt(root, "rev-parse", "--symbolic-full-name", right or "HEAD") or ""
+    return Target(base, end, branch if branch.startswith("refs/heads/") else "")
 
 
 def _commit(root: Path, ref: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rebuttal import protocols
 from rebuttal.errors import Json
-from rebuttal.review import evidence, secrets
+from rebuttal.review import evidence, masking
 from rebuttal.review.replies import Reply
 from rebuttal.review.workspace import Workspace
 from rebuttal.runner.session import Session
@@ -13,7 +13,7 @@ from rebuttal.text import one_line, some
 
 def checked(turn: Json, reply: Reply, workspace: Workspace, sections: list[Json]) -> Json:
     """The `answered` event for this turn: its quotations checked, its secrets masked."""
-    content = secrets.mask_all(evidence.Checker(workspace, sections).check_all(reply.content))
+    content = masking.mask_all(evidence.Checker(workspace, sections).check_all(reply.content))
     failed = [
         f"{one_line(evidence.place(item), 120)} ({item['check']})"
         for item in evidence.quotations(content)

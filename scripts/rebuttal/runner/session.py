@@ -53,11 +53,12 @@ def draft(start: Json) -> Log:
 
 
 def workspace(log: Log, settings: Json, scratch: Path | None = None) -> Workspace:
-    root = Path(log.start.get("root") or Path.home())
+    places = {log.start.get(key) or str(Path.home()) for key in ("root", "project")}
     chosen = []
     for entry in filter(None, map(str.strip, settings["hidden_paths"])):
         pattern = os.path.expanduser(entry)
-        matches = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
-        chosen += [root / pattern, *map(Path, matches)]
+        for place in places:
+            matches = glob.glob(os.path.join(glob.escape(place), pattern), recursive=True)
+            chosen += [Path(place, pattern), *map(Path, matches)]
     logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
     return Workspace(log, [*chosen, *logins], scratch)

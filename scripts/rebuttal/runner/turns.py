@@ -9,7 +9,7 @@ from rebuttal.errors import Json, RebuttalError
 from rebuttal.protocols.moves import Ask
 from rebuttal.providers import PROVIDERS, process, surroundings, survey
 from rebuttal.providers.base import Answer, Failure, Request
-from rebuttal.review import material, replies, secrets
+from rebuttal.review import masking, material, replies
 from rebuttal.review.workspace import Workspace
 from rebuttal.runner import answers, prompts, routing
 from rebuttal.runner.session import Session, workspace
@@ -169,7 +169,7 @@ def _fail(session: Session, turn: Json, answer: Answer, failure: Failure) -> Non
         session.append("forgotten", {**turn, "warnings": [warning]})
         return
     kind, advice = failure.kind, _ADVICE.get(failure.kind, "").format(provider=PROVIDERS[name])
-    message = f"{name} failed: {secrets.mask(failure.message).rstrip('.')}."
+    message = f"{name} failed: {masking.mask(failure.message).rstrip('.')}."
     if kind in ("network", "timeout"):
         retries = sum(event.type == "retrying" for event in log.since("answered", "resumed"))
         if retries < protocols.RULES[log.kind].retries:

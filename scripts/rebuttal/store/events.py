@@ -71,6 +71,12 @@ class Log:
         return self.halt.data.get("outcome") if self.halt else None
 
     @property
+    def notes(self) -> Json:
+        """The host's `conclusion` and `root_cause`, unless the debate has gone on since."""
+        closings = (event.data for event in self.since("resumed") if event.type == "closed")
+        return {key: text for closing in closings for key, text in closing.items()}
+
+    @property
     def routing(self) -> Json:
         return self.last("routed", seat=LEAD_SEATS[self.kind])
 

@@ -13,6 +13,7 @@ _EMPHASIS = re.compile(
     r"|^[*_]{1,3}(?=[A-Za-z][\w ]{0,40}[:.]?[*_]{1,3}(?:[:\s]|$))"
     r"|(?<=[A-Za-z\d:])[*_]{1,3}(?=:|\s|$)"
 )
+_NEXT_FIELD = r"(?<=\S)[ |·•;]+(?=\*\*[A-Z]\w+(?::\*\*|\*\*:))"  # "**A:** x | **B:** y"
 
 
 class Line(NamedTuple):
@@ -25,7 +26,7 @@ class Line(NamedTuple):
 
 
 def lines(markdown: str) -> list[Line]:
-    markdown = re.sub(r"(?s)<!--.*?(?:-->|\Z)|\u200b|\ufeff|\x1b\[[0-9;]*m", "", markdown)
+    markdown = re.sub(r"(?ms)^ *<!--.*?(?:-->|\Z)|\u200b|\ufeff|\x1b\[[0-9;]*m", "", markdown)
     source = markdown.replace("\xa0", " ").replace("：", ":").splitlines()
     if source and re.fullmatch(r"```(?:markdown|md)\s*", source[0]):  # the whole file in a fence
         source = "\n".join(source[1:]).rstrip().removesuffix("```").split("\n")
@@ -43,7 +44,8 @@ def lines(markdown: str) -> list[Line]:
             if above.text and not above.is_item and ":" not in above.text and body[0] != "*":
                 result[-1] = above._replace(level=1 if body[0] == "=" else 2)
         else:
-            result.append(_line(raw, body))
+            pieces = re.split(_NEXT_FIELD, body) if "**" in body else [body]
+            result += [_line(piece if pieces[1:] else raw, piece) for piece in pieces]
     return result
 
 
@@ -73,6 +75,6 @@ def labelled(line: Line, labels: str) -> tuple[str, str] | None:
 
 def is_blank(text: str) -> bool:
     """Empty, or a promise to fill it in later."""
-    return bool(
-        re.fullmatch(r"(?i)[\W_]*(?:tbd|tba|todo|n/?a|none|pending|unresolved)?[\W_]*", text)
-    )
+    placeholder = r"(?i)\W*(?:tb[da]\b|(?:todo|unresolved|pending|none (?:reached|yet))\s*[-—:;(.])"
+    word = r"(?i)[\W_]*(?:todo|n/?a|none(?: reached| yet)?|pending|unresolved)?[\W_]*"
+    return bool(re.match(placeholder, text) or re.fullmatch(word, text))

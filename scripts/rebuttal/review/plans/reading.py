@@ -7,15 +7,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rebuttal.review.plans import outline
+from rebuttal.review.plans.fields import command, paths
 from rebuttal.review.plans.outline import Line, is_blank, labelled
 from rebuttal.text import one_line
 
-_FIELDS = r"covers|after|depends on|files?|verify|verification"
-_FIELD_NAMES = {"depends on": "after", "file": "files", "verification": "verify"}
+_FIELDS = r"covers|after|depends on|files?(?:\(s\)| to \w+| \w+ed)?|verify|verification"
+_FIELD_NAMES = {
+    "cove": "covers",
+    "afte": "after",
+    "depe": "after",
+    "file": "files",
+    "veri": "verify",
+}
 _SECTIONS = {  # also "Key assumptions" and "Rollback plan"
-    title: rf"(?:\w+ (?:and |& )?)?{stem}(?: [\w &()]{{1,30}})?"
+    title: rf"(?:\w+ |[\w, ]{{1,40}} (?:and|&|/) )?{stem}(?:[ /,][\w &()/,]{{1,30}})?"
     for title, stem in (("Assumptions", "assumptions?"), ("Rollback", "roll[- ]?back"))
 }
+_PART = r"(?:\.\d{1,3})*[a-z]?"  # S2.1 and S2b are steps of their own; R4.1 is part of R4
+_STRINGS = (  # attached to a PASS
+    r"(?i)\b(?:or|fail|if|once|with(?! no)|but|provided|pending|after|conditional\w*|assuming"
+    r"|subject)\b"
+)
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
 
@@ -28,23 +40,28 @@ class Step(NamedTuple):
 
 
 def _defined(line: Line, letter: str, word: str) -> str | None:
-    """The id that opens this line, as in "R1: …" or "Requirement 1"."""
-    pattern = rf"(?i)[|\[( ]*(?:(?:{word}\s+)?{letter}-?|{word}\s+)(\d{{1,6}})(?![\w']|\.\d)"
+    """The id that opens this line, as in "R1: …", "Requirement 1" or "Phase 2: S3"."""
+    lead = r"[|\[( ]*(?:phase \w+\W+)?"
+    pattern = rf"(?i){lead}(?:(?:{word}\s+)?{letter}-?|{word}\s+)(\d{{1,6}})({_PART})(?![\w'])"
     match = None if line.is_code else re.match(pattern, line.text)
-    return f"{letter}{int(match[1])}" if match else None
+    return _id(letter, int(match[1]), match[2]) if match else None
+
+
+def _id(letter: str, number: int, part: str) -> str:
+    return f"{letter}{number}{part.lower() if letter != 'R' else ''}"
 
 
 def _ids(letter: str, text: str) -> list[str]:
-    """The ids in a list, with ranges such as R1-R3 written out and remarks in brackets ignored."""
-    text = re.sub(r"(?<=\d)\s*\([^()]*\)", "", text)
+    """The ids in a list, with ranges such as R1-R3 written out and remarks left out."""
+    text = re.sub(r"(?<=\S)\s*\([^()]*\)|(?i:\b(?:not|except|none|nothing|n/a)\b).*", "", text)
     text = re.sub(r"(?i)\bstep\s+(?=\d)", "S", text)
-    number, found = r"(\d{1,6})\b", []
-    pattern = (
-        rf"(?i)\b{letter}-?{number}(?:(?:[-–]|\s*(?:[-–]|\.\.|to|through)\s*{letter}){number})?"
-    )
-    for first, last in re.findall(pattern, text):
-        end = min(max(int(last or 0), int(first)), int(first) + 500)
-        found += [f"{letter}{n}" for n in range(int(first), end + 1)]
+    upto = rf"(?:[-–]|\s*(?:[-–]|\.\.|to|through)\s*{letter})(\d{{1,6}})\b"
+    found = []
+    for first, part, last in re.findall(
+        rf"(?i)\b{letter}-?(\d{{1,6}})({_PART})\b(?:{upto})?", text
+    ):
+        numbers = range(int(first) + 1, min(int(last or 0), int(first) + 500) + 1)
+        found += [_id(letter, int(first), part), *(_id(letter, n, "") for n in numbers)]
     return list(dict.fromkeys(found))
 
 
@@ -60,7 +77,7 @@ def _value(lines: list[Line], index: int, first: str) -> list[Line]:
     for line in lines[index + 1 :]:
         if line.text and _continues(label, value, line):
             value.append(line)
-        elif line.text or (value and not value[-1].is_code):
+        elif line.text or not (line.is_code or _is_list(value)):
             break
     return value
 
@@ -74,7 +91,8 @@ def _continues(label: Line, value: list[Line], line: Line) -> bool:
         return True
     if _OTHER_LABEL.match(line.text) or (line.is_item and label.is_item):
         return False
-    return not value or value[-1].text.endswith(",")
+    is_bare_list = all(" " not in part.text.removesuffix(" (new)") for part in (*value, line))
+    return not value or value[-1].text.endswith(",") or is_bare_list
 
 
 def _is_list(value: list[Line]) -> bool:
@@ -84,9 +102,13 @@ def _is_list(value: list[Line]) -> bool:
 def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, list[Line]]]:
     """Each id that opens a line, with the lines up to the next one or the end of its section."""
     starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
-    headed = {name for i, name in starts if lines[i].level}
-    # Where an id has a heading, a line that merely begins with it is a mention.
-    starts = [(i, name) for i, name in starts if lines[i].level or name not in headed]
+    if headed := {name for i, name in starts if lines[i].level}:
+        # Among headings, a sentence that begins with an id only mentions it.
+        starts = [
+            (i, name)
+            for i, name in starts
+            if lines[i].level or (name not in headed and re.match(r"\S+?[:.] ", lines[i].text))
+        ]
     for (start, name), (end, _) in zip(starts, [*starts[1:], (len(lines), "")]):
         depth = min(lines[start].level or 6, 6)
         closes = (
@@ -103,48 +125,17 @@ def steps(plan: str) -> list[Step]:
         fields: dict[str, list[Line]] = {}
         for index, line in enumerate(block):
             if field := labelled(line, _FIELDS):
-                key = _FIELD_NAMES.get(field[0], field[0])
+                key = _FIELD_NAMES[field[0][:4]]
                 fields.setdefault(key, []).extend(_value(block, index, field[1]))
         # An id with no fields is a step only as a first heading; else it is, say, a rollback note.
         if fields or (block[0].level and all(step.id != name for step in found)):
             text = {key: "\n".join(line.text for line in value) for key, value in fields.items()}
             after = text.get("after", "")
-            after = "" if re.match(r"(?i)\W*(?:none|nothing|n/a)\b", after) else after
-            covers, files = _ids("R", text.get("covers", "")), _files(fields.get("files", []))
+            covers, files = _ids("R", text.get("covers", "")), paths(fields.get("files", []))
             found.append(
-                Step(name, covers, _ids("S", after), files, _as_written(fields.get("verify", [])))
+                Step(name, covers, _ids("S", after), files, command(fields.get("verify", [])))
             )
     return found
-
-
-def _as_written(value: list[Line]) -> str:
-    """A command must keep its stars and underscores, and backticks set it off from prose."""
-    if is_blank(" ".join(line.text for line in value)):
-        return ""
-    label = r"(?i)^[\W_\d]*verif\w*?[*_`]*\s*[:|](?:[*_`]+(?=\s))?|^\s*[-*+] "
-    text = "\n".join(re.sub(label, "", line.raw).strip() for line in value)
-    return re.sub(r"\A`([^`]*)`\Z", r"\1", text)
-
-
-def _files(value: list[Line]) -> dict[str, bool]:
-    files = {}
-    for line in value:
-        text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)(?!/)", r"\1", line.text)  # a link
-        # A comma inside a remark in brackets separates nothing.
-        for entry in re.findall(
-            r"(?:\([^()]*\)|[^,;])+", re.sub(r" and (?=\S*[./]\w)", ", ", text)
-        ):
-            entry, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
-            is_new = re.search(r"(?i)[(\[]\s*new\b[^()]*[)\]](?!/)", " ".join([entry, *prose]))
-            path = re.sub(
-                r"(?i)\s*[*_]?[(\[]\s*new\b[^()]*[)\]][*_]?(?!/)|\s+\([^()]*\)", "", entry
-            )
-            path = re.sub(r"(?::\d+(?:-\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” "))
-            if not is_blank(path) or "." in path:
-                files[path.replace("\\", "/")] = bool(is_new)
-            if prose:
-                break
-    return files
 
 
 def dropped(plan: str) -> dict[str, bool]:
@@ -153,6 +144,7 @@ def dropped(plan: str) -> dict[str, bool]:
     for index, line in enumerate(lines):
         if label := labelled(line, "dropped(?: requirements)?"):
             text = "\n".join(part.text for part in _value(lines, index, label[1]))
+            text = re.sub(r"(?im)^\W*(?:none|nothing)\b.*", "", text)
             pattern = r"(?i)((?:\bR\d+\b(?:[-–, ]|and\b)*)+)(\([^()]*\)|[^\n]*?(?=[,;] *R\d|\n|$))"
             for names, reason in re.findall(pattern, text):
                 reasons.update(dict.fromkeys(_ids("R", names), not is_blank(reason)))
@@ -161,7 +153,7 @@ def dropped(plan: str) -> dict[str, bool]:
 
 def unresolved(resolution: str) -> list[str]:
     settled: dict[str, bool] = {}
-    for name, block in _blocks(outline.lines(resolution), "D", "disagreement"):
+    for name, block in _blocks(list(_columns_as_labels(resolution)), "D", "disagreement"):
         settled[name] = settled.get(name, False) or any(
             not is_blank(" ".join(part.text for part in _value(block, index, match[1] or "")))
             for index, line in enumerate(block)
@@ -169,6 +161,20 @@ def unresolved(resolution: str) -> list[str]:
             and (match := re.search(r"(?i)(?<!no )\bresolution\s*:\s*(.*)|^resolution$", line.text))
         )
     return [name for name, is_settled in settled.items() if not is_settled]
+
+
+def _columns_as_labels(resolution: str) -> Iterator[Line]:
+    """The lines, with each cell of a table's Resolution column on a labelled line of its own."""
+    column = None
+    for line in outline.lines(resolution):
+        yield line
+        cells = [cell.strip().lower() for cell in line.text.split("|")]
+        if len(cells) < 3:
+            column = None
+        elif "resolution" in cells:
+            column = cells.index("resolution")
+        elif column and column < len(cells):
+            yield Line(f"Resolution: {cells[column]}", "")
 
 
 def has_section(plan: str, title: str) -> bool:
@@ -186,7 +192,7 @@ def has_section(plan: str, title: str) -> bool:
                 break
             content += [] if below.level else [below.text]
         # "None" is an answer; a placeholder is not.
-        if any(not is_blank(text) or "none" in text.lower() for text in content):
+        if any(not is_blank(text) or text.lower().strip(" .") == "none" for text in content):
             return True
     return False
 
@@ -200,14 +206,9 @@ def verdict(validation: str) -> str | None:
         )
         if label and not line.raw.lstrip().startswith(">"):
             value = " ".join(part.text for part in _value(lines, index, label[1])[:1])
-            word = re.match(r"(?i)\W*(pass|fail)(?:ed)?\b(.*)", value)
-            is_limited = not word or re.match(
-                r"(?i)\W*(?:or|fail|pass|if|once|with|but|provided|pending|after|conditional)\b",
-                word[2],
-            )
-            found.add(
-                word[1].upper() if word and not (is_limited and word[1].upper() == "PASS") else ""
-            )
+            is_failed = re.match(r"(?i)\W*fail(?:ed)?\b", value)
+            is_passed = re.match(r"(?i)\W*pass(?:ed)?\b", value) and not re.search(_STRINGS, value)
+            found.add("FAIL" if is_failed else "PASS" if is_passed else "")
     return "FAIL" if "FAIL" in found else "PASS" if found == {"PASS"} else None
 
 

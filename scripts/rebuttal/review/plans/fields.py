@@ -1,0 +1,46 @@
+"""The values of a step's `Verify:` and `Files:`."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+
+from rebuttal.review.plans.outline import Line, is_blank
+
+_NEW = r"[(\[]\s*new(?: file| folder| directory)?\s*(?:[,:;—–-][^()]*)?[)\]](?!/)"
+
+
+def command(value: list[Line]) -> str:
+    """A command must keep its stars and underscores, and backticks set it off from prose."""
+    if is_blank(" ".join(line.text for line in value)):
+        return ""
+    label = r"(?i)^[\W_\d]*verif\w*?[*_`]*\s*[:|](?:[*_`]+(?=\s))?|^\s*[-*+] "
+    prose = (re.sub(label, "", line.raw).strip() for line in value if not line.is_code)
+    code = textwrap.dedent("\n".join(line.raw for line in value if line.is_code))
+    text = "\n".join([*prose, code]).strip()
+    return re.sub(r"\A`([^`]*)`\Z", r"\1", text)
+
+
+def paths(value: list[Line]) -> dict[str, bool]:
+    files = {}
+    indent = min((line.indent for line in value if line.is_item), default=0)
+    for line in value:
+        if line.is_item and line.indent > indent and line is not value[0]:
+            continue  # a note under a file
+        text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)(?!/)|(?<=\w)\(\)", r"\1", line.text)  # links, f()
+        text = re.sub(r"(?i)^(?:modify|edit|update|change|delete|remove|test): ", "", text)
+        text = re.sub(r"(?i)^(?:create|add|new): (\S+)", r"\1 (new)", text)
+        is_in_prose = False
+        # A comma inside a remark in brackets separates nothing.
+        for entry in re.findall(
+            r"(?:\([^()]*\)|[^,;])+", re.sub(r"(?<=[\w)]) and (?=\S+(?:$|,| \())", ", ", text)
+        ):
+            head, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
+            path = re.sub(rf"\s*[*_]?{_NEW}[*_]?|\s+\([^()]*\)", "", head, flags=re.IGNORECASE)
+            path = re.sub(r"(?::\d+(?:-\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” "))
+            # After a description, only what has the look of a path and its own description is one.
+            is_path = not is_in_prose or (prose and re.fullmatch(r"\S*[./]\S+", path))
+            if is_path and (not is_blank(path) or "." in path):
+                files[path.replace("\\", "/")] = bool(re.search(_NEW, entry, re.IGNORECASE))
+            is_in_prose = is_in_prose or bool(prose)
+    return files
