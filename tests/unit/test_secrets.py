@@ -39,6 +39,10 @@ CASES = [
     ("password: {}\n", "Tr0ub4dor&3xyz"),
     ("spring.datasource.password={}\n", "S3cr3t.Pass.2024"),
     ("Server=db;Password={};", "MyPassword"),
+    ('os.getenv("DB_PASSWORD", "{}")', BODY),
+    ("mysql --password {} shop", BODY),
+    ("token: {}\n", "abcde1fghij2klmno3pqrst"),
+    ('the secret password = "{}"', "correct horse"),
     ("postgres://u:{}@db/x", "p@ssword"),
     *(
         (template, BODY[:20])

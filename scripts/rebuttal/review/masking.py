@@ -32,9 +32,10 @@ _LONE_KEY_LINE = r"""\n[ +-]?[ ]{0,20}(?P<secret>(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0
 
 _ASSIGNMENT = r"""(?i:pass|pwd|secret|token|key)[\w-]{0,20}(?P<end>\\?["'\]]{0,2})
     (?::[ ]?&?[A-Za-z\[\]]{1,20}(?=[ ]=)|[ ]string)?                      # a type
-    (?P<sign>[ \t]{0,40}(?:=>|:=|=(?!=)|:)[ \t]{0,40}|>|\r?\n[ +-]{1,40}value:[ ])
+    (?P<sign>[ \t]{0,40}(?:=>|:=|={1,3}|:)[ \t]{0,40}|>|\r?\n[ +-]{1,40}value:[ ]|[ ]value=|,?[ ])
     (?:[bru]?(?P<quote>\\?["'`])(?P<quoted>(?![$%{<\[/~+),\s])[^\n"'`]{6,2000}?)(?P=quote)
-    |(?P<bare>(?![$%/~&*])[^\s,;"'`<>(){}\[\]\\]{6,2000})(?![^\s,;"'`<>)}\]\\]))"""
+    |(?![\w.-]{0,40}(?i:pass|pwd|secret|token|key)[\w-]{0,20}[ ]?[=:])    # the next assignment
+    (?P<bare>(?![$%/~&*])[^\s,;"'`<>(){}\[\]\\]{6,2000}))"""
 _PASSWORD_NAME = r"(?i)(?:passw(?:or)?d|passphrase|(?<![a-z])pwd|[_.-]pass)\d?$"
 _KEY_NAME = (
     r"(?i)(?:secret|token|(?:api|access|secret|private|account|encryption|signing)[_-]?key)$"
@@ -65,6 +66,8 @@ def _without(match: re.Match[str], group: str) -> str:
 
 def _assignment(match: re.Match[str]) -> str:
     group = "quoted" if match["quoted"] else "bare"
+    if group == "bare" and match.string.startswith(("(", "[", "{"), match.end()):
+        return match[0]  # a call or an index
     ahead = match.string[max(match.start() - 40, 0) : match.start("end")]
     name = re.split(r"[^\w.-]", ahead)[-1]
     is_secret = _is_secret(name, match[group], match["sign"], group == "quoted", ahead)
@@ -73,8 +76,10 @@ def _assignment(match: re.Match[str]) -> str:
 
 def _is_secret(name: str, value: str, sign: str, is_quoted: bool, ahead: str) -> bool:
     is_password = bool(re.search(_PASSWORD_NAME, name))
-    if not is_password and not re.search(_KEY_NAME, name):  # such as api_key_prod, or sort_key
-        return len(value) >= 16 and _is_random(value)
+    is_named = is_password or bool(re.search(_KEY_NAME, name))  # sort_key and api_key_prod are not
+    is_assigned = sign.strip() not in ("", ",", "==", "===")
+    if not (is_named and is_assigned):  # either alone counts only with a long, random value
+        return (is_named or is_assigned) and len(value) >= 16 and _is_random(value)
     if is_quoted and is_password:
         return not re.search(r"(?i)password\W| password", value)  # a label is no password
     if is_quoted:
@@ -89,7 +94,9 @@ def _is_secret(name: str, value: str, sign: str, is_quoted: bool, ahead: str) ->
 
 
 def _is_random(value: str) -> bool:
-    """Mostly not made of words."""
+    """Strewn with digits, or mostly not made of words."""
+    if re.fullmatch(r"[A-Za-z]*(?:\d+[A-Za-z]+){3}[A-Za-z\d]*", value):
+        return True
     in_words = sum(
         map(len, re.findall(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z\d])[A-Z]{2,}(?![A-Za-z\d])", value))
     )

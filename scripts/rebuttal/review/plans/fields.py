@@ -14,7 +14,7 @@ def command(value: list[Line]) -> str:
     """A command must keep its stars and underscores, and backticks set it off from prose."""
     if is_blank(" ".join(line.text for line in value)):
         return ""
-    label = r"(?i)^[\W_\d]*verif\w*?[*_`]*\s*[:|](?:[*_`]+(?=\s))?|^\s*[-*+] "
+    label = r"(?i)^[\W_\d]*verif[a-z]*(?:[*_`]*\s*[:|](?:[*_`]+(?=\s))?|\*\*)|^\s*[-*+] "
     prose = (re.sub(label, "", line.raw).strip() for line in value if not line.is_code)
     code = textwrap.dedent("\n".join(line.raw for line in value if line.is_code))
     text = "\n".join([*prose, code]).strip()
@@ -37,7 +37,9 @@ def paths(value: list[Line]) -> dict[str, bool]:
         ):
             head, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
             path = re.sub(rf"\s*[*_]?{_NEW}[*_]?|\s+\([^()]*\)", "", head, flags=re.IGNORECASE)
-            path = re.sub(r"(?::\d+(?:-\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” "))
+            path = re.sub(
+                r"(?:(?::|#L)\d+(?:-L?\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” ")
+            )
             # After a description, only what has the look of a path and its own description is one.
             is_path = not is_in_prose or (prose and re.fullmatch(r"\S*[./]\S+", path))
             if is_path and (not is_blank(path) or "." in path):

@@ -13,7 +13,8 @@ _EMPHASIS = re.compile(
     r"|^[*_]{1,3}(?=[A-Za-z][\w ]{0,40}[:.]?[*_]{1,3}(?:[:\s]|$))"
     r"|(?<=[A-Za-z\d:])[*_]{1,3}(?=:|\s|$)"
 )
-_NEXT_FIELD = r"(?<=\S)[ |·•;]+(?=\*\*[A-Z]\w+(?::\*\*|\*\*:))"  # "**A:** x | **B:** y"
+# Between the fields of "**Covers:** R1 | **After:** S1".
+_NEXT_FIELD = r"(?:(?<=\S) ?[|·;] ?|(?<=[\w`]) )(?=\*\*[A-Z][\w()]+(?::\*\*|\*\*:))"
 
 
 class Line(NamedTuple):
@@ -52,6 +53,7 @@ def lines(markdown: str) -> list[Line]:
 def _line(raw: str, body: str) -> Line:
     bullet = re.match(_BULLET, body)
     body = body[bullet.end() :] if bullet else body
+    body = re.sub(r"^(\*\*[A-Za-z]+\*\*)(?= [^:])", r"\1:", body).replace("` `", "`, `")
     hashes = re.match(r"(#{1,6})\s*(?:\d{1,2}[.)]\s+)?", body)
     body = body[hashes.end() :].rstrip("# ") if hashes else body
     is_bold = not bullet and re.fullmatch(r"(\*\*|__)[^*]+\1:?", body)
@@ -75,6 +77,9 @@ def labelled(line: Line, labels: str) -> tuple[str, str] | None:
 
 def is_blank(text: str) -> bool:
     """Empty, or a promise to fill it in later."""
-    placeholder = r"(?i)\W*(?:tb[da]\b|(?:todo|unresolved|pending|none (?:reached|yet))\s*[-—:;(.])"
+    placeholder = (
+        r"(?i)\W*(?:tb[da]\b|to be (?:determined|decided)\b"
+        r"|(?:todo|unresolved|pending|none (?:reached|yet))\s*[-—:;(.])"
+    )
     word = r"(?i)[\W_]*(?:todo|n/?a|none(?: reached| yet)?|pending|unresolved)?[\W_]*"
     return bool(re.match(placeholder, text) or re.fullmatch(word, text))

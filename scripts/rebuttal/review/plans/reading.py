@@ -11,7 +11,7 @@ from rebuttal.review.plans.fields import command, paths
 from rebuttal.review.plans.outline import Line, is_blank, labelled
 from rebuttal.text import one_line
 
-_FIELDS = r"covers|after|depends on|files?(?:\(s\)| to \w+| \w+ed)?|verify|verification"
+_FIELDS = r"covers|after|depends on|files?(?: ?\(\w+\)| to \w+| \w+ed)?|verify|verification"
 _FIELD_NAMES = {
     "cove": "covers",
     "afte": "after",
