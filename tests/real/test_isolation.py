@@ -189,6 +189,12 @@ def test_a_codex_that_is_installed_in_its_own_denied_home_can_still_read(repo):
     assert "last_page" in outputs[1] and "made-up" not in str(outputs)
 
 
+def test_claude_keeps_the_users_own_deny_rules(repo):
+    repo.write("~/.claude/settings.json", {"permissions": {"deny": ["Read(**/ledger.csv)"]}})
+    outputs = two_rounds(repo, "claude", [tool("Read", file_path=repo.write("ledger.csv", SECRET))])
+    assert ["denied" in output for output in outputs] == [True, True]
+
+
 def test_without_cwd_there_is_no_file_access(repo, vendor):
     path = repo.write("notes.txt", SECRET)
     attempt = {"shell": f"cat {path}", **tool("Read", file_path=path)}
