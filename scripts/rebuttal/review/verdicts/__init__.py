@@ -12,13 +12,14 @@ import unicodedata
 from typing import NamedTuple
 
 from rebuttal.errors import Json
-from rebuttal.review.verdicts import words
-from rebuttal.review.verdicts.statements import BARE, POINT, Statement, statements, takes_back
+from rebuttal.review.verdicts import doubts, words
+from rebuttal.review.verdicts.statements import BARE, OVERALL, POINT, Statement, statements
 from rebuttal.review.verdicts.voice import own_lines
 from rebuttal.review.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import json_object, one_line
 
 __all__ = ["AGREE", "DISAGREE", "REVISE", "UNKNOWN", "Verdict", "parse"]
+_CONFLICT = "The reply states conflicting verdicts."
 
 
 class Verdict(NamedTuple):
@@ -33,7 +34,8 @@ def parse(text: str) -> Verdict:
     # JSON may stand alone, in a fence, or after one short line that hands it over.
     bare = re.sub(r"\A(?:(?i:here|my)\b.{0,40}:\s*)?(?:```\w*\s*\n)?|\n```\Z", "", text)
     if (value := json_object(bare)) is not None:
-        return _from_json(value)
+        is_repeated = len(set(re.findall(r'(?<!\\)"verdict"\s*:\s*"(\w+)', bare))) > 1
+        return Verdict(UNKNOWN, _CONFLICT) if is_repeated else _from_json(value)
     found = _decide(list(statements(own_lines(text))))
     if found.verdict == AGREE and text.count("{") > text.count("}") and '"verdict"' in text:
         return Verdict(UNKNOWN, "The reply is JSON that was cut short.")
@@ -50,10 +52,11 @@ def _decide(stated: list[Statement]) -> Verdict:
     last = deciding[-1]
     if all(statement.verdict != AGREE for statement in deciding):
         return Verdict(last.verdict, last.explanation)
-    # A labelled verdict outranks the items of a list, but not a later change of mind.
-    later = [s for s in stated[stated.index(last) :] if s.rank > POINT and not s.is_item]
-    if any(s.verdict != AGREE for s in (stated if top <= BARE else deciding + later)):
-        return Verdict(UNKNOWN, "The reply states conflicting verdicts.")
+    # A label outranks the items of a list. Only "overall" outranks an earlier whole verdict.
+    rivals = stated[stated.index(last) :] if top == OVERALL else stated
+    wholes = [s for s in rivals if s.rank > POINT and not s.is_item]
+    if any(s.verdict != AGREE for s in (stated if top <= BARE else deciding + wholes)):
+        return Verdict(UNKNOWN, _CONFLICT)
     if top == POINT or (top == BARE and len(deciding) > 1 and last.is_item):
         return Verdict(UNKNOWN, "The reply agrees on single points and gives no overall verdict.")
     return Verdict(AGREE, last.explanation)
@@ -74,6 +77,8 @@ def _from_json(value: Json, depth: int = 0) -> Verdict:
     explanation = one_line(str(next(filter(None, reasons), explanation)), 500)
     has_demands = any(v for key, v in fields.items() if re.match("block|condition|required", key))
     is_doubtful = (
-        has_demands or words.SERIOUS_OBJECTION.search(str(value)) or takes_back(explanation)
+        has_demands
+        or words.SERIOUS_OBJECTION.search(str(value))
+        or any(doubts.casts_doubt(item) for item in fields.values() if isinstance(item, str))
     )
     return Verdict(REVISE if verdict == AGREE and is_doubtful else verdict, explanation)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rebuttal.review.verdicts import words
+from rebuttal.review.verdicts import doubts, words
 from rebuttal.review.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import one_line
 
@@ -23,26 +23,30 @@ class Statement(NamedTuple):
 
 
 def statements(lines: list[str]) -> Iterator[Statement]:
-    spoken = [(number, line) for number, line in enumerate(lines) if line]
     lead = ""
     offered: set[str] | None = None  # the choices so far in a list that repeats the instructions
-    retracted_at: int | None = None
-    for number, line in spoken:
-        statement = _statement(line, lead)
+    last_doubt: int | None = None
+    for number, line in enumerate(lines):
+        if not line:
+            continue
+        statement = _statement(line, lead, follows_directly=bool(number and lines[number - 1]))
         if statement and offered is not None and statement.verdict not in offered:
             offered.add(statement.verdict)
-        elif statement and not _reports(lead):
+        elif statement and not _reports(lead) and not _has_alternative(lines, number):
             offered = None
-            if statement.verdict == AGREE and retracted_at is None:
-                retracted_at = max((n for n, text in spoken if takes_back(text)), default=-1)
-            is_retracted = retracted_at is not None and retracted_at >= number
-            if statement.verdict == AGREE and (is_retracted or _is_conditional(lines, number)):
-                statement = statement._replace(verdict=REVISE)
+            if statement.verdict == AGREE:
+                last_doubt = doubts.last(lines) if last_doubt is None else last_doubt
+                if last_doubt >= number or doubts.is_conditional(lines, number):
+                    statement = statement._replace(verdict=REVISE)
             yield statement
         elif not words.KEYWORD.search(line) and line.lower() != "or":
             is_offer = not line.endswith(".") and words.OFFER.search(last_sentence(line))
             offered = set() if is_offer else None
         lead = line
+
+
+def _has_alternative(lines: list[str], number: int) -> bool:
+    return next(filter(None, lines[number + 1 : number + 4]), "").lower() == "or"
 
 
 def last_sentence(line: str) -> str:
@@ -56,7 +60,11 @@ def is_heading(line: str) -> bool:
 def _reports(lead: str) -> bool:
     """Whether the line above breaks off in the middle of telling what someone says or would say."""
     sentence = last_sentence(lead)
-    if not re.search(r"[\w:,]$", sentence) or is_heading(sentence) or re.search(r": \S", sentence):
+    if (
+        not re.search(r"[\w:,]$", sentence)
+        or is_heading(sentence)
+        or re.match(r".{0,20}: \S", sentence)
+    ):
         return False
     if sentence.endswith(":"):
         return bool(words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence))
@@ -74,7 +82,7 @@ def _rank(label: str) -> int:
     return OVERALL if is_final else LABELLED
 
 
-def _statement(line: str, lead: str) -> Statement | None:
+def _statement(line: str, lead: str, follows_directly: bool) -> Statement | None:
     is_item, line = line.startswith("•"), _from_its_label(line.removeprefix("• "))
     keyword = words.KEYWORD.search(line)
     if not keyword:
@@ -95,7 +103,7 @@ def _statement(line: str, lead: str) -> Statement | None:
     elif is_heading(lead):
         rank, qualifier = _rank(lead), before
     else:
-        is_wrapped = keyword[0].islower() and lead[-1:].isalpha()
+        is_wrapped = follows_directly and keyword[0].islower() and lead[-1:].isalpha()
         is_set_apart = keyword[0].isupper() or (
             re.match(r"\s*(?:[:.!—–-]|$)", after) and not is_wrapped
         )
@@ -143,22 +151,9 @@ def _meaning(verdict: str, before: str, after: str) -> str:
     is_limited = _LETTER.search(words.PLAIN_SEQUEL.sub("", clause)) or words.LIMIT.match(
         "".join(sequel)
     )
-    return REVISE if is_limited or words.HEDGE.search(before) else AGREE
-
-
-def _sentences(text: str) -> Iterator[str]:
-    return (part for part in re.split(r"(?<=[.!?;])\s+", text) if not words.ASIDE.search(part))
-
-
-def _is_conditional(lines: list[str], number: int) -> bool:
-    """Whether the paragraph that an AGREE opens goes on to set a condition."""
-    following = [*lines[number + 1 : number + 4], ""]
-    paragraph = " ".join([lines[number], *following[: following.index("")]])
-    keyword = words.KEYWORD.search(paragraph)
-    return any(
-        map(words.CONDITION.search, _sentences(paragraph[keyword.end() if keyword else 0 :]))
+    tally = re.fullmatch(r"\W*(\d+) ?/ ?(\d+)\W*", clause)
+    return (
+        REVISE
+        if (tally and tally[1] != tally[2]) or is_limited or words.HEDGE.search(before)
+        else AGREE
     )
-
-
-def takes_back(text: str) -> bool:
-    return any(map(words.RETRACTION.search, _sentences(text)))

@@ -12,14 +12,16 @@ from rebuttal.review.verdicts.statements import is_heading, last_sentence
 _VERDICT_TAG = r'(?i)<(\w{0,20}verdict|decision)(?: value="(\w+)"| [^<>]{1,80})?/?>\s*'
 _STATED = re.compile(r"(?i:(?:\w+ )?verdict: )?(AGREE|REVISE|DISAGREE)")
 _DATA_LANGUAGES = ("yaml", "yml", "json", "toml", "xml")
+_ELSEWHERE = "Quotation."  # a whole sentence, so that it ends whatever led up to it
 _LINE_CHARS = 2000  # of a longer line, the two ends are read
 
 
 def own_lines(text: str) -> list[str]:
-    """The lines in the writer's own voice. Quoted lines and code become blank."""
+    """The lines in the writer's own voice. Quoted lines and code give way to a placeholder."""
     text = re.sub(r"\x1b\[[0-9;]*m|~~[^~\n]{1,200}~~", "", html.unescape(text))
-    text = re.sub(r"(?s)<(think|thinking)>.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", "", text)
+    text = re.sub(r"(?s)<(think|thinking|pre)>.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", "", text)
     text = re.sub(_VERDICT_TAG, r"\n\1: \2", text)
+    text = re.sub(r"(?i)<(conditions?|required|blockers?)>\s*(?=[^<\s])", r"\1: ", text)
     lines: list[str] = []
     fence, lead, stated, is_own_block = "", "", "", False
     for raw in text.removeprefix(">" if "\n" not in text else "").splitlines():
@@ -32,7 +34,7 @@ def own_lines(text: str) -> list[str]:
             continue
         is_set_off = re.match(r">|(?: {4}|\t)\s*[^\s<-]", raw) and not is_heading(lead)
         if not is_own_block if fence else is_set_off:
-            lines.append("")
+            lines.append(_ELSEWHERE)
         else:
             lines.append(_undecorated(raw))
             lead = lines[-1] or lead

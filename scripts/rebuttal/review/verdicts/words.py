@@ -24,13 +24,14 @@ LABEL = _any_of(
     r"position|opinion|result|outcome|bottom line|tl;?dr|overall|final|call|summary",
     r"(?:gesamt)?(?:urteil|fazit|ergebnis|entscheidung|bewertung)|veredic?to|verdetto|décision|avis",
     r"conclusi[oó]ne?|conclusão|oordeel|werdykt|karar|sonuç|вердикт|итог|вывод|решение",
-    r"结论|結論|判定|裁决|裁定|判断|評決|評価|결론|판정",
+    r"(?:评审|审查)?(?:意见|结果)|评审|结论|結論|判定|裁决|裁定|判断|評決|評価|결론|판정",
 )
 FINAL = _any_of(
     r"overall|finale?|current|updated|revised|new|now|this (?:round|time)|最终|最終|总体|総合|최종"
 )
 FILLER = _any_of(
-    r"my|our|the|i|we|is|a|an|review|reviewer|code|round|this|of|therefore|so|thus|still|remains",
+    r"my|our|the|i|we|is|a|an|review|reviewer(?:'s)?|code|round|this|of|therefore|so|thus|still|remains",
+    r"(?:for|on) the (?:whole|entire) \w+",
     r"stays|fully|strongly|completely|now|do|yes|here|follows|below|mein|mon|mi|meu|global|我的",
 )
 NOT_THIS_ONE = _any_of(
@@ -39,13 +40,15 @@ NOT_THIS_ONE = _any_of(
     r"if|once|when|next|future|expect|after that|format|template|shape",
 )
 _SHOWS = (
-    r"sa(?:ys?|id)|wr[io]tes?|prints?|returns?|outputs?|emits?|reads|contains?|logs|asks?|asked",
+    r"sa(?:ys?|id)|wr[io]tes?|prints?|returns?",
+    r"(?<!structured )outputs?|emits?|reads|contains?|logs|asks?|asked",
     r"tells?|told|wants?|demands?|instructs?|claims?|fixture|stub|comment|example|sample|template",
 )
 EXHIBIT = _any_of(*_SHOWS)
-REPORTING = _any_of(*_SHOWS, r"cannot|can't|not|be|to")
+REPORTING = _any_of(*_SHOWS, r"cannot|can't|not|be|to|for|or|matching|copied|pasted")
 OFFER = _any_of(
-    r"one of|either|options?|choices?|choose|scheme|instructions?|(?:end|finish|close) with"
+    r"one of|either|options?|choices?|choose|pick|scheme|instructions?",
+    r"(?:end|finish|close|answer|reply) with",
 )
 NEGATION = _any_of(r"not|no|never|cannot|unable|hardly|non|nicht|pas|\w+n't")
 HEDGE = _any_of(
@@ -61,15 +64,18 @@ PLAIN_SEQUEL = _any_of(
     r"no (?:\w+ ){0,2}(?:issues|findings|changes|blockers|objections|concerns|conditions)",
     r"0 (?:blockers?|high|major|critical|medium|issues|findings)|nits?|minor|low",
     r"(?:high )?confidence(?:\W+high)?|score|risk|needed|required|found|remaining",
-    r"fully|completely|unconditionally|final|unchanged|(?:was|from|previously) (?:revise|disagree)",
+    r"fully|completely|unconditionally|final|unchanged",
+    r"(?:was|from|previously) (?:revise|disagree)(?: (?:last|in|before)[\w ]{0,12})?",
     r"ship it|(?:ready|safe) to \w+|lgtm|agreed?",
-    r"(?:无需|没有|无)\w*|\w{0,20}(?:なし|不要|없음)|です|입니다",
+    r"(?:sin|sans|sem|senza|ohne|keine|без) \w+(?: nötig)?|\w{1,20} (?:нет|не (?:нужн|требу)\w+)",
+    r"(?:无需|没有|无)\w*|可以?(?:合并|合入|发布)|\w{0,20}(?:なし|不要|없음)|です|입니다",
 )
 # In the clause after it, these limit it when they come first...
 LIMIT = re.compile(
     r"\W*(?:(?:but|if|once|until|unless|pending|provided|providing|assuming|subject|except|only"
     r"|modulo|apart|aside|contingent|conditional\w*|partial\w*|partly|mostly|in (?:part|principle)"
-    r"|for (?:now|the)|so far|as soon as|upon|none|no\W*$|nothing\W*$|false|n/a|not|just kidding"
+    r"|for (?:now|the)|so far|as soon as|the moment|upon"
+    r"|none|no\W*$|nothing\W*$|false|n/a|not|just kidding"
     r"|with (?:\w+ )?(?:change|caveat|reserv|condition)\w*|after (?:you|fixing|adding)"
     r"|wenn|sofern|aber|si|mais|pero|se|если|но)\b|但|前提|条件|ただし)",
     re.IGNORECASE,
@@ -78,7 +84,7 @@ LIMIT = re.compile(
 CONDITION = _any_of(
     r"but|however|though|although|provided|providing|subject to|contingent|assuming|unless|except",
     r"(?:if|once|after|when) (?:you|they|we|that|this|these|those)|must|ha(?:s|ve) to|needs? to",
-    r"(?:first|only)[.,]|sofern|vorausgesetzt|à condition|siempre que|при условии",
+    r"first[.,]|sofern|vorausgesetzt|à condition|siempre que|при условии",
 )
 # ...and these take it back from anywhere below.
 RETRACTION = _any_of(
@@ -90,12 +96,30 @@ RETRACTION = _any_of(
     r"should be (?:rejected|reverted|blocked)|needs? (?:another|more|further|rework)",
     r"before (?:you |this |it )?(?:is |can be )?(?:merg|ship|releas|deploy|land)\w*",
     r"(?:is|are) conditional|conditional on|holds only|only (?:if|once|after|applies|covers)",
+    r"as far as(?! i )|up to a point|in spirit",
     r"provided (?:that|you)|on (?:the )?condition|(?:as|so) long as|assum(?:es|ing) (?:that|you)",
     r"(?:once|after|if|until) [^.]{0,60} (?:is|are|gets?) (?:fixed|added|addressed|resolved)",
     r"i (?:could not|couldn't|was unable to|did not|didn't|have not|haven't|have yet to) "
     r"(?:\w+ )?(?:read|open|access|see|review|look)\w*",
     r"(?:blockers?|blocking(?: issues?)?|required(?: changes?)?|conditions?):"
     r"(?! none| no | 0| \[\])",
+)
+# So does any demand or any fault in the present tense, unless its sentence denies it.
+TROUBLE = _any_of(
+    r"must|ha(?:s|ve) to|needs?|required|mandatory|beforehand|first[.,]",
+    r"no sooner|(?:hinges|rests) on",
+    r"then (?:ship|merge|land|release)|hold (?:the|off|this|it)|count me|i reject|disregard|unfit",
+    r"the other (?:half|\w+ \w+ i)|redo(?:ne|ing)?",
+    r"(?:still|yet) (?:\w+ )?(?:wrong|broken|missing|fails|open)",
+    r"(?:is|are|remains?) (?:wrong|broken)",
+    r"breaks|corrupts|deadlocks|crashes|loses|leaks|truncates|aborting|exited with \w+ [1-9]\d*",
+)
+DENIAL = _any_of(r"no(?! sooner)|not|nothing|none|never|neither|nor|without|\w+n't|now|fixed|gone")
+# These set a condition even from above the verdict.
+PRECONDITION = _any_of(
+    r"(?:pre)?conditions?(?: for [^:]{1,40})?:(?! none)|prerequisites?:|no longer (?:stands|holds)",
+    r"(?:must|ha(?:s|ve) to|needs? to) [^.]{0,80}(?:before|ahead of|prior to) (?:\w+ ){0,3}"
+    r"(?:merg|ship|releas|deploy|land|rollout)\w*",
 )
 # A sentence with one of these is an aside, whatever else it holds.
 ASIDE = _any_of(
