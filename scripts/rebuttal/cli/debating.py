@@ -13,6 +13,7 @@ from rebuttal.errors import UsageError
 from rebuttal.operations import debate as debates
 from rebuttal.operations import debate_setup, question, results, tools
 from rebuttal.operations.caller import Caller
+from rebuttal.protocols.ledger import LIVE
 from rebuttal.providers import surroundings
 from rebuttal.report import view
 from rebuttal.report.progress import describe
@@ -111,7 +112,7 @@ def exit_status(log: Log) -> int:
         return output.EXIT_NO_ANSWER
     if log.kind in ("advocate", "question"):
         return output.EXIT_OK
-    if any(o["severity"] in SERIOUS and o["status"] in ("open", "accepted") for o in log.ledger):
+    if any(o["severity"] in SERIOUS and o["status"] in LIVE for o in log.ledger):
         return output.EXIT_NO
     agreed_once = log.outcome == "single_round" and verdicts[-1]["reply"]["verdict"] == "AGREE"
     is_settled = log.outcome in ("consensus", "resolved") or log.last("checked").get("passed")

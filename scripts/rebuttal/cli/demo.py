@@ -16,7 +16,7 @@ from rebuttal.operations.caller import Caller
 from rebuttal.paths import PACKAGE
 from rebuttal.protocols.moves import Ask
 from rebuttal.report import view
-from rebuttal.review import material, replies
+from rebuttal.review import replies
 from rebuttal.runner import answers, worker
 from rebuttal.runner.session import Session, workspace
 from rebuttal.store.database import Store
@@ -73,7 +73,6 @@ def _play(session: Session, content: Json, rules: Json) -> None:
     reply = replies.read(ask.shape, json.dumps(content))
     with workspace(log, rules) as space:
         if ask.seat == "proposer":
-            before, budget = session.store.snapshot(log.id), rules["context_budget_chars"]
-            session.add_material(material.gather(space, log.start["files"], [], before, budget))
+            session.add_material(session.new_material(log, space, rules))
         turn.update(provider="scripted", model="no model")
         answers.record(session, answers.checked(turn, reply, space, log.sections))

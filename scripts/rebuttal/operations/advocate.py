@@ -5,10 +5,9 @@ from __future__ import annotations
 import hashlib
 import time
 
-from rebuttal import providers
 from rebuttal.errors import Json, UsageError
 from rebuttal.operations import results
-from rebuttal.operations.caller import Caller, place, project_folder, text_argument
+from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
 from rebuttal.protocols import discussion
 from rebuttal.runner import control
 from rebuttal.runner.session import Session, draft
@@ -56,7 +55,7 @@ def _message(caller: Caller, arguments: Json, key: str) -> Json:
     warnings: list[str] = []
     return {
         "text": text_argument(arguments, key, warnings, required=True),
-        "vs": providers.named(arguments["vs"]) if arguments.get("vs") else None,
+        "vs": vs_argument(arguments),
         "host": caller.host,
         "warnings": warnings,
     }

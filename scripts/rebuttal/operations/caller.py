@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from rebuttal import limits, settings
+from rebuttal import limits, providers, settings
 from rebuttal.errors import Json, UsageError
 from rebuttal.paths import project_of
 from rebuttal.review import masking
@@ -119,6 +119,10 @@ def project_folder(cwd: str) -> Path:
 def place(folder: Path) -> Json:
     """Where a session runs, for its `started` event."""
     return {"cwd": str(folder), "root": str(folder), "project": str(project_of(folder))}
+
+
+def vs_argument(arguments: Json) -> str | None:
+    return providers.named(arguments["vs"]) if arguments.get("vs") else None
 
 
 def text_argument(arguments: Json, key: str, warnings: list[str], *, required: bool = False) -> str:

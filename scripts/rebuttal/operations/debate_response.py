@@ -5,7 +5,7 @@ from __future__ import annotations
 from rebuttal import limits, protocols
 from rebuttal.errors import Json, UsageError
 from rebuttal.operations.caller import Caller, text_argument
-from rebuttal.operations.debate_setup import gather, own_turn
+from rebuttal.operations.debate_setup import attachments, own_turn
 from rebuttal.protocols import ledger
 from rebuttal.protocols.moves import Wait
 from rebuttal.review import replies
@@ -55,7 +55,7 @@ def _propose(caller: Caller, session: Session, log: Log, arguments: Json) -> Non
     limits.refuse_long("list of answers", to_json(given))
     _refuse_bad_answers(log, given)
     with workspace(log, caller.settings) as space:
-        gathered = gather(caller, log, space, arguments, caller.store.snapshot(session.id))
+        gathered = session.new_material(log, space, caller.settings, attachments(log, arguments))
         reply = replies.Reply("structured", {"proposal": proposal, "answers": given})
         turn = {**own_turn(log, "proposer"), "warnings": warnings}
         answer = answers.checked(turn, reply, space, log.sections + gathered.event["sections"])

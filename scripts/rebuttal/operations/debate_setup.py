@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rebuttal import limits, providers
 from rebuttal.errors import Json, RebuttalError, UsageError
-from rebuttal.operations.caller import Caller, place, project_folder, text_argument
+from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
 from rebuttal.review import material, targets
 from rebuttal.review.workspace import Workspace
 from rebuttal.runner import answers
@@ -56,16 +56,16 @@ def create(caller: Caller, arguments: Json) -> Session:
             **_subject(arguments),
         }
     )
+    session = Session(caller.store, log.id)
     with workspace(log, caller.settings) as space:
         log.start["files"] = [_project_file(space, name) for name in arguments.get("files", ())]
-        gathered = gather(caller, log, space, arguments, before={})
+        gathered = session.new_material(log, space, caller.settings, attachments(log, arguments))
         _refuse_if_nothing_to_review(log, gathered)
     texts = [topic, proposal, position, log.start["context"]]
     texts += [section["text"] for section in gathered.event["sections"]]
     limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
     _fill_seats(caller, log, needs_proposer=not (proposal and is_quick))
 
-    session = Session(caller.store, log.id)
     with caller.store.transaction():
         caller.store.create(log)
         session.add_material(gathered)
@@ -84,7 +84,7 @@ def opponent_options(arguments: Json) -> Json:
         raise UsageError(
             f'"{one_line(model, 60)}" is not a model\'s name. Check it, or leave it out.'
         )
-    vs = providers.named(arguments["vs"]) if arguments.get("vs") else None
+    vs = vs_argument(arguments)
     reasoning = arguments.get("reasoning", "").strip().lower()
     eligible = [p for name, p in providers.PROVIDERS.items() if vs in (name, None)]
     levels = dict.fromkeys(level for provider in eligible for level in provider.efforts)
@@ -116,13 +116,9 @@ def _project_file(space: Workspace, name: str) -> str:
     return found
 
 
-def gather(
-    caller: Caller, log: Log, space: Workspace, arguments: Json, before: Json
-) -> material.Material:
+def attachments(log: Log, arguments: Json) -> list[Path]:
     base = Path(log.start["cwd"] or "")
-    attachments = [base / os.path.expanduser(path) for path in arguments.get("attachments", ())]
-    budget = caller.settings["context_budget_chars"]
-    return material.gather(space, log.start["files"], attachments, before, budget)
+    return [base / os.path.expanduser(path) for path in arguments.get("attachments", ())]
 
 
 def _refuse_if_nothing_to_review(log: Log, gathered: material.Material) -> None:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from rebuttal import providers
 from rebuttal.errors import Json, UsageError
 from rebuttal.operations import advocate, plan_folder, plan_steps, results
-from rebuttal.operations.caller import Caller, place, project_folder, text_argument
+from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
 from rebuttal.protocols import discussion, planning
 from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
 from rebuttal.review import masking
@@ -25,7 +24,7 @@ def start(caller: Caller, arguments: Json) -> Json:
     if bool(arguments.get("task", "").strip()) == bool(arguments.get("folder")):
         raise UsageError('Give either "task", for a new plan, or "folder", to go on with one.')
     choices = {
-        "vs": providers.named(arguments["vs"]) if arguments.get("vs") else None,
+        "vs": vs_argument(arguments),
         "validate": arguments.get("validate"),
     }
     store = caller.store  # a broken store should fail before a folder is made
@@ -66,21 +65,20 @@ def check(caller: Caller, arguments: Json) -> Json:
     files = plan_folder.read(folder)
     if _mind_the_brief(log, files):
         files = plan_folder.read(folder)
-    changed = plan_folder.changed(
-        caller.store.snapshot(log.id), plan_folder.census(project, folder)
-    )
+    census = plan_folder.census(project, folder)
+    changed = plan_folder.changed(caller.store.snapshot(log.id), census)
     result: Json = {"session_id": log.id, "folder": str(folder)}
     if MASTER_PLAN in files and log.last("approved").get("plan") == files[MASTER_PLAN].digest:
         return {**result, **_after_approval(log, files, changed)}
 
-    review = _review(session, files)
+    review = _review(session, files, project)
     if changed and not log.last("approved"):
         result["warnings"] = [f"Files outside the plan changed before approval: {some(changed)}."]
     if arguments.get("approved"):
         if review.stage not in ("approval", "stuck", "user_edit"):
             raise UsageError(f"This plan is not ready for approval: its stage is {review.stage}.")
         with caller.store.transaction():
-            caller.store.keep_snapshot(log.id, plan_folder.census(project, folder))
+            caller.store.keep_snapshot(log.id, census)
             session.append("approved", {"plan": review.plan})
             session.append("finished")
         return {**result, **_after_approval(session.log(), files, [])}
@@ -95,9 +93,8 @@ def check(caller: Caller, arguments: Json) -> Json:
     }
 
 
-def _review(session: Session, files: dict[str, Document]) -> Review:
-    log = session.log()
-    problems = plan_folder.problems(files, Path(log.start["root"]))
+def _review(session: Session, files: dict[str, Document], project: Path) -> Review:
+    problems = plan_folder.problems(files, project)
     with session.store.transaction():
         log = session.log()
         review = planning.review(log, files, problems)

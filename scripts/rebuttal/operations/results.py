@@ -35,7 +35,7 @@ def head(log: Log) -> Json:
 
 def debate(log: Log) -> Json:
     result = head(log)
-    critiques = log.answers("judge" if log.kind == "judged" else "opponent")
+    critiques = log.rounds
     awaits_proposal = log.option("host_seat") == "host" and not log.proposal
     if result["phase"] == "thinking" and not awaits_proposal:
         number = len(critiques) + (not log.last("resumed", judge=True))

@@ -7,7 +7,7 @@ from rebuttal.protocols import briefings, ledger
 from rebuttal.protocols.moves import Finish, Move, Wait
 from rebuttal.review.evidence import quotations
 from rebuttal.review.replies import is_unreadable
-from rebuttal.store.events import Event, Log
+from rebuttal.store.events import Event, Log, is_conceded
 from rebuttal.text import one_line, some
 
 
@@ -105,6 +105,6 @@ def _doubts(log: Log, critique: Json, after: list[Json]) -> list[str]:
         doubts += [
             f"{o['id']} was ruled resolved, but no reviewed file has changed."
             for o in after
-            if o["status"] == "resolved" and o.get("answer", {}).get("action") == "accept"
+            if o["status"] == "resolved" and is_conceded(o)
         ]
     return doubts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rebuttal.errors import Json
-from rebuttal.store.events import SERIOUS
+from rebuttal.store.events import SERIOUS, is_conceded
 from rebuttal.text import squeeze
 
 _SEVERITIES = ("minor", "major", "blocker")
@@ -39,9 +39,8 @@ def with_rulings(ledger: list[Json], rulings: list[Json]) -> list[Json]:
     for ruling in rulings:
         if objection := by_id.get(identifier(ruling["id"])):
             status = ruling["ruling"]
-            is_conceded = objection.get("answer", {}).get("action") == "accept"
             # "Accepted" takes both sides, and of two rulings on one id the stricter holds.
-            if objection["id"] in upheld or (status == "accepted" and not is_conceded):
+            if objection["id"] in upheld or (status == "accepted" and not is_conceded(objection)):
                 status = "open"
             by_id[objection["id"]] = {
                 **objection,

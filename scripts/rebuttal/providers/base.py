@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.allowance.readings import Reading, Window
+from rebuttal.allowance.readings import LOGGED_OUT, Reading, Window
 from rebuttal.errors import Json
 from rebuttal.paths import stamp
 
@@ -100,6 +100,9 @@ class Provider(ABC):
         """Differs between logins as far as can be told without reading one."""
         variables = [name for name in (self.key_variable, *self.login_variables) if os.getenv(name)]
         return " ".join([*variables, *(f"{path}@{stamp(path)}" for path in self.login_files())])
+
+    def logged_out(self, now: float) -> Reading:
+        return Reading(LOGGED_OUT, now, note=f"is logged out (run `{self.login_command}`)")
 
     def key_outranks(self) -> str:
         return (

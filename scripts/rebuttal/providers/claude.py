@@ -162,9 +162,7 @@ class Claude(Provider):
         if service not in ("", "firstParty"):
             return Reading(readings.UNMETERED, now, paid_by=service)
         if token == "none":
-            return Reading(
-                readings.LOGGED_OUT, now, note=f"is logged out (run `{self.login_command}`)"
-            )
+            return self.logged_out(now)
         return Reading(readings.UNMETERED, now, paid_by=f"token ({token})" if token else "token")
 
 

@@ -135,9 +135,7 @@ class Codex(Provider):
             paid_by = f"API key ({self.key_variable})"
             return Reading(readings.UNMETERED, now, paid_by=paid_by, warning=warning)
         if login and not account:
-            return Reading(
-                readings.LOGGED_OUT, now, note=f"is logged out (run `{self.login_command}`)"
-            )
+            return self.logged_out(now)
         if account and account.get("type") != "chatgpt":
             return Reading(readings.UNMETERED, now, paid_by="API key")
         plan = one_line(f"{dig(account, str, 'planType')} subscription") if account else ""

@@ -17,7 +17,7 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def of(log: Log) -> Ending:
-    rounds = plural(len(log.answers("judge" if log.kind == "judged" else "opponent")), "round")
+    rounds = plural(len(log.rounds), "round")
     is_debate = log.kind in ("debate", "judged")
     if log.halt and log.halt.type != "finished":
         cause = log.halt.data.get("error", {}).get("message", "")

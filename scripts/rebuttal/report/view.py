@@ -7,7 +7,7 @@ import time
 from rebuttal.errors import Json
 from rebuttal.report import endings
 from rebuttal.report.model import Chapter, Finding, Part, Report, Speech
-from rebuttal.store.events import Log, warnings_in
+from rebuttal.store.events import Log, is_conceded, warnings_in
 from rebuttal.text import one_line, plural
 
 _BANNERS = {
@@ -50,10 +50,10 @@ def _facts(log: Log) -> list[Part]:
         sitters.setdefault(routed["seat"], [routed["provider"]])
     order = sorted(sitters, key=lambda seat: ("for", None, "judge").index(_SIDES.get(seat)))
     facts = [Part(seat.title(), ", then ".join(dict.fromkeys(sitters[seat]))) for seat in order]
-    independence = "self" if log.start.get("self_critique") else log.routing.get("independence")
+    is_alone = log.start.get("self_critique")
     started = time.strftime("%Y-%m-%d %H:%M", time.localtime(log.events[0].at))
     details = {
-        "Independence": "self (self-critique)" if independence == "self" else independence,
+        "Independence": "self (self-critique)" if is_alone else log.routing.get("independence"),
         "Reasoning": log.routing.get("reasoning"),
         "Diff": log.start.get("diff"),
         "Folder": log.start.get("folder"),
@@ -84,8 +84,8 @@ def _finding(objection: Json, scored: list[Json]) -> Finding:
 
 
 def _state(objection: Json) -> str:
-    is_conceded = objection.get("answer", {}).get("action") == "accept"
-    return _STATES.get(objection["status"], _STATES["accepted"] if is_conceded else "disputed")
+    still_open = _STATES["accepted"] if is_conceded(objection) else "disputed"
+    return _STATES.get(objection["status"], still_open)
 
 
 def _chapters(log: Log) -> list[Chapter]:

@@ -6,6 +6,7 @@ import glob
 import os
 import shutil
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from rebuttal.errors import Json
@@ -35,6 +36,13 @@ class Session:
 
     def is_running(self) -> bool:
         return locks.is_held(self.lock)
+
+    def new_material(
+        self, log: Log, space: Workspace, settings: Json, attachments: Sequence[Path] = ()
+    ) -> material.Material:
+        """What the models have not been shown yet; before the first round, everything."""
+        before, budget = self.store.snapshot(self.id), settings["context_budget_chars"]
+        return material.gather(space, log.start["files"], list(attachments), before, budget)
 
     def add_material(self, gathered: material.Material) -> None:
         self.append("material", gathered.event)

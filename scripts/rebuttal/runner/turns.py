@@ -9,7 +9,7 @@ from rebuttal.errors import Json, RebuttalError
 from rebuttal.protocols.moves import Ask
 from rebuttal.providers import PROVIDERS, process, surroundings, survey
 from rebuttal.providers.base import Answer, Failure, Request
-from rebuttal.review import masking, material, replies
+from rebuttal.review import masking, replies
 from rebuttal.review.workspace import Workspace
 from rebuttal.runner import answers, prompts, routing
 from rebuttal.runner.session import Session, workspace
@@ -133,9 +133,8 @@ def _collect(session: Session, answer: Answer, space: Workspace, settings: Json)
     checked = answers.checked(turn, reply, space, log.sections)
     update = None
     if turn["seat"] == "proposer":  # files may have changed while it wrote
-        before, budget = session.store.snapshot(session.id), settings["context_budget_chars"]
         with workspace(log, settings) as latest:
-            update = material.gather(latest, log.start["files"], [], before, budget)
+            update = session.new_material(log, latest, settings)
     with session.store.transaction():
         if update:
             session.add_material(update)

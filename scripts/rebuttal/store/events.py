@@ -77,6 +77,11 @@ class Log:
         return {key: text for closing in closings for key, text in closing.items()}
 
     @property
+    def rounds(self) -> list[Json]:
+        """The answer that ended each of a debate's rounds."""
+        return self.answers("judge" if self.kind == "judged" else "opponent")
+
+    @property
     def routing(self) -> Json:
         return self.last("routed", seat=LEAD_SEATS[self.kind])
 
@@ -106,6 +111,11 @@ class Log:
         turns = [answer["usage"] for answer in self.all("answered") if "usage" in answer]
         keys = ("input_tokens", "cached_input_tokens", "output_tokens")
         return {"turns": len(turns), **{key: sum(turn[key] for turn in turns) for key in keys}}
+
+
+def is_conceded(objection: Json) -> bool:
+    """Whether the proposer's latest answer to it was to accept it."""
+    return bool(objection.get("answer", {}).get("action") == "accept")
 
 
 def warnings_in(events: list[Event]) -> list[str]:
