@@ -250,6 +250,37 @@ def test_hidden_paths_hold_from_a_subfolder(repo):
     assert "hidden path" in str(result["warnings"])
 
 
+@pytest.mark.parametrize("diff", ["worktree", "main..topic"])
+def test_hidden_paths_hold_for_files_that_the_working_tree_lacks(repo, diff):
+    """They are deleted in the one diff, and exist only on another branch in the other."""
+    repo.settings(hidden_paths=["customers/", "**/*.dump", "app/[id]"])
+    repo.git("switch", "-qc", "topic")
+    names = ["customers/a.csv", "top.dump", "db/x.dump", "app/[id]/page.txt"]
+    for name in names:
+        repo.write(name, "private text\n")
+    repo.commit()
+    if diff == "worktree":
+        repo.git("rm", "-rq", "customers", "top.dump", "db", "app")
+        repo.write("pages.py", GOOD_CODE)
+    else:
+        repo.git("switch", "-q", "main")
+    read = {"shell": f"cat pages.py {' '.join(map(repr, names))}; true"}
+    _, checks, result = review(repo, diff, *((name, "private") for name in names), steps=[read])
+    assert checks == ["outside"] * 4 and "Left out 4 files" in str(result["warnings"])
+    assert "last_page" in repo.codex.requests[-1].outputs[0]
+    assert "private text" not in repo.codex.requests[-1].everything
+
+
+def test_a_large_project_with_brackets_in_its_path_can_be_read(world):
+    world.project = world.base / "[work] shop"
+    for number in range(3000):
+        world.write(f"generated/{number}.txt", "")
+    world.plant_bug()
+    world.commit()
+    review(world, "HEAD~1..HEAD", steps=[{"shell": "cat pages.py"}])
+    assert "last_page" in world.codex.requests[-1].outputs[0]
+
+
 def test_a_long_attachment_loses_its_start(world):
     log = world.write(
         "~/test.log", "".join(f"entry {number}\n" for number in range(200_000)).encode("utf-16")

@@ -80,10 +80,16 @@ def _filesystem(executable: str, request: Request) -> Json:
     patterns = (*CREDENTIAL_FILES, *(f"{folder}/**" for folder in CREDENTIAL_FOLDERS))
     return {
         ":root": "read",
-        **{re.sub(r"[\[\]]", "?", str(path)): "deny" for path in hidden},
+        **{_spelt(path): "deny" for path in hidden},
         **({str(helpers): "read"} if helpers.parent in hidden else {}),
         ":workspace_roots": {f"**/{pattern}": "deny" for pattern in patterns},
     }
+
+
+def _spelt(path: Path) -> str:
+    """Codex takes a path with such characters for a glob, and a glob denies only files."""
+    text = re.sub(r"[\[\]*]", "?", str(path))
+    return f"{text}/**" if "?" in text and path.is_dir() else text
 
 
 def _servers(executable: str, folder: Path) -> list[str]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +23,14 @@ class Workspace:
     Without a project it is an empty folder. Use it in a `with`, which removes what it made.
     """
 
-    def __init__(self, log: Log, hidden: list[Path], scratch: Path | None = None) -> None:
+    def __init__(
+        self,
+        log: Log,
+        hidden: list[Path],
+        scratch: Path | None = None,
+        patterns: Sequence[str] = (),
+    ) -> None:
+        """`patterns` are absolute globs. Unlike `hidden`, they hold in every version."""
         self.root = Path(log.start["root"]) if log.start.get("root") else None
         self.cwd = Path(log.start["cwd"]) if self.root else None
         target = log.last("material").get("target") or log.start.get("target")
@@ -28,6 +38,7 @@ class Workspace:
         self.is_project = bool(self.root) and (not self.target or self.target.tip == WORKTREE)
         self.scratch = scratch or scratch_folder(os.urandom(8).hex())
         self._hidden = hidden
+        self._patterns = patterns
 
     def __enter__(self) -> Workspace:
         if self.root and not self.root.is_dir():
@@ -52,7 +63,15 @@ class Workspace:
     def private(self) -> list[Path]:
         """Paths that no model may read, less any that would hide the whole project."""
         home = self.root or self.scratch
-        return [p for p in secrets.private_paths(self._hidden) if not home.is_relative_to(p)]
+        paths = secrets.private_paths([*self._hidden, *_matches(self._patterns)])
+        return [path for path in paths if not home.is_relative_to(path)]
+
+    def private_in_export(self) -> list[Path]:
+        """The export's copies of private paths, and matches that only this version has."""
+        root = self.root or self.scratch
+        copies = [self.folder / p.relative_to(root) for p in self.private if p.is_relative_to(root)]
+        old, new = (f"{glob.escape(str(folder))}/" for folder in (root, self.folder))
+        return copies + _matches(new + p[len(old) :] for p in self._patterns if p.startswith(old))
 
     def credentials_nearby(self) -> list[Path]:
         """What a pattern under the root misses: where links lead, and the repository's top."""
@@ -73,7 +92,13 @@ class Workspace:
 
     def is_withheld(self, name: str) -> bool:
         in_git = name.lower().split("/")[0] == ".git"  # its config can hold a token
-        return in_git or secrets.is_credential(name) or self.is_private(Path(self.root or "", name))
+        path = Path(self.root or "", name)
+        if in_git or secrets.is_credential(name) or self.is_private(path):
+            return True
+        # A glob finds no deleted file, yet its patch holds all of it. This match errs wide.
+        shapes = [pattern.replace("**/", "*") for pattern in self._patterns]
+        is_match = any(fnmatchcase(f"{path}/", f"{shape}/*") for shape in shapes)
+        return is_match and not os.path.lexists(path)
 
     def locate(self, name: str) -> str | None:
         """`name` relative to the project, links resolved; None if it leads out of the project."""
@@ -87,6 +112,10 @@ class Workspace:
         return (
             real.relative_to(self.folder).as_posix() if real.is_relative_to(self.folder) else None
         )
+
+
+def _matches(patterns: Iterable[str]) -> list[Path]:
+    return [Path(match) for pattern in patterns for match in glob.glob(pattern, recursive=True)]
 
 
 def scratch_folder(name: str) -> Path:

@@ -62,11 +62,12 @@ def draft(start: Json) -> Log:
 
 def workspace(log: Log, settings: Json, scratch: Path | None = None) -> Workspace:
     places = {log.start.get(key) or str(Path.home()) for key in ("root", "project")}
-    chosen = []
-    for entry in filter(None, map(str.strip, settings["hidden_paths"])):
-        pattern = os.path.expanduser(entry)
-        for place in places:
-            matches = glob.glob(os.path.join(glob.escape(place), pattern), recursive=True)
-            chosen += [Path(place, pattern), *map(Path, matches)]
+    entries = map(os.path.expanduser, filter(None, map(str.strip, settings["hidden_paths"])))
+    patterns = {
+        os.path.normpath(os.path.join(glob.escape(place), reading))
+        for entry in entries
+        for reading in (entry, glob.escape(entry))  # app/[id] may be a name
+        for place in places
+    }
     logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
-    return Workspace(log, [*chosen, *logins], scratch)
+    return Workspace(log, logins, scratch, sorted(patterns))

@@ -95,11 +95,11 @@ def _conversation(log: Log, seat: str, provider: str) -> str | None:
 def _hidden(log: Log, space: Workspace) -> list[Path]:
     hidden = [*space.private, *space.credentials_nearby()]
     if space.root and not space.is_project:
-        # The working tree is another version, and the export has its own copy of a hidden path.
-        inside = [
-            path.relative_to(space.root) for path in hidden if path.is_relative_to(space.root)
-        ]
-        hidden += [space.root, *(space.folder / path for path in inside)]
+        hidden += space.private_in_export()
+        # The working tree is another version. Under a name that reads as a glob, Codex would
+        # deny it file by file, and its sandbox fails on thousands.
+        if not set("[]*?") & set(str(space.root)):
+            hidden.append(space.root)
     if log.kind == "plan" and not log.all("answered"):
         hidden.append(Path(log.start["folder"]))  # it holds the other planner's plan
     return [path for path in hidden if path.exists() and not space.folder.is_relative_to(path)]
