@@ -13,10 +13,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rebuttal.material import gathering
+from rebuttal.material.workspace import Workspace
 from rebuttal.operations import tools
-from rebuttal.review import material
-from rebuttal.review.evidence import Checker
-from rebuttal.review.workspace import Workspace
+from rebuttal.privacy.denials import Denials
+from rebuttal.replies.evidence import Checker
 from rebuttal.runner.session import draft
 from rebuttal.store.database import Store
 from rebuttal.store.events import Log
@@ -164,7 +165,10 @@ def long_history() -> Iterator[Row]:
 def scaling() -> Iterator[Row]:
     def space(world: Any) -> Workspace:
         root, target = str(world.project), [world.git("rev-parse", "HEAD"), ":worktree"]
-        return Workspace(draft({"kind": "debate", "root": root, "cwd": root, "target": target}), [])
+        return Workspace(
+            draft({"kind": "debate", "root": root, "cwd": root, "target": target}),
+            Denials(world.project),
+        )
 
     def check(workspace: Workspace, count: int) -> None:
         """A third each are in place, misplaced and invented."""
@@ -183,7 +187,7 @@ def scaling() -> Iterator[Row]:
         change(small, files=3)
         change(large, files=30)
         spaces = space(large), space(small)
-        gathering = (timed(partial(material.gather, s, [], [], {}, 200_000)) for s in spaces)
+        gathering = (timed(partial(gathering.gather, s, [], [], {}, 200_000)) for s in spaces)
         yield Row("Gathering ten times the diff", ratio(*gathering), 10)
         checking = (timed(partial(check, spaces[1], count)) for count in (1000, 100))
         yield Row("Checking ten times the quotations", ratio(*checking), 10)

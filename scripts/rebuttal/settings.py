@@ -1,4 +1,4 @@
-"""defaults.json, overridden key by key by the user's config.json."""
+"""The defaults, overridden key by key by the user's config.json."""
 
 from __future__ import annotations
 
@@ -7,17 +7,13 @@ from typing import Any
 
 from rebuttal import schema
 from rebuttal.errors import Json, RebuttalError
-from rebuttal.paths import PACKAGE, config_file
+from rebuttal.model.settings import Settings
+from rebuttal.paths import config_file
 from rebuttal.text import decode
 
 
-def defaults() -> Json:
-    values: Json = json.loads((PACKAGE / "defaults.json").read_bytes())
-    return values
-
-
-def load() -> Json:
-    return {**defaults(), **overrides()}
+def load() -> Settings:
+    return Settings(**overrides())
 
 
 def overrides() -> Json:

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from rebuttal.review.evidence import Checker
-from rebuttal.review.workspace import Workspace
+from rebuttal.material.workspace import Workspace
+from rebuttal.privacy.denials import Denials
+from rebuttal.replies.evidence import Checker
 from rebuttal.runner.session import draft
 
 SOURCE = "def f(a,\n      b):\n    return a + b\n\n\ndef g():\n    return a + b\n"
@@ -31,7 +32,7 @@ def check(tmp_path, monkeypatch):
     (project / "loop").symlink_to("loop")
     os.mkfifo(project / "pipe")
     log = draft({"kind": "debate", "root": str(project), "cwd": str(project)})
-    checker = Checker(Workspace(log, [project / "hidden"]), SECTIONS)
+    checker = Checker(Workspace(log, Denials(project, ["hidden"])), SECTIONS)
 
     def run(path, line, quote):
         result = checker.check({"path": path.format(project), "line": line, "quote": quote})

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from rebuttal.allowance import brrainztools, policy
 from rebuttal.allowance.readings import Reading, moment
 from rebuttal.mcp import jsonrpc
+from rebuttal.model.settings import Settings
 from rebuttal.providers import PROVIDERS
-from rebuttal.settings import defaults
 from support.strategies import damaged
 
 STREAMS = {
@@ -114,7 +114,7 @@ def test_a_damaged_stream_is_survived(name, data):
 def assert_usable(reading):
     assert Reading.from_json(json.loads(json.dumps(reading.to_json(), allow_nan=False))) == reading
     assert all(0 <= window.remaining_percent <= 100 for window in reading.windows)
-    assert policy.assess(reading, defaults(), reading.checked_at).reason
+    assert policy.assess(reading, Settings(), reading.checked_at).reason
 
 
 @pytest.fixture(autouse=True)
@@ -135,7 +135,7 @@ def test_a_locked_codex_account_is_barred_whatever_its_percentages():
     reading = PROVIDERS["codex"].reading(
         login, {"result": {**usage["result"], "ordinaryUsageAllowed": False}}
     )
-    assert policy.assess(reading, defaults(), reading.checked_at).level == policy.BARRED
+    assert policy.assess(reading, Settings(), reading.checked_at).level == policy.BARRED
 
 
 @pytest.mark.parametrize("name", PROVIDERS)

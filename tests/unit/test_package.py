@@ -10,8 +10,9 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from rebuttal import limits, settings
+from rebuttal import limits
 from rebuttal.cli.arguments import parser
+from rebuttal.model.settings import Settings
 from rebuttal.operations import tools
 from support.world import PACKAGE, ROOT
 
@@ -20,7 +21,8 @@ AGENTS, COMMANDS = sorted(ROOT.glob("agents/*.md")), sorted(ROOT.glob("commands/
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LAYERS = [
     *("cli", "mcp", "operations", "runner", "protocols"),
-    *("providers", "allowance", "report", "review", "store"),
+    *("providers", "allowance", "sandbox", "report", "replies", "material"),
+    *("plans", "privacy", "store", "model"),
 ]
 TEXT = {"type": "string", "minLength": 1}
 NAME = {"type": "string", "pattern": "^[a-z]+(-[a-z]+)*$", "maxLength": 64}
@@ -95,7 +97,9 @@ def test_imports_point_down_and_stay_in_the_standard_library():
     for path in PACKAGE.rglob("*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         above = (
-            LAYERS[: LAYERS.index(layer)] if layer in LAYERS else LAYERS * (layer != "__main__.py")
+            LAYERS[: LAYERS.index(layer)]
+            if layer in LAYERS
+            else LAYERS[:-1] * (layer != "__main__.py")
         )
         for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 9))):
             if isinstance(node, (ast.Import, ast.ImportFrom)):
@@ -133,7 +137,7 @@ def test_the_reference_lists_every_tool_setting_and_limit():
             re.findall(r"`(\w+)\??`", rows[tool["name"]])
         )
     page = (ROOT / "docs/settings.md").read_text()
-    for key, value in settings.defaults().items():
+    for key, value in Settings()._asdict().items():
         assert f"| `{key}` | `{json.dumps(value)}` |" in page
     for name, value in vars(limits).items():
         assert not name.isupper() or f"{value:,}" in page, name

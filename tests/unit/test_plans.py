@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebuttal.review import plans
+from rebuttal import plans
 from support.plans import ARCHITECTURE, PLAN, RESOLUTION
 
 LABELS = r"(?m)^(Covers|After|Files|Verify|Dropped|Resolution): (.*)$"

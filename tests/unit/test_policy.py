@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rebuttal.allowance.policy import choose
 from rebuttal.allowance.readings import Forecast, Reading, Window
-from rebuttal.settings import defaults
+from rebuttal.model.settings import Settings
 
 NOW = 1_800_000_000
 UNKNOWN, UNMETERED, MISSING, LOGGED_OUT = (
@@ -26,7 +26,7 @@ def outlook(low, high, verified=True, age=0):
 
 
 def chosen(codex, claude, settings=None, **options):
-    rules = {**defaults(), **(settings or {})}
+    rules = Settings(**(settings or {}))
     return choose(
         {"claude": claude, "codex": codex}, "codex", rules, NOW, **options
     ).selected_provider

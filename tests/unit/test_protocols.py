@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rebuttal import protocols
 from rebuttal.protocols import judged, ledger
 from rebuttal.protocols.moves import Finish
-from rebuttal.review import replies
+from rebuttal.replies import reading as replies
 from rebuttal.runner.session import draft
 from rebuttal.store.events import Event
 from support.replies import BUG, INVENTED, answer, critique, objection, proposal, ruling

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebuttal import schema
-from rebuttal.review import replies
+from rebuttal.replies import reading as replies
 from support import replies as scripted
 from support.replies import BUG, critique, objection, ruling
 from support.strategies import damaged

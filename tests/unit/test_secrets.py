@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebuttal.review.masking import mask
-from rebuttal.review.secrets import is_credential
+from rebuttal.privacy.credentials import is_credential
+from rebuttal.privacy.masking import mask
 
 BODY = "Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNb"
 KEY_LINE = (BODY * 2)[:64]

@@ -1,10 +1,13 @@
 """Where settings come from, and what is said of a bad file."""
 
+import json
+
 import jsonschema
 import pytest
 
 from rebuttal import paths, schema, settings
 from rebuttal.errors import RebuttalError
+from rebuttal.model.settings import Settings
 
 
 @pytest.fixture
@@ -14,15 +17,15 @@ def config(tmp_path, monkeypatch):
 
 
 def test_the_defaults_fit_their_schema():
-    jsonschema.validate(settings.defaults(), schema.load("settings"))
-    assert settings.defaults().keys() == schema.load("settings")["properties"].keys()
+    jsonschema.validate(json.loads(json.dumps(Settings()._asdict())), schema.load("settings"))
+    assert Settings()._asdict().keys() == schema.load("settings")["properties"].keys()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_overrides_key_by_key(config, encoding):
     config.write_text('{\r\n"rounds": 2.0}', encoding)
-    assert settings.load() == {**settings.defaults(), "rounds": 2}
-    assert isinstance(settings.load()["rounds"], int)
+    assert settings.load() == Settings(rounds=2)
+    assert isinstance(settings.load().rounds, int)
 
 
 @pytest.mark.parametrize(

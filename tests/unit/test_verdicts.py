@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebuttal.review.verdicts import parse
+from rebuttal.replies.verdicts import parse
 from support.world import ROOT
 
 WORDS = ["AGREE", "REVISE", "DISAGREE", "Verdict:", "<verdict>", "not", "but", "if"]

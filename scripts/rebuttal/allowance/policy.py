@@ -13,7 +13,7 @@ from rebuttal.allowance.readings import (
     Window,
     clock,
 )
-from rebuttal.errors import Json
+from rebuttal.model.settings import Settings
 
 HEALTHY, CONSTRAINED, UNSURE, BARRED, ABSENT = (
     "healthy",
@@ -41,7 +41,7 @@ class Choice(NamedTuple):
 def choose(
     readings: dict[str, Reading],
     preferred: str,
-    settings: Json,
+    settings: Settings,
     now: float,
     *,
     current: str | None = None,
@@ -79,11 +79,11 @@ def choose(
     return pick(best, f"{state(*constrained)}; {best} has more left")
 
 
-def assess(reading: Reading, settings: Json, now: float) -> Standing:
+def assess(reading: Reading, settings: Settings, now: float) -> Standing:
     if reading.state in (MISSING, LOGGED_OUT):
         return Standing(ABSENT, reading.note)
     for window in reading.windows:
-        if window.locked or window.remaining_percent <= settings["exhausted_percent"]:
+        if window.locked or window.remaining_percent <= settings.exhausted_percent:
             return Standing(BARRED, _describe(window))
     if reading.state == UNMETERED:
         return Standing(HEALTHY, "is unmetered: its login has no allowance to report")
@@ -91,9 +91,9 @@ def assess(reading: Reading, settings: Json, now: float) -> Standing:
     doubt = ""
     if reading.state == UNKNOWN or not reading.windows:
         doubt = f"has an unknown allowance ({reading.note or 'no window was reported'})"
-    elif age > settings["allowance_max_age_seconds"]:
+    elif age > settings.allowance_max_age_seconds:
         doubt = f"has an unknown allowance (its reading is {age:.0f} s old)"
-    if doubt and not settings["allow_unknown_allowance"]:
+    if doubt and not settings.allow_unknown_allowance:
         fix = 'set "allow_unknown_allowance": true in config.json to go ahead anyway'
         return Standing(BARRED, f"{doubt}: {fix}")
     if doubt:
@@ -103,21 +103,21 @@ def assess(reading: Reading, settings: Json, now: float) -> Standing:
     projected = max((mean for _, mean in forecasts if mean is not None), default=None)
     lowest = min(reading.windows, key=lambda window: window.remaining_percent)
     for window, mean in forecasts:
-        if mean is None and window.remaining_percent <= settings["reserve_percent"]:
+        if mean is None and window.remaining_percent <= settings.reserve_percent:
             return Standing(CONSTRAINED, _describe(window), projected, lowest.remaining_percent)
-        if mean is not None and mean >= settings["forecast_limit_percent"]:
+        if mean is not None and mean >= settings.forecast_limit_percent:
             reason = f"{_describe(window)}, and is forecast to use {mean:.0f}% of it"
             return Standing(CONSTRAINED, reason, projected, lowest.remaining_percent)
     reason = f"is healthy, with at least {lowest.remaining_percent:g}% left"
     return Standing(HEALTHY, reason, projected, lowest.remaining_percent)
 
 
-def projection(window: Window, settings: Json, now: float) -> float | None:
+def projection(window: Window, settings: Settings, now: float) -> float | None:
     """The mean forecast, if it can be trusted."""
     forecast = window.forecast
     if not forecast or not forecast.verified or forecast.sampled_at is None:
         return None
-    is_fresh = now - forecast.sampled_at <= settings["forecast_max_age_seconds"]
+    is_fresh = now - forecast.sampled_at <= settings.forecast_max_age_seconds
     return forecast.mean if is_fresh else None
 
 

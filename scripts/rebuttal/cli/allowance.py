@@ -9,7 +9,7 @@ from rebuttal import providers, settings
 from rebuttal.allowance import policy
 from rebuttal.allowance.readings import Window, clock
 from rebuttal.cli import output
-from rebuttal.errors import Json
+from rebuttal.model.settings import Settings
 from rebuttal.paths import state_folder
 from rebuttal.providers import surroundings
 from rebuttal.providers.survey import survey
@@ -56,7 +56,7 @@ def show(options: Namespace) -> int:
     return status
 
 
-def _bar(window: Window, rules: Json, now: float) -> str:
+def _bar(window: Window, rules: Settings, now: float) -> str:
     bar = ("█" * round(window.remaining_percent * _BAR / 100)).ljust(_BAR, "░")
     facts = [f"{bar} {window.remaining_percent:3.0f}% left"]
     facts += ["locked"] if window.locked else []

@@ -15,9 +15,9 @@ from rebuttal.operations import debate_setup, question, results, tools
 from rebuttal.operations.caller import Caller
 from rebuttal.protocols.ledger import LIVE
 from rebuttal.providers import surroundings
+from rebuttal.replies.reading import is_unreadable
 from rebuttal.report import view
 from rebuttal.report.progress import describe
-from rebuttal.review.replies import is_unreadable
 from rebuttal.runner import control
 from rebuttal.runner.session import Session
 from rebuttal.store.events import SERIOUS, Event, Log, warnings_in

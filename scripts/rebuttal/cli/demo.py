@@ -8,15 +8,16 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from rebuttal import protocols, settings
+from rebuttal import protocols
 from rebuttal.cli import output
 from rebuttal.errors import Json
+from rebuttal.model.settings import Settings
 from rebuttal.operations import debate_setup
 from rebuttal.operations.caller import Caller
 from rebuttal.paths import PACKAGE
 from rebuttal.protocols.moves import Ask
+from rebuttal.replies import reading as replies
 from rebuttal.report import view
-from rebuttal.review import replies
 from rebuttal.runner import answers, worker
 from rebuttal.runner.session import Session, workspace
 from rebuttal.store.database import Store
@@ -46,7 +47,7 @@ def run(options: Namespace) -> int:
         project.mkdir()
         sample = project / "checkout.py"
         sample.write_bytes((PACKAGE / "demo/checkout.py.txt").read_bytes())
-        director.store, director.settings = Store(Path(folder, "state")), settings.defaults()
+        director.store, director.settings = Store(Path(folder, "state")), Settings()
         arguments = {"topic": script["topic"], "cwd": str(project), "files": [sample.name]}
         session = debate_setup.create(director, arguments)
         for turn in script["turns"]:
@@ -64,7 +65,7 @@ def run(options: Namespace) -> int:
     return output.EXIT_OK
 
 
-def _play(session: Session, content: Json, rules: Json) -> None:
+def _play(session: Session, content: Json, rules: Settings) -> None:
     log = session.log()
     ask = protocols.next_move(log)
     if not isinstance(ask, Ask):

@@ -6,7 +6,7 @@ import sys
 
 from rebuttal.cli import output, speak_utf8
 from rebuttal.errors import UsageError
-from rebuttal.review import verdicts
+from rebuttal.replies import verdicts
 
 _USAGE = "usage: parse_verdict.py FILE | - | --text TEXT"
 _STATUS = {verdicts.AGREE: 0, verdicts.REVISE: 1, verdicts.DISAGREE: 2, verdicts.UNKNOWN: 3}

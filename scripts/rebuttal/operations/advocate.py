@@ -33,7 +33,7 @@ def prepare(caller: Caller, arguments: Json) -> Json:
     session = _still_on_its_brief(caller, subject)
     if not session:
         start = {"kind": "advocate", "topic": said["text"], "host": caller.host, **place(cwd)}
-        log = draft({**start, "reasoning": caller.settings["advocate_reasoning"]})
+        log = draft({**start, "reasoning": caller.settings.advocate_reasoning})
         log.events.append(Event("said", time.time(), said))
         caller.seat(log, "partner")
         with caller.store.transaction():

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from rebuttal import limits, providers, settings
 from rebuttal.errors import Json, UsageError
+from rebuttal.model.settings import Settings
 from rebuttal.paths import project_of
-from rebuttal.review import masking
+from rebuttal.privacy import masking
 from rebuttal.runner import control, routing, worker
 from rebuttal.runner.session import Session
 from rebuttal.store.database import Store
@@ -57,7 +58,7 @@ class Caller:
         return Store()
 
     @cached_property
-    def settings(self) -> Json:
+    def settings(self) -> Settings:
         return settings.load()
 
     def find(self, session_id: str) -> Session:

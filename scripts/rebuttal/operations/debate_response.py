@@ -8,7 +8,7 @@ from rebuttal.operations.caller import Caller, text_argument
 from rebuttal.operations.debate_setup import attachments, own_turn
 from rebuttal.protocols import ledger
 from rebuttal.protocols.moves import Wait
-from rebuttal.review import replies
+from rebuttal.replies import reading as replies
 from rebuttal.runner import answers, control
 from rebuttal.runner.session import Session, workspace
 from rebuttal.store.events import Log

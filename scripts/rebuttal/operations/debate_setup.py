@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rebuttal import limits, providers
 from rebuttal.errors import Json, RebuttalError, UsageError
+from rebuttal.material import gathering, targets
+from rebuttal.material.workspace import Workspace
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
-from rebuttal.review import material, targets
-from rebuttal.review.workspace import Workspace
 from rebuttal.runner import answers
 from rebuttal.runner.session import Session, draft, workspace
 from rebuttal.store.events import LEAD_SEATS, Log
@@ -35,7 +35,8 @@ def create(caller: Caller, arguments: Json) -> Session:
     position = text_argument(arguments, "position", warnings)
     if position and not is_judged:
         raise UsageError("A position is for a judged debate. Ask for the judge, or use a proposal.")
-    rounds = arguments.get("rounds") or caller.settings["judged_rounds" if is_judged else "rounds"]
+    usual = caller.settings.judged_rounds if is_judged else caller.settings.rounds
+    rounds = arguments.get("rounds") or usual
     log = draft(
         {
             "kind": "judged" if is_judged else "debate",
@@ -121,7 +122,7 @@ def attachments(log: Log, arguments: Json) -> list[Path]:
     return [base / os.path.expanduser(path) for path in arguments.get("attachments", ())]
 
 
-def _refuse_if_nothing_to_review(log: Log, gathered: material.Material) -> None:
+def _refuse_if_nothing_to_review(log: Log, gathered: gathering.Material) -> None:
     diff = log.start["diff"]
     if diff and not gathered.has_diff:
         raise UsageError(

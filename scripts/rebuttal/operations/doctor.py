@@ -15,6 +15,7 @@ from rebuttal import settings
 from rebuttal.allowance import brrainztools, policy
 from rebuttal.allowance.readings import LOGGED_OUT, Reading
 from rebuttal.errors import Json, RebuttalError, explain
+from rebuttal.model.settings import Settings
 from rebuttal.paths import config_file, state_folder, version
 from rebuttal.providers import PROVIDERS, process, surroundings
 from rebuttal.providers.base import Provider
@@ -48,11 +49,11 @@ def checks() -> Iterator[Check]:
     except RebuttalError as error:
         chosen = {}
         yield Check(PROBLEM, error.message)
-    rules = {**settings.defaults(), **chosen}
+    rules = Settings(**chosen)
     readings: dict[str, Reading] = {}
     try:
         surroundings.refuse_if_confined()
-        readings = survey(state_folder(), {**rules, "allowance_cache_seconds": 0})
+        readings = survey(state_folder(), rules._replace(allowance_cache_seconds=0))
         with Store():
             yield Check(OK, f"State: {state_folder()} (format {len(MIGRATIONS)})")
     except (RebuttalError, OSError) as error:
@@ -66,7 +67,10 @@ def checks() -> Iterator[Check]:
         "brrainztools, then the CLIs" if has_forecasts else "the CLIs (forecasts need brrainztools)"
     )
     yield Check(OK, f"Allowance source: {source}")
-    listed = (f"{k} = {json.dumps(v)}{' (yours)' if k in chosen else ''}" for k, v in rules.items())
+    listed = (
+        f"{k} = {json.dumps(v)}{' (yours)' if k in chosen else ''}"
+        for k, v in rules._asdict().items()
+    )
     yield Check(OK, "\n  ".join([f"Settings in force (change them in {config_file()}):", *listed]))
 
 
@@ -82,7 +86,7 @@ def _version(provider: Provider) -> Check:
     return Check(OK, text) if actual >= oldest else Check(PROBLEM, f"{text} is too old. {fix}")
 
 
-def _login(provider: Provider, reading: Reading, rules: Json) -> Iterator[Check]:
+def _login(provider: Provider, reading: Reading, rules: Settings) -> Iterator[Check]:
     if reading.state == LOGGED_OUT:
         yield Check(PROBLEM, f"{provider.name} {reading.note}")
         return

@@ -8,10 +8,10 @@ from pathlib import Path
 from rebuttal.errors import Json, UsageError
 from rebuttal.operations import advocate, plan_folder, plan_steps, results
 from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
+from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, Problem, reading
+from rebuttal.privacy import masking
 from rebuttal.protocols import discussion, planning
 from rebuttal.protocols.planning import BRIEF, TASK, Document, Review
-from rebuttal.review import masking
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, Problem, reading
 from rebuttal.runner.session import Session, draft
 from rebuttal.store.events import Log, warnings_in
 from rebuttal.text import some

@@ -8,11 +8,11 @@ import os
 import re
 from pathlib import Path
 
-from rebuttal import limits
+from rebuttal import limits, plans
 from rebuttal.errors import UsageError
+from rebuttal.material import git
 from rebuttal.paths import project_of, stamp
 from rebuttal.protocols.planning import TASK, Document
-from rebuttal.review import git, plans
 from rebuttal.text import decode
 
 PLANS = Path(".rebuttal/plans")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from rebuttal.errors import Json
+from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION
 from rebuttal.protocols import planning
 from rebuttal.protocols.planning import (
     AGGRESSIVE,
@@ -15,7 +16,6 @@ from rebuttal.protocols.planning import (
     Document,
     Review,
 )
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION
 from rebuttal.runner import prompts
 from rebuttal.store.events import Log
 

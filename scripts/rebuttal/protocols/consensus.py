@@ -5,8 +5,8 @@ from __future__ import annotations
 from rebuttal.errors import Json
 from rebuttal.protocols import briefings, ledger
 from rebuttal.protocols.moves import Finish, Move, Wait
-from rebuttal.review.evidence import quotations
-from rebuttal.review.replies import is_unreadable
+from rebuttal.replies.evidence import quotations
+from rebuttal.replies.reading import is_unreadable
 from rebuttal.store.events import Event, Log, is_conceded
 from rebuttal.text import one_line, some
 

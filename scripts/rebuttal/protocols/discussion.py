@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rebuttal.errors import Json
 from rebuttal.protocols.moves import Ask, Finish, Move, Section, Wait
-from rebuttal.review.replies import FREE_TEXT
+from rebuttal.replies.reading import FREE_TEXT
 from rebuttal.store.events import Event, Log
 
 

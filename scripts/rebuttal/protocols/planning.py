@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from rebuttal import plans
 from rebuttal.errors import Json
-from rebuttal.review import plans
-from rebuttal.review.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem, reading
+from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem, reading
 from rebuttal.store.events import Log
 
 TASK, CONSERVATIVE, AGGRESSIVE = "task.md", "conservative_plan.md", "aggressive_plan.md"

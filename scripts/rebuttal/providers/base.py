@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rebuttal.allowance.readings import LOGGED_OUT, Reading, Window
 from rebuttal.errors import Json
+from rebuttal.model.settings import Reviewer
 from rebuttal.paths import stamp
 
 SEAT_VARIABLE = "REBUTTAL_SEAT"  # set for every CLI that we start, so that it cannot start us
@@ -34,6 +35,8 @@ class Request(NamedTuple):
     reasoning: str | None
     conversation: str | None
     spool: Path  # for files that the CLI needs
+    scratch: Path  # the one folder in which the seat's commands may write; it may not exist yet
+    reviewer: Reviewer
 
 
 class Invocation(NamedTuple):

@@ -13,9 +13,9 @@ from typing import Any
 from rebuttal.allowance import readings
 from rebuttal.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.errors import Json
+from rebuttal.privacy.credentials import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
 from rebuttal.providers import process
 from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify
-from rebuttal.review.secrets import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
 from rebuttal.text import dig, json_lines, one_line
 
 _READ_TOOLS = ("Read", "Grep", "Glob")

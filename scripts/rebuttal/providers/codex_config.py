@@ -12,9 +12,9 @@ from typing import Any
 
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import read_cache, stamp, state_folder, write_private
+from rebuttal.privacy.credentials import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
 from rebuttal.providers import process
 from rebuttal.providers.base import SEAT_VARIABLE, Request
-from rebuttal.review.secrets import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
 from rebuttal.text import dig
 
 _FEATURES_OFF = (

@@ -11,7 +11,7 @@ from pathlib import Path
 from rebuttal.allowance import brrainztools
 from rebuttal.allowance.cache import Cache
 from rebuttal.allowance.readings import MISSING, UNKNOWN, Reading
-from rebuttal.errors import Json
+from rebuttal.model.settings import Settings
 from rebuttal.providers import PROVIDERS, process
 
 
@@ -20,11 +20,11 @@ def cache(folder: Path) -> Cache:
     return Cache(folder, {name: p.login_mark() for name, p in PROVIDERS.items() if p.executable()})
 
 
-def survey(folder: Path, settings: Json) -> dict[str, Reading]:
+def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
     def poll(names: list[str]) -> dict[str, Reading]:
         return _poll(names, folder, settings)
 
-    found = cache(folder).read(poll, settings["allowance_cache_seconds"])
+    found = cache(folder).read(poll, settings.allowance_cache_seconds)
     return {
         name: found.get(name)
         or Reading(MISSING, time.time(), note=f"is not on PATH (`{provider.install_command}`)")
@@ -32,16 +32,16 @@ def survey(folder: Path, settings: Json) -> dict[str, Reading]:
     }
 
 
-def _poll(names: list[str], folder: Path, settings: Json) -> dict[str, Reading]:
+def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Reading]:
     reported: dict[str, Reading] = {}
     if shutil.which(brrainztools.COMMAND[0]):
-        seconds = settings["brrainztools_timeout_seconds"]
+        seconds = settings.brrainztools_timeout_seconds
         reported = brrainztools.parse(process.output([*brrainztools.COMMAND], folder, seconds))
     failed = Reading(UNKNOWN, time.time(), note="the reading failed")
     readings = {name: _paid(name, reported[name]) if name in reported else failed for name in names}
 
     def ask(name: str) -> None:
-        readings[name] = PROVIDERS[name].allowance(folder, settings["allowance_timeout_seconds"])
+        readings[name] = PROVIDERS[name].allowance(folder, settings.allowance_timeout_seconds)
 
     threads = [threading.Thread(target=ask, args=(name,)) for name in names if name not in reported]
     for thread in threads:

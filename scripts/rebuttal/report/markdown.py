@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rebuttal.replies.evidence import place
 from rebuttal.report.model import Finding, Part, Report, check_of
-from rebuttal.review.evidence import place
 from rebuttal.text import one_line, printable
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}  # an @name would notify

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rebuttal.errors import Json
+from rebuttal.replies.evidence import place
 from rebuttal.report.model import Chapter, Finding, Part, Report, Speech, check_of, tone_of
-from rebuttal.review.evidence import place
 from rebuttal.text import printable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from rebuttal.errors import Json
+from rebuttal.replies.evidence import place
 from rebuttal.report.model import BAD, GOOD, NEUTRAL, Part, Report, check_of, tone_of
-from rebuttal.review.evidence import place
 from rebuttal.text import one_line, printable
 
 _CODES = {GOOD: "32", BAD: "31", NEUTRAL: "33", "bold": "1", "dim": "2"}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from rebuttal import protocols
 from rebuttal.errors import Json
-from rebuttal.review import evidence, masking
-from rebuttal.review.replies import Reply
-from rebuttal.review.workspace import Workspace
+from rebuttal.material.workspace import Workspace
+from rebuttal.privacy import masking
+from rebuttal.replies import evidence
+from rebuttal.replies.reading import Reply
 from rebuttal.runner.session import Session
 from rebuttal.text import one_line, some
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rebuttal.allowance import policy
 from rebuttal.errors import Json, RebuttalError
+from rebuttal.model.settings import Settings
 from rebuttal.providers import PROVIDERS, opposite, surroundings
 from rebuttal.providers.survey import survey
 from rebuttal.store.events import Log
@@ -15,10 +16,10 @@ from rebuttal.store.events import Log
 _HOST_SIDE = ("proposer", "advocate")
 
 
-def route(log: Log, seat: str, state: Path, settings: Json) -> Json:
+def route(log: Log, seat: str, state: Path, settings: Settings) -> Json:
     """The `routed` event for this seat's next turn. Raises if no provider may take it."""
     if log.kind != "advocate":  # a debate only warns of an allowance that it cannot read
-        settings = {**settings, "allow_unknown_allowance": True}
+        settings = settings._replace(allow_unknown_allowance=True)
     readings, now = survey(state, settings), time.time()
     pinned = None if seat in _HOST_SIDE else log.option("vs")
     current = log.last("routed", seat=seat).get("provider")

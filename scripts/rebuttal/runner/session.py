@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import shutil
 import time
@@ -10,9 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebuttal.errors import Json
+from rebuttal.material import gathering
+from rebuttal.material.workspace import Workspace, scratch_folder
+from rebuttal.model.settings import Settings
+from rebuttal.privacy.denials import Denials
 from rebuttal.providers import PROVIDERS
-from rebuttal.review import material
-from rebuttal.review.workspace import Workspace, scratch_folder
 from rebuttal.store import locks
 from rebuttal.store.database import Store
 from rebuttal.store.events import Event, Log
@@ -38,13 +39,13 @@ class Session:
         return locks.is_held(self.lock)
 
     def new_material(
-        self, log: Log, space: Workspace, settings: Json, attachments: Sequence[Path] = ()
-    ) -> material.Material:
+        self, log: Log, space: Workspace, settings: Settings, attachments: Sequence[Path] = ()
+    ) -> gathering.Material:
         """What the models have not been shown yet; before the first round, everything."""
-        before, budget = self.store.snapshot(self.id), settings["context_budget_chars"]
-        return material.gather(space, log.start["files"], list(attachments), before, budget)
+        before, budget = self.store.snapshot(self.id), settings.context_budget_chars
+        return gathering.gather(space, log.start["files"], list(attachments), before, budget)
 
-    def add_material(self, gathered: material.Material) -> None:
+    def add_material(self, gathered: gathering.Material) -> None:
         self.append("material", gathered.event)
         self.store.keep_snapshot(self.id, gathered.snapshot)
 
@@ -60,14 +61,7 @@ def draft(start: Json) -> Log:
     return Log("-".join(parts), [Event("started", time.time(), start)])
 
 
-def workspace(log: Log, settings: Json, scratch: Path | None = None) -> Workspace:
-    places = {log.start.get(key) or str(Path.home()) for key in ("root", "project")}
-    entries = map(os.path.expanduser, filter(None, map(str.strip, settings["hidden_paths"])))
-    patterns = {
-        os.path.normpath(os.path.join(glob.escape(place), reading))
-        for entry in entries
-        for reading in (entry, glob.escape(entry))  # app/[id] may be a name
-        for place in places
-    }
+def workspace(log: Log, settings: Settings, scratch: Path | None = None) -> Workspace:
+    root = Path(log.start["root"]) if log.start.get("root") else None
     logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
-    return Workspace(log, logins, scratch, sorted(patterns))
+    return Workspace(log, Denials(root, settings.hidden_paths, logins), scratch)

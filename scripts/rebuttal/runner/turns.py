@@ -6,11 +6,13 @@ from pathlib import Path
 
 from rebuttal import limits, protocols, schema
 from rebuttal.errors import Json, RebuttalError
+from rebuttal.material.workspace import Workspace
+from rebuttal.model.settings import Reviewer, Settings
+from rebuttal.privacy import masking
 from rebuttal.protocols.moves import Ask
 from rebuttal.providers import PROVIDERS, process, surroundings, survey
 from rebuttal.providers.base import Answer, Failure, Request
-from rebuttal.review import masking, replies
-from rebuttal.review.workspace import Workspace
+from rebuttal.replies import reading as replies
 from rebuttal.runner import answers, prompts, routing
 from rebuttal.runner.session import Session, workspace
 from rebuttal.settings import load as load_settings
@@ -27,13 +29,13 @@ _ADVICE = {
 }
 
 
-def take(session: Session, log: Log, ask: Ask, settings: Json) -> None:
+def take(session: Session, log: Log, ask: Ask, settings: Settings) -> None:
     routed = routing.route(log, ask.seat, session.store.folder, settings)
     provider = PROVIDERS[routed["provider"]]
     conversation = None if ask.is_fresh else _conversation(log, ask.seat, provider.name)
     prompt = prompts.render(ask, is_new_conversation=not conversation)
     limits.refuse_long("prompt", prompt, limits.PROMPT_CHARS)
-    seconds = log.option("timeout") or settings["turn_timeout_seconds"]
+    seconds = log.option("timeout") or settings.turn_timeout_seconds
     session.clear_turn()
     with workspace(log, settings, session.scratch) as space:
         request = Request(
@@ -43,11 +45,13 @@ def take(session: Session, log: Log, ask: Ask, settings: Json) -> None:
             folder=space.folder,
             reads_files=bool(space.root),
             hidden=_hidden(log, space),
-            web=settings["advocate_web" if log.kind == "advocate" else "debate_web"],
+            web=settings.advocate_web if log.kind == "advocate" else settings.debate_web,
             model=routed["model"],
             reasoning=routed["reasoning"],
             conversation=conversation,
             spool=session.spool,
+            scratch=session.folder / "scratch",
+            reviewer=Reviewer(provider.name, provider.name),
         )
         invocation = provider.invocation(request)
         turn = {"seat": ask.seat, "shape": ask.shape, "round": ask.round, "provider": provider.name}
@@ -93,19 +97,15 @@ def _conversation(log: Log, seat: str, provider: str) -> str | None:
 
 
 def _hidden(log: Log, space: Workspace) -> list[Path]:
-    hidden = [*space.private, *space.credentials_nearby()]
-    if space.root and not space.is_project:
-        hidden += space.private_in_export()
-        # The working tree is another version. Under a name that reads as a glob, Codex would
-        # deny it file by file, and its sandbox fails on thousands.
-        if not set("[]*?") & set(str(space.root)):
-            hidden.append(space.root)
+    hidden = space.denials.paths(space.folder)
     if log.kind == "plan" and not log.all("answered"):
         hidden.append(Path(log.start["folder"]))  # it holds the other planner's plan
-    return [path for path in hidden if path.exists() and not space.folder.is_relative_to(path)]
+    return [path for path in hidden if path.exists()]
 
 
-def _collect(session: Session, answer: Answer, space: Workspace, settings: Json) -> Failure | None:
+def _collect(
+    session: Session, answer: Answer, space: Workspace, settings: Settings
+) -> Failure | None:
     """Store the answer to the last question, or say why there is none."""
     log = session.log()
     asked = next(event for event in reversed(log.events) if event.type == "asked")

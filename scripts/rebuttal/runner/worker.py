@@ -10,7 +10,8 @@ import subprocess
 import sys
 
 from rebuttal import protocols, settings
-from rebuttal.errors import Json, RebuttalError, explain
+from rebuttal.errors import RebuttalError, explain
+from rebuttal.model.settings import Settings
 from rebuttal.paths import PACKAGE
 from rebuttal.protocols.moves import Ask, Finish
 from rebuttal.runner import turns
@@ -27,11 +28,11 @@ def pending(session: Session) -> Ask | None:
     return move if isinstance(move, Ask) else None
 
 
-def wake(session: Session, options: Json) -> None:
+def wake(session: Session, options: Settings) -> None:
     """Start a worker if a turn is due. Call it in the transaction that made the turn due."""
     if session.is_running() or not pending(session):
         return
-    most = options["turns_at_once"]
+    most = options.turns_at_once
     if sum(map(locks.is_held, session.lock.parent.glob("*"))) >= most:
         raise RebuttalError(
             "busy",

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from rebuttal import limits
 from rebuttal.errors import Json
+from rebuttal.material.attachments import attach
+from rebuttal.material.bundle import OVER_BUDGET, WITHHELD, Bundle
+from rebuttal.material.git import Patch
+from rebuttal.material.workspace import Workspace
 from rebuttal.paths import stamp
-from rebuttal.review import masking
-from rebuttal.review.attachments import attach
-from rebuttal.review.bundle import OVER_BUDGET, WITHHELD, Bundle
-from rebuttal.review.git import Patch
-from rebuttal.review.workspace import Workspace
+from rebuttal.privacy import masking
 from rebuttal.text import decode
 
 _SNAPSHOT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
@@ -74,7 +74,7 @@ def _update(
             bundle.skip(name, reason)
         return {"mark": f"{reason} {glance}"}
 
-    if workspace.is_withheld(name) or (patch and workspace.is_withheld(patch.old_path)):
+    if workspace.denials.withholds(name) or (patch and workspace.denials.withholds(patch.old_path)):
         return leave_out(WITHHELD)
     is_unsent = earlier.get("mark") == f"{OVER_BUDGET} {glance}"
     if is_unsent or (not earlier and bundle.has_no_use_for(size)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.errors import UsageError
-from rebuttal.review import git
+from rebuttal.material import git
 from rebuttal.text import dig, json_object, one_line
 
 WORKTREE, INDEX = ":worktree", ":index"  # no ref starts with a colon

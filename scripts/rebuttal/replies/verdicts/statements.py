@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rebuttal.review.verdicts import doubts, words
-from rebuttal.review.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
+from rebuttal.replies.verdicts import doubts, words
+from rebuttal.replies.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import one_line
 
 # Ranks: "Previous verdict: X", "Naming: X", "X: reason", "Verdict: X", "Final verdict: X".

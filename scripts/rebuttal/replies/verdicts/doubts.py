@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from rebuttal.review.verdicts import words
+from rebuttal.replies.verdicts import words
 
 
 def _sentences(text: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rebuttal.errors import Json
-from rebuttal.review import masking
+from rebuttal.privacy import masking
 from rebuttal.text import clip, plural, some
 
 OVER_BUDGET = "over the context budget"

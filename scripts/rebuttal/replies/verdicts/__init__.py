@@ -12,10 +12,10 @@ import unicodedata
 from typing import NamedTuple
 
 from rebuttal.errors import Json
-from rebuttal.review.verdicts import doubts, words
-from rebuttal.review.verdicts.statements import BARE, OVERALL, POINT, Statement, statements
-from rebuttal.review.verdicts.voice import own_lines
-from rebuttal.review.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
+from rebuttal.replies.verdicts import doubts, words
+from rebuttal.replies.verdicts.statements import BARE, OVERALL, POINT, Statement, statements
+from rebuttal.replies.verdicts.voice import own_lines
+from rebuttal.replies.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import json_object, one_line
 
 __all__ = ["AGREE", "DISAGREE", "REVISE", "UNKNOWN", "Verdict", "parse"]

@@ -67,7 +67,7 @@ def _shaped(shape: str, text: str) -> Reply:
 
 
 def _verdict(text: str) -> str:
-    from rebuttal.review import verdicts  # Its patterns are slow to compile, and rarely needed.
+    from rebuttal.replies import verdicts  # Its patterns are slow to compile, and rarely needed.
 
     return verdicts.parse(text).verdict
 

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from rebuttal.errors import UsageError
-from rebuttal.review import masking, secrets
-from rebuttal.review.bundle import OVER_BUDGET, WITHHELD, Bundle
-from rebuttal.review.workspace import Workspace
+from rebuttal.material.bundle import OVER_BUDGET, WITHHELD, Bundle
+from rebuttal.material.workspace import Workspace
+from rebuttal.privacy import credentials, masking
 from rebuttal.text import decode
 
 _MARGIN_BYTES = 20_000  # enough to see a secret that the cut would split
@@ -21,7 +21,9 @@ def attach(bundle: Bundle, paths: list[Path], workspace: Workspace) -> None:
         real = Path(os.path.realpath(path))
         if not os.path.isfile(real):
             raise UsageError(f"The attachment {path} is not a file. Check the path.")
-        if workspace.is_private(real) or any(secrets.is_credential(str(p)) for p in (path, real)):
+        if workspace.denials.is_private(real) or any(
+            credentials.is_credential(str(p)) for p in (path, real)
+        ):
             bundle.skip(path.name, WITHHELD)
             continue
         share = bundle.budget // 2 // len(paths)

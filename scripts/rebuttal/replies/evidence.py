@@ -10,8 +10,9 @@ from typing import Any
 
 from rebuttal import limits
 from rebuttal.errors import Json
-from rebuttal.review import git, masking, secrets
-from rebuttal.review.workspace import Workspace
+from rebuttal.material import git
+from rebuttal.material.workspace import Workspace
+from rebuttal.privacy import credentials, masking
 from rebuttal.text import decode, squeeze
 
 FAILED = ("not_found", "outside")
@@ -96,7 +97,9 @@ class Checker:
         guesses = (re.sub(r"^[ab]/", "", cited), workspace.cwd.relative_to(workspace.root) / cited)
         known = filter(self._exists, (name, *(workspace.locate(str(g)) for g in guesses)))
         name = next(known, None) or name
-        return None if workspace.is_withheld(name) or secrets.is_credential(cited) else name
+        return (
+            None if workspace.denials.withholds(name) or credentials.is_credential(cited) else name
+        )
 
     def _exists(self, name: str | None) -> bool:
         try:

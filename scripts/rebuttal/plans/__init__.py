@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.review.plans import reading
-from rebuttal.review.plans.outline import is_blank
-from rebuttal.review.plans.reading import Step, requirements, steps
+from rebuttal.plans import reading
+from rebuttal.plans.outline import is_blank
+from rebuttal.plans.reading import Step, requirements, steps
 from rebuttal.text import one_line
 
 ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"

@@ -6,8 +6,8 @@ import html
 import re
 import unicodedata
 
-from rebuttal.review.verdicts import words
-from rebuttal.review.verdicts.statements import is_heading, last_sentence
+from rebuttal.replies.verdicts import words
+from rebuttal.replies.verdicts.statements import is_heading, last_sentence
 
 _VERDICT_TAG = r'(?i)<(\w{0,20}verdict|decision)(?: value="(\w+)"| [^<>]{1,80})?/?>\s*'
 _STATED = re.compile(r"(?i:(?:\w+ )?verdict: )?(AGREE|REVISE|DISAGREE)")

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rebuttal.review.plans import outline
-from rebuttal.review.plans.fields import command, paths
-from rebuttal.review.plans.outline import Line, is_blank, labelled
+from rebuttal.plans import outline
+from rebuttal.plans.fields import command, paths
+from rebuttal.plans.outline import Line, is_blank, labelled
 from rebuttal.text import one_line
 
 _FIELDS = r"covers|after|depends on|files?(?: ?\(\w+\)| to \w+| \w+ed)?|verify|verification"

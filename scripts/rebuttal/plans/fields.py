@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 
-from rebuttal.review.plans.outline import Line, is_blank
+from rebuttal.plans.outline import Line, is_blank
 
 _NEW = r"[(\[]\s*new(?: file| folder| directory)?\s*(?:[,:;—–-][^()]*)?[)\]](?!/)"
 

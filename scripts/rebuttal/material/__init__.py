@@ -1,0 +1,1 @@
+"""What is under review, and what the models are shown of it."""

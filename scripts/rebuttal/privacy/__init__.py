@@ -1,0 +1,1 @@
+"""What is masked in text, withheld from material, and denied to seats and scripts."""

@@ -1,0 +1,1 @@
+"""Reading what a model wrote: its shape, its quotations and its verdict."""
