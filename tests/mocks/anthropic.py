@@ -12,6 +12,7 @@ import ssl
 import time
 import uuid
 from datetime import datetime, timedelta, timezone
+from types import MappingProxyType
 
 from mocks.server import Api, Handler, strings
 
@@ -65,7 +66,7 @@ class _Handler(Handler):
         elif self.route == "/v1/messages/count_tokens":
             self.send_json(200, {"input_tokens": len(json.dumps(body)) // 4})
         elif self.route == "/api/oauth/usage" and self.api.used:
-            self.send_json(200, _usage(*self.api.used))
+            self.send_json(200, {**_usage(*self.api.used), **self.api.plan})
         else:
             self.send_json(404, _error(404, "not served by the mock"))
 
@@ -145,6 +146,7 @@ def rate_limit_headers(five_hour=0.25, seven_day=0.5, status="allowed"):
 class Anthropic(Api):
     handler = _Handler
     used = (20, 30)  # percent of the two windows; None makes the usage route fail
+    plan = MappingProxyType({})  # what else that route says, or says instead
     certificate = None
     is_interactive = False
 

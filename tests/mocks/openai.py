@@ -2,13 +2,14 @@
 
 Further step keys: shell (a command), js (code-mode source), patch, call with args and
 namespace (any function), items (raw output; [] is an empty reply), body (of an HTTP error),
-and cut (close the stream early).
+phase (of a message), and cut (close the stream early).
 """
 
 import base64
 import itertools
 import json
 import time
+from types import MappingProxyType
 
 from mocks.server import Api, Handler, strings
 
@@ -49,7 +50,13 @@ class _Handler(Handler):
         elif self.route.endswith("/responses"):
             self.send_json(426, {})  # a WebSocket attempt; 426 makes Codex use HTTP at once
         elif self.route.endswith("/usage"):
-            self.send_json(*((200, _usage(*self.api.used)) if self.api.used else (500, {})))
+            self.send_json(
+                *(
+                    (200, {**_usage(*self.api.used), **self.api.plan})
+                    if self.api.used
+                    else (500, {})
+                )
+            )
         elif self.route.endswith("/accounts/check"):
             origin = self.api.url.replace("http:", "https:")  # Codex insists on https here
             account = {"id": "acct-mock", "workspace_backend_origin": origin}
@@ -101,7 +108,7 @@ def _output(step, number):
         "type": "message",
         "id": f"msg_{number}",
         "role": "assistant",
-        "phase": "final_answer",
+        "phase": step.get("phase", "final_answer"),
     }
     return [{**message, "content": [{"type": "output_text", "text": text}]}]
 
@@ -129,6 +136,7 @@ def _usage(primary, secondary):
 class OpenAI(Api):
     handler = _Handler
     used = (42, 7)  # percent of the two windows; None makes the usage route fail
+    plan = MappingProxyType({})  # what else that route says, or says instead
 
     def config(self, chatgpt=False, top="", tables=""):
         """A config.toml that sends Codex here."""

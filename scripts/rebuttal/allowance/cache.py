@@ -18,6 +18,7 @@ from rebuttal.allowance.readings import (
 from rebuttal.errors import Json
 from rebuttal.paths import read_cache, write_private
 from rebuttal.store import locks
+from rebuttal.text import dig
 
 _LOGGED_OUT_SECONDS = 5  # someone told to log in tries again at once
 _REPORT_SECONDS = 900  # how long a turn's windows outweigh a poll that may be older
@@ -45,10 +46,10 @@ class Cache:
         def due(entries: Json) -> list[str]:
             return [name for name, key in self._keys.items() if not is_fresh(entries.get(key, {}))]
 
-        entries = read_cache(self._file)
+        entries = self._load()
         if due(entries):
             with locks.holding(self._lock):
-                entries = read_cache(self._file)
+                entries = self._load()
                 if names := due(entries):
                     for name, reading in poll(names).items():
                         entry = entries.setdefault(self._keys[name], {})
@@ -58,8 +59,10 @@ class Cache:
 
     def note_turn(self, name: str, windows: tuple[Window, ...], hit_limit: bool) -> None:
         """Keep the windows that a turn reported. A limit that was hit ends the cached reading."""
+        if name not in self._keys:  # a reviewer with its own endpoint, or a CLI that is gone
+            return
         with locks.holding(self._lock):
-            entries = read_cache(self._file)
+            entries = self._load()
             entry = entries.setdefault(self._keys[name], {"at": time.time()})
             if windows:
                 entry["reported"] = Reading(METERED, time.time(), windows, "turn").to_json()
@@ -67,13 +70,17 @@ class Cache:
                 entry.pop("polled", None)
             self._save(entries)
 
+    def _load(self) -> Json:
+        entries = read_cache(self._file).items()
+        return {key: entry for key, entry in entries if dig(entry, float, "at")}
+
     def _save(self, entries: Json) -> None:
         recent = {key: e for key, e in entries.items() if e.get("at", 0) > time.time() - 3600}
         write_private(self._file, json.dumps(recent))
 
 
 def _reading(entry: Json, key: str) -> Reading | None:
-    with suppress(KeyError, TypeError):
+    with suppress(KeyError, TypeError, ValueError):
         return Reading.from_json(entry[key])
     return None
 

@@ -9,6 +9,7 @@ from rebuttal.allowance.readings import (
     MISSING,
     UNKNOWN,
     UNMETERED,
+    UNUSABLE,
     Reading,
     Window,
     clock,
@@ -80,7 +81,7 @@ def choose(
 
 
 def assess(reading: Reading, settings: Settings, now: float) -> Standing:
-    if reading.state in (MISSING, LOGGED_OUT):
+    if reading.state in (MISSING, LOGGED_OUT, UNUSABLE):
         return Standing(ABSENT, reading.note)
     for window in reading.windows:
         if window.locked or window.remaining_percent <= settings.exhausted_percent:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rebuttal.errors import Json
 
 METERED, UNMETERED, UNKNOWN = "metered", "unmetered", "unknown"
-MISSING, LOGGED_OUT = "missing", "logged_out"
+MISSING, LOGGED_OUT, UNUSABLE = "missing", "logged_out", "unusable"
 _LAST_SECOND = 32_000_000_000  # the year 2984; later is a mistake, and overflows `time`
 
 
@@ -51,11 +51,34 @@ class Reading(NamedTuple):
 
     @classmethod
     def from_json(cls, data: Json) -> Reading:
-        windows = (
-            Window(**{**window, "forecast": window["forecast"] and Forecast(**window["forecast"])})
-            for window in data["windows"]
+        """Raises KeyError, TypeError or ValueError unless `to_json` could have written it."""
+        reading = cls(
+            data["state"],
+            number(data["checked_at"]) or 0,
+            tuple(map(_window, data["windows"])),
+            *(str(data[key]) for key in ("source", "paid_by", "note", "warning")),
         )
-        return cls(**{**data, "windows": tuple(windows)})
+        states = (METERED,) if reading.windows else (UNMETERED, UNKNOWN, LOGGED_OUT)
+        if reading.state not in states or reading.to_json() != data:
+            raise ValueError("not a reading")
+        return reading
+
+
+def _window(data: Json) -> Window:
+    forecast = data["forecast"] and Forecast(
+        number(data["forecast"]["optimistic"]) or 0,
+        number(data["forecast"]["pessimistic"]) or 0,
+        data["forecast"]["verified"] is True,
+        moment(data["forecast"]["sampled_at"]),
+    )
+    left = min(100.0, max(0.0, number(data["remaining_percent"]) or 0))
+    return Window(
+        str(data["name"]), left, moment(data["resets_at"]), data["locked"] is True, forecast or None
+    )
+
+
+def is_spent(windows: tuple[Window, ...]) -> bool:
+    return any(window.locked or window.remaining_percent <= 1 for window in windows)
 
 
 def number(value: Any) -> float | None:

@@ -11,9 +11,9 @@ from pathlib import Path
 from rebuttal.cli import output
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import BUNDLE, PACKAGE
-from rebuttal.providers import codex_config, process
+from rebuttal.providers import codex_config
 from rebuttal.providers.codex import Codex
-from rebuttal.text import dig, json_object
+from rebuttal.text import dig
 
 _SERVER = "devils-advocate"
 _OURS = "source: rebuttal"  # in each skill's frontmatter, so a copy made by hand is known too
@@ -88,12 +88,10 @@ def _is_our_server(server: Json) -> bool:
 
 def _registered() -> Json | None:
     codex = Codex()
-    if not (executable := codex.executable()):
+    if not codex.executable():
         raise RebuttalError("unavailable", f"codex is not on PATH. Run `{codex.install_command}`.")
     codex_config.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    command = [executable, "mcp", "get", _SERVER, "--json", "-c", "features.plugins=false"]
-    server = json_object(process.output(command, Path("/"), 30))
-    return server and dict(dig(server, dict, "transport"))
+    return dig(_ask("config/read", {}, "read"), dict, "config", "mcp_servers", _SERVER) or None
 
 
 def _configure(server: Json | None) -> None:
@@ -103,8 +101,13 @@ def _configure(server: Json | None) -> None:
         "value": server,
         "mergeStrategy": "upsert" if server else "replace",
     }
-    answer = Codex().call(Path("/"), 30, {"config/value/write": edit}).get("config/value/write", {})
-    if "result" not in answer:
-        cause = dig(answer, str, "error", "message") or "no answer"
+    _ask("config/value/write", edit, "change")
+
+
+def _ask(method: str, parameters: Json, verb: str) -> Json:
+    answers, complaint = Codex().call(Path("/"), 30, {method: parameters})
+    if "result" not in answers.get(method, {}):
+        cause = dig(answers, str, method, "error", "message") or complaint.strip() or "no answer"
         fix = "Run `codex mcp list` to see what is wrong with it."
-        raise RebuttalError("install", f"Codex could not change its config.toml ({cause}). {fix}")
+        raise RebuttalError("install", f"Codex could not {verb} its config.toml ({cause}). {fix}")
+    return dict(dig(answers, dict, method, "result"))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rebuttal import settings
 from rebuttal.allowance import brrainztools, policy
-from rebuttal.allowance.readings import LOGGED_OUT, Reading
+from rebuttal.allowance.readings import Reading
 from rebuttal.errors import Json, RebuttalError, explain
 from rebuttal.model.settings import Settings
 from rebuttal.paths import config_file, state_folder, version
@@ -78,22 +78,23 @@ def _version(provider: Provider) -> Check:
     name, fix = provider.name, f"Run `{provider.install_command}`."
     if not (executable := provider.executable()):
         return Check(PROBLEM, f"{name} is not on PATH. {fix}")
-    found = re.search(r"\d+\.\d+\.\d+", process.output([executable, "--version"], Path("/"), 20))
-    if not found:
+    # A wrapper's banner comes first, and may hold a version of its own.
+    printed = process.output([executable, "--version"], Path("/"), 20)
+    if not (found := re.findall(r"\d+\.\d+\.\d+", printed)):
         return Check(PROBLEM, f"{executable} does not say its version. {fix}")
-    text = f"{name} {found[0]} (oldest supported: {provider.oldest_version})"
-    actual, oldest = ([*map(int, v.split("."))] for v in (found[0], provider.oldest_version))
+    text = f"{name} {found[-1]} (oldest supported: {provider.oldest_version})"
+    actual, oldest = ([*map(int, v.split("."))] for v in (found[-1], provider.oldest_version))
     return Check(OK, text) if actual >= oldest else Check(PROBLEM, f"{text} is too old. {fix}")
 
 
 def _login(provider: Provider, reading: Reading, rules: Settings) -> Iterator[Check]:
-    if reading.state == LOGGED_OUT:
-        yield Check(PROBLEM, f"{provider.name} {reading.note}")
+    standing = policy.assess(reading, rules, time.time())
+    if standing.level == policy.ABSENT:
+        yield Check(PROBLEM, f"{provider.name} {standing.reason}")
         return
     if reading.paid_by:
         yield Check(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")
     if reading.warning:
         yield Check(NOTE, reading.warning)
-    standing = policy.assess(reading, rules, time.time())
     level = {policy.HEALTHY: OK, policy.BARRED: PROBLEM}.get(standing.level, NOTE)
     yield Check(level, f"{provider.name} {standing.reason}")

@@ -18,12 +18,17 @@ CREDENTIAL_FILES = (
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
 )
 CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg")
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
+# Templates, and source code such as .env.ts, which is masked like any other.
+_HARMLESS_ENDINGS = (
+    *(".example", ".sample", ".template", ".dist", ".md"),
+    *(".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".py", ".rb", ".go", ".rs"),
+)
 _UNDER_HOME = (
     *CREDENTIAL_FOLDERS,
     *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".env", ".vault-token"),
     *(".kube", ".azure", ".docker/config.json", ".config/gh", ".config/gcloud"),
     *(".config/git/credentials", ".cargo/credentials.toml", "Library/Keychains"),
+    ".brrainztools",
 )
 
 
@@ -34,9 +39,12 @@ def _credential_names() -> re.Pattern[str]:
 
 def is_credential(path: str) -> bool:
     *folders, name = path.lower().split("/")
-    if any(folder in CREDENTIAL_FOLDERS for folder in folders):
-        return True
-    return bool(_credential_names().match(name)) and not name.endswith(_TEMPLATES)
+    return any(folder in CREDENTIAL_FOLDERS for folder in folders) or is_credential_name(name)
+
+
+def is_credential_name(name: str) -> bool:
+    name = name.lower()
+    return bool(_credential_names().match(name)) and not name.endswith(_HARMLESS_ENDINGS)
 
 
 def private_paths(extra: list[Path]) -> list[Path]:

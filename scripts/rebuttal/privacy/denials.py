@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from rebuttal.paths import project_of
-from rebuttal.privacy import credentials
+from rebuttal.privacy import credentials, searching
 
 
 class Denials:
@@ -26,63 +26,93 @@ class Denials:
             {
                 os.path.normpath(os.path.join(glob.escape(str(place)), reading))
                 for entry in entries
-                for reading in (entry, glob.escape(entry))  # app/[id] may be a name
+                for reading in (entry, entry.replace("[", "[[]"))  # app/[id] may be a name
                 for place in places
             }
         )
 
     @cached_property
-    def _private(self) -> list[Path]:
-        """Less any path that would hide the whole project."""
-        paths = credentials.private_paths([*self._logins, *_matches(self._patterns)])
-        return [path for path in paths if not (self._root and self._root.is_relative_to(path))]
+    def _private(self) -> set[Path]:
+        """What is known without a walk, less any path that would hide the whole project."""
+        named = [Path(path) for p in self._patterns if not _is_deep(p) for path in glob.glob(p)]
+        paths = credentials.private_paths([*self._logins, *named])
+        return {path for path in paths if not (self._root and self._root.is_relative_to(path))}
+
+    @cached_property
+    def _globs(self) -> list[list[str]]:
+        """Split at slashes. The folder that a `**` starts from may be a link."""
+        patterns = {*self._patterns}
+        for head, _, tail in (p.partition("/**") for p in self._patterns if _is_deep(p)):
+            patterns |= {f"{glob.escape(os.path.realpath(h))}/**{tail}" for h in glob.glob(head)}
+        root = str(self._root or "").split("/")
+        split = (pattern.split("/") for pattern in patterns)
+        return [parts for parts in split if not searching.covers(parts, root)]
 
     def is_private(self, path: Path) -> bool:
-        """For a resolved path anywhere on the machine."""
+        """For a resolved path anywhere on the machine, whether or not it exists."""
         text = f"{path}/"
-        return any(text.startswith(f"{private}/") for private in self._private)
+        if any(text.startswith(f"{private}/") for private in self._private):
+            return True
+        return any(searching.covers(parts, str(path).split("/")) for parts in self._globs)
 
     def withholds(self, name: str) -> bool:
         """For a path in the project, whether or not the working tree has it."""
         in_git = name.lower().split("/")[0] == ".git"  # its config can hold a token
-        path = Path(self._root or "", name)
-        if in_git or credentials.is_credential(name) or self.is_private(path):
-            return True
-        # A glob finds no deleted file, yet its patch holds all of it. This match errs wide.
-        shapes = [pattern.replace("**/", "*") for pattern in self._patterns]
-        is_match = any(fnmatchcase(f"{path}/", f"{shape}/*") for shape in shapes)
-        return is_match and not os.path.lexists(path)
+        is_credential = in_git or credentials.is_credential(name)
+        return is_credential or self.is_private(Path(self._root or "", name))
 
     def paths(self, folder: Path) -> list[Path]:
-        """What to deny to a process that works in `folder`: the project, or an export of it."""
-        denied = [*self._private, *self._credentials_nearby()]
-        if self._root and folder != self._root:
-            denied += self._private_in_export(self._root, folder)
+        """What to deny to a process that works in `folder`: the project, or an export of it.
+
+        Each path exists and is resolved. One may lie inside another.
+        """
+        denied, patterns = {*self._private}, self._patterns
+        root, trees = self._root, [_searched_top(self._root)] if self._root else []
+        if root and not folder.is_relative_to(root):
+            trees.append(folder)
+            denied |= {folder / p.relative_to(root) for p in denied if p.is_relative_to(root)}
+            old, new = (f"{glob.escape(str(place))}/" for place in (root, folder))
+            patterns = patterns + [new + p[len(old) :] for p in patterns if p.startswith(old)]
             # The working tree is another version. Under a name that reads as a glob, Codex would
             # deny it file by file, and its sandbox fails on thousands.
-            if not set("[]*?") & set(str(self._root)):
-                denied.append(self._root)
-        return [path for path in denied if path.exists() and not folder.is_relative_to(path)]
+            if not set("[]*?") & set(str(root)):
+                denied.add(root)
 
-    def _private_in_export(self, root: Path, export: Path) -> list[Path]:
-        """The export's copies of private paths, and matches that only this version has."""
-        copies = [export / p.relative_to(root) for p in self._private if p.is_relative_to(root)]
-        old, new = (f"{glob.escape(str(folder))}/" for folder in (root, export))
-        return copies + _matches(new + p[len(old) :] for p in self._patterns if p.startswith(old))
-
-    def _credentials_nearby(self) -> list[Path]:
-        """What a pattern under the root misses: where links lead, and the repository's top."""
-        if not self._root:
-            return []
-        folders = {self._root, project_of(self._root)}
-        paths = (folder / name for folder in folders for name in os.listdir(folder))
-        missed = (
-            p
-            for p in paths
-            if credentials.is_credential(p.name) and (p.parent != self._root or p.is_symlink())
-        )
-        return [Path(os.path.realpath(path)) for path in missed]
+        found, others = {*_matches(patterns)}, Counter[str]()
+        for tree in trees:
+            secret, counts = searching.credentials_under(tree, {str(p) for p in denied - {root}})
+            found.update(secret)
+            others.update(counts)
+        found = searching.thinned(_resolved(found, folder), others, folder)
+        return sorted(_resolved(denied, folder) | found)
 
 
-def _matches(patterns: Iterable[str]) -> list[Path]:
-    return [Path(match) for pattern in patterns for match in glob.glob(pattern, recursive=True)]
+def _searched_top(root: Path) -> Path:
+    """The whole repository, unless that is a home folder kept in git."""
+    top = project_of(root)
+    return root if Path.home().is_relative_to(top) else top
+
+
+def _resolved(paths: set[Path], folder: Path) -> set[Path]:
+    real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}
+    # A link to /dev/null is how some people empty a file.
+    return {p for p in real if not folder.is_relative_to(p) and not p.is_char_device()}
+
+
+def _is_deep(pattern: str) -> bool:
+    return "**" in pattern.split("/")
+
+
+def _matches(patterns: Sequence[str]) -> Iterator[Path]:
+    """As `glob`, but `**` follows no link, and patterns that start alike share one walk."""
+    tails: dict[str, list[list[str]]] = {}
+    for pattern in patterns:
+        if not _is_deep(pattern):
+            yield from map(Path, glob.glob(pattern))
+            continue
+        parts = pattern.split("/")
+        start = parts.index("**")
+        for top in filter(os.path.isdir, glob.glob("/".join(parts[:start]) + "/")):
+            tails.setdefault(top, []).append(parts[start:] + ["*"] * (parts[-1] == "**"))
+    for top, globs in tails.items():
+        yield from searching.matches_under(top, globs)

@@ -13,6 +13,7 @@ from rebuttal.allowance.readings import LOGGED_OUT, Reading, Window
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
 from rebuttal.paths import stamp
+from rebuttal.text import one_line
 
 SEAT_VARIABLE = "REBUTTAL_SEAT"  # set for every CLI that we start, so that it cannot start us
 # They tie a process to the host's session, and one of them lets it message the host.
@@ -21,6 +22,7 @@ _HOST_VARIABLES = (
     *("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "AI_AGENT"),
     *("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
 )
+NO_ANSWER = "did not say whether it can be isolated. Check that it starts, with `rebuttal doctor`"
 
 
 class Request(NamedTuple):
@@ -37,6 +39,7 @@ class Request(NamedTuple):
     spool: Path  # for files that the CLI needs
     scratch: Path  # the one folder in which the seat's commands may write; it may not exist yet
     reviewer: Reviewer
+    project: Path | None = None  # whose rules hold, also where `folder` is an export of it
 
 
 class Invocation(NamedTuple):
@@ -46,7 +49,8 @@ class Invocation(NamedTuple):
 
 
 class Failure(NamedTuple):
-    # login, model, usage_limit, network, timeout, lost_conversation, too_long, empty or provider
+    # login, model, usage_limit, network, timeout, lost_conversation, too_long, empty, isolation
+    # or provider
     kind: str
     message: str
 
@@ -62,6 +66,9 @@ class Answer(NamedTuple):
     could_read: bool | None = None  # whether any of its reads worked; None if it tried none
     windows: tuple[Window, ...] = ()
     warnings: tuple[str, ...] = ()
+    read_fault: str = ""  # why none of its reads worked
+    effort: str | None = None  # the one that was used, where the CLI tells
+    is_default_effort: bool = False  # nobody chose it
 
 
 class Provider(ABC):
@@ -77,7 +84,19 @@ class Provider(ABC):
 
     @abstractmethod
     def invocation(self, request: Request) -> Invocation:
-        """How to run one isolated, read-only turn."""
+        """How to run one isolated, read-only turn. Raises if isolation cannot be had."""
+
+    def obstacle(self, folder: Path, reviewer: Reviewer | None = None, seconds: float = 30) -> str:
+        """Why it cannot be isolated, with the fix, as a phrase to follow its name. Else empty."""
+        return ""
+
+    def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
+        """The variable that the reviewer's own endpoint needs, if any."""
+        return ""
+
+    @abstractmethod
+    def destination(self, reviewer: Reviewer) -> str:
+        """A short name of where the reviewer's turns go."""
 
     @abstractmethod
     def read(self, stdout: str, stderr: str) -> Answer:
@@ -89,7 +108,7 @@ class Provider(ABC):
 
     @abstractmethod
     def login_files(self) -> list[Path]:
-        """Files that change with the login. We look at their times and never open them."""
+        """Files that change with the login. Their times tell one login from the next."""
 
     @abstractmethod
     def private_paths(self) -> list[Path]:
@@ -119,8 +138,22 @@ def environment(**variables: str) -> dict[str, str]:
     return {**kept, SEAT_VARIABLE: "1", **variables}
 
 
+def origin(url: str) -> str:
+    """A URL's scheme, host and port, without the parts that can hold a credential."""
+    return re.sub(r"^(\w+://)?(?:[^/?#]*@)?([^/?#]*).*", r"\1\2", url.strip(), flags=re.DOTALL)
+
+
 def classify(message: str, patterns: dict[str, str]) -> Failure:
     kinds = (
         kind for kind, pattern in patterns.items() if re.search(pattern, message, re.IGNORECASE)
     )
-    return Failure(next(kinds, "provider"), message)
+    return Failure(next(kinds, "provider"), one_line(_without_keys(message), 600))
+
+
+def _without_keys(message: str) -> str:
+    """A server may quote the key that it refused, and a key's variable can have any name."""
+    for name, value in os.environ.items():
+        is_place = value.startswith("/") or "://" in value or name.upper().endswith("_PROXY")
+        if len(value.strip()) >= 8 and not is_place:
+            message = message.replace(value.strip(), f"${name}")
+    return message

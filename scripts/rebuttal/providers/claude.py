@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,13 +12,24 @@ from typing import Any
 from rebuttal.allowance import readings
 from rebuttal.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.errors import Json
-from rebuttal.privacy.credentials import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
-from rebuttal.providers import process
-from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify
+from rebuttal.model.settings import Reviewer
+from rebuttal.paths import read_cache
+from rebuttal.providers import claude_rules, process
+from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify, origin
 from rebuttal.text import dig, json_lines, one_line
 
 _READ_TOOLS = ("Read", "Grep", "Glob")
 _WEB_TOOLS = ("WebSearch", "WebFetch")
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_PRIVATE_PARTS = (
+    *(".credentials.json", ".claude.json", "settings.json", "backups", "debug", "history.jsonl"),
+    *("projects", "sessions", "session-env", "shell-snapshots", "file-history", "paste-cache"),
+)
+_CLOUDS = {
+    "BEDROCK": "Amazon Bedrock",
+    "VERTEX": "Google Vertex AI",
+    "FOUNDRY": "Microsoft Foundry",
+}
 _ERROR_KINDS = {
     "authentication_failed": "login",
     "billing_error": "usage_limit",
@@ -36,7 +46,7 @@ _ERROR_TEXTS = {
 
 class Claude(Provider):
     name = "claude"
-    oldest_version = "2.1.358"
+    oldest_version = "2.1.248"
     install_command = "npm install -g @anthropic-ai/claude-code"
     login_command = "claude auth login"
     efforts = ("low", "medium", "high", "xhigh", "max")
@@ -54,16 +64,32 @@ class Claude(Provider):
         return [self._home() / ".credentials.json", self._home() / "settings.json"]
 
     def private_paths(self) -> list[Path]:
-        return [self._home(), *self.login_files(), Path.home() / ".claude.json"]
+        # The parts are named too, for when the project lies in this folder.
+        parts = (self._home() / name for name in _PRIVATE_PARTS)
+        usual = (Path.home() / name for name in (".claude", ".claude.json", ".claude.json.backup"))
+        return [self._home(), *parts, *usual]
+
+    def destination(self, reviewer: Reviewer) -> str:
+        variables = {**os.environ}
+        managed = (Path(folder, "managed-settings.json") for folder in _MANAGED_FOLDERS)
+        for file in (self._home() / "settings.json", *managed):
+            variables.update(dig(read_cache(file), dict, "env"))
+        for key, cloud in _CLOUDS.items():
+            if str(variables.get(f"CLAUDE_CODE_USE_{key}")).lower() in ("1", "true", "yes", "on"):
+                return origin(dig(variables, str, f"ANTHROPIC_{key}_BASE_URL")) or cloud
+        return origin(dig(variables, str, "ANTHROPIC_BASE_URL")) or "Anthropic"
 
     def _isolated(self) -> list[str]:
         # --restricted keeps reads inside the folder whatever the user's allow rules say, but
         # drops their settings; --settings brings back their model, deny rules and key helper.
         settings = self._home() / "settings.json"
+        # With this file the flag is fatal, and the two modes keep its servers off anyway.
+        is_managed = any(os.path.exists(f"{place}/managed-mcp.json") for place in _MANAGED_FOLDERS)
         return [
             *(self.executable() or self.name, "-p", "--safe-mode", "--restricted"),
             *(("--settings", str(settings)) if settings.is_file() else ()),
-            *("--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk"),
+            *(() if is_managed else ("--strict-mcp-config",)),
+            *("--disable-slash-commands", "--permission-mode", "dontAsk"),
             *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
         ]
 
@@ -81,7 +107,7 @@ class Claude(Provider):
         arguments = [
             *self._isolated(),
             *(word for pair in options.items() if pair[1] is not None for word in map(str, pair)),
-            *("--disallowedTools", *_deny_rules(request.hidden)),
+            *("--disallowedTools", *claude_rules.denied(request)),
         ]
         variables = {
             "CLAUDE_CODE_MAX_RETRIES": "0",
@@ -105,11 +131,13 @@ class Claude(Provider):
         fresh = sum(
             dig(result, int, "usage", k) for k in ("input_tokens", "cache_creation_input_tokens")
         )
+        could_read, read_fault = _reads(events)
         answer = Answer(
             conversation=dig(init, str, "session_id") or None,
             model=model or None,
             tokens=(fresh + cached, cached, dig(result, int, "usage", "output_tokens")),
-            could_read=_could_read(events),
+            could_read=could_read,
+            read_fault=read_fault,
             windows=windows,
         )
         if asked.split("[")[0] not in model and model not in asked:
@@ -120,12 +148,12 @@ class Claude(Provider):
         if result.get("is_error") is False:
             return answer._replace(text=_reply(result, events))
         errors = " ".join(map(str, dig(result, list, "errors")))
-        message = one_line(dig(result, str, "result") or errors or stderr[-2000:], 600)
+        failure = classify(dig(result, str, "result") or errors or stderr[-2000:], _ERROR_TEXTS)
         if kind := _ERROR_KINDS.get(dig(last_message, str, "error")):
             resets = [w.resets_at for w in windows if w.locked and w.resets_at]
             reset = f" It resets {readings.clock(max(resets))}." if resets else ""
-            return answer._replace(failure=Failure(kind, (message or kind) + reset))
-        return answer._replace(failure=classify(message, _ERROR_TEXTS)) if message else answer
+            return answer._replace(failure=Failure(kind, (failure.message or kind) + reset))
+        return answer._replace(failure=failure) if failure.message else answer
 
     def allowance(self, folder: Path, seconds: float) -> Reading:
         requests: dict[str, Json] = {
@@ -142,7 +170,7 @@ class Claude(Provider):
             ],
             lambda message: dig(message, str, "response", "request_id"),
             set(requests),
-        )
+        ).answers
         account = dig(answers, dict, "account", "response", "response", "account")
         return self.reading(account, dig(answers, dict, "usage", "response", "response"))
 
@@ -152,8 +180,14 @@ class Claude(Provider):
         service = dig(account, str, "apiProvider")
         if usage.get("rate_limits_available") is not False:
             plan = one_line(f"{dig(usage, str, 'subscription_type')} subscription") if usage else ""
-            if windows := tuple(_polled_windows(dig(usage, dict, "rate_limits"))):
+            limits = dig(usage, dict, "rate_limits")
+            windows = tuple(_polled_windows(limits))
+            if readings.is_spent(windows) and _has_credits(dig(limits, dict, "extra_usage")):
+                return Reading(readings.UNMETERED, now, paid_by=f"extra usage, beyond the {plan}")
+            if windows:
                 return Reading(readings.METERED, now, windows, paid_by=plan)
+            if limits and not any(limits[name] for name in limits if name != "extra_usage"):
+                return Reading(readings.UNMETERED, now, paid_by=plan)  # a plan without windows
             return Reading(readings.UNKNOWN, now, paid_by=plan, note="the CLI reported no usage")
         if key:
             outranks = token == "claude.ai" and key == self.key_variable
@@ -166,13 +200,6 @@ class Claude(Provider):
         return Reading(readings.UNMETERED, now, paid_by=f"token ({token})" if token else "token")
 
 
-def _deny_rules(hidden: list[Path]) -> list[str]:
-    """A leading // makes a rule absolute. The rest is a gitignore pattern."""
-    paths = [re.sub(r"[\[\]*?(),\\]", "?", str(path)) for path in hidden]
-    patterns = [f"/**/{name}" for name in (*CREDENTIAL_FILES, *CREDENTIAL_FOLDERS, ".git/config")]
-    return [f"Read(/{pattern})" for pattern in (*patterns, *paths)]
-
-
 def _blocks(events: list[Json], kind: str) -> list[Json]:
     blocks = (block for event in events for block in dig(event, list, "message", "content"))
     return [block for block in blocks if dig(block, str, "type") == kind]
@@ -182,10 +209,16 @@ def _is_reply(tool_use: Json) -> bool:
     return tool_use.get("name") == "StructuredOutput"
 
 
-def _could_read(events: list[Json]) -> bool | None:
+def _reads(events: list[Json]) -> tuple[bool | None, str]:
+    """Whether any read worked, and if none did, why. A search that finds nothing is no error."""
     reads = [b.get("id") for b in _blocks(events, "tool_use") if b.get("name") in _READ_TOOLS]
-    failed = [b.get("tool_use_id") for b in _blocks(events, "tool_result") if b.get("is_error")]
-    return any(read not in failed for read in reads) if reads else None
+    results = [b for b in _blocks(events, "tool_result") if b.get("tool_use_id") in reads]
+    if not results:
+        return None, ""
+    if not all(result.get("is_error") for result in results):
+        return True, ""
+    complaint = dig(results[0], str, "content").replace("<tool_use_error>", "")
+    return False, one_line(complaint.replace("</tool_use_error>", "")) or "its reads were refused"
 
 
 def _reply(result: Json, events: list[Json]) -> str:
@@ -199,6 +232,10 @@ def _reply(result: Json, events: list[Json]) -> str:
         elif event.get("type") == "assistant":
             texts += [dig(block, str, "text") for block in _blocks([event], "text")]
     return "\n\n".join(dict.fromkeys(texts)) or dig(result, str, "result")
+
+
+def _has_credits(extra_usage: Json) -> bool:
+    return extra_usage.get("is_enabled") is True and remaining(extra_usage.get("utilization")) != 0
 
 
 def _polled_windows(rate_limits: Json) -> Iterator[Window]:

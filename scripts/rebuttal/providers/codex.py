@@ -13,25 +13,29 @@ from typing import Any
 
 from rebuttal.allowance import readings
 from rebuttal.allowance.readings import Reading, Window, moment, remaining
-from rebuttal.errors import Json
-from rebuttal.paths import write_private
-from rebuttal.providers import codex_config, process
-from rebuttal.providers.base import Answer, Invocation, Provider, Request, classify
-from rebuttal.text import dig, json_lines, one_line
+from rebuttal.errors import Json, RebuttalError
+from rebuttal.model.settings import Reviewer
+from rebuttal.paths import private_folder, state_folder, write_private
+from rebuttal.providers import (
+    codex_config,
+    codex_output,
+    codex_policy,
+    codex_sandbox,
+    memo,
+    process,
+)
+from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
+from rebuttal.text import dig, json_object, one_line
 
-_ERROR_TEXTS = {
-    "lost_conversation": r"no rollout found",
-    "login": r"\b401\b|unauthorized|not logged in|(?:log|sign) ?in again|refresh token",
-    "usage_limit": r"usage limit|quota exceeded|\b429\b|rate.limit|out of credits",
-    "too_long": r"context window|maximum length",
-    "model": r"model_not_found|\bmodel\b.*not (?:found|supported|exist)|(?:unknown|invalid) model",
-    "network": r"high demand|disconnected|connect|idle timeout|network|timed out|status:? 5\d\d",
-}
+_PRIVATE_PARTS = (
+    *("auth.json", ".credentials.json", "config.toml", ".env", "history.jsonl", "log", "memories"),
+    *("sessions", "archived_sessions", "session_index.jsonl", "shell_snapshots"),
+)
 
 
 class Codex(Provider):
     name = "codex"
-    oldest_version = "0.177.3"
+    oldest_version = "0.149.1"
     install_command = "npm install -g @openai/codex"
     login_command = "codex login"
     efforts = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent")
@@ -59,14 +63,38 @@ class Codex(Provider):
     def private_paths(self) -> list[Path]:
         # The parts are named too, for when the project or the binary lies in this folder.
         home = codex_config.home()
-        parts = (".credentials.json", ".env", "sessions", "shell_snapshots", "history.jsonl")
-        return [home, *self.login_files(), *(home / name for name in parts)]
+        databases = Path(os.environ.get("CODEX_SQLITE_HOME") or home).glob("*.sqlite*")
+        return [home, Path.home() / ".codex", *(home / name for name in _PRIVATE_PARTS), *databases]
+
+    def _program(self) -> str:
+        return self.executable() or self.name
+
+    def obstacle(self, folder: Path, reviewer: Reviewer | None = None, seconds: float = 30) -> str:
+        reviewer = reviewer or Reviewer(self.name, self.name)
+        return codex_policy.inspect(self._program(), reviewer, folder, seconds).obstacle
+
+    def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
+        return codex_policy.inspect(self._program(), reviewer, folder).key_variable
+
+    def destination(self, reviewer: Reviewer) -> str:
+        if url := codex_config.own_url(reviewer):
+            return origin(url)
+        found = codex_policy.inspect(self._program(), reviewer, private_folder(state_folder()))
+        return found.destination or reviewer.provider or "Codex's provider"
 
     def invocation(self, request: Request) -> Invocation:
-        executable = self.executable() or self.name
+        program, reviewer = self._program(), request.reviewer
+        found = codex_policy.inspect(program, reviewer, request.folder)
+        if found.obstacle:
+            raise RebuttalError("isolation", f"{self.name} {found.obstacle}.")
+        values = {
+            **found.overrides(reviewer, request.folder),
+            **codex_sandbox.overrides(program, request, found.histories),
+            **_turn_overrides(request, found),
+        }
         # None of this outlasts a turn, so a resumed one repeats it all.
-        arguments = [executable, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
-        arguments += ["-C", str(request.folder), *codex_config.overrides(executable, request)]
+        arguments = [program, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
+        arguments += ["-C", str(request.folder), *codex_config.flags(values)]
         if request.model:
             arguments += ["-m", request.model]
         if request.schema:
@@ -74,54 +102,34 @@ class Codex(Provider):
             arguments += ["--output-schema", str(request.spool / "schema.json")]
         if request.conversation:
             arguments += ["resume", request.conversation]
-        return Invocation([*arguments, "-"], request.prompt, {})
+        is_key_foreign = reviewer.has_own_endpoint and found.key_variable != self.key_variable
+        variables = {self.key_variable: ""} if is_key_foreign else {}
+        return Invocation([*arguments, "-"], request.prompt, variables)
 
     def read(self, stdout: str, stderr: str) -> Answer:
-        events = list(json_lines(stdout))
-        latest = {str(event.get("type")): event for event in events}
-        thread = dig(latest, str, "thread.started", "thread_id")
-        if not re.fullmatch(r"[0-9a-f-]{36}", thread):
-            thread = ""  # resuming anything else would silently start a new thread
-        if "turn.completed" not in latest:
-            message = dig(latest, str, "turn.failed", "error", "message")
-            message = one_line(
-                message or dig(latest, str, "error", "message") or stderr[-600:], 600
-            )
-            failure = classify(message, _ERROR_TEXTS) if message else None
-            return Answer(failure=failure, conversation=thread or None)
+        answer = codex_output.read(stdout, stderr)
+        if not answer.model or answer.effort:
+            return answer
+        default = self._default_efforts().get(answer.model)
+        return answer._replace(effort=default, is_default_effort=bool(default))
 
-        items = [dig(e, dict, "item") for e in events if e.get("type") == "item.completed"]
-        texts = [dig(item, str, "text") for item in items if item.get("type") == "agent_message"]
-        exits = [item.get("exit_code") for item in items if item.get("type") == "command_execution"]
-        model, tried_to_read = _from_rollout(thread)
-        usage = dig(latest, dict, "turn.completed", "usage")
-        return Answer(
-            text=texts[-1] if texts else "",
-            conversation=thread or None,
-            model=model,
-            tokens=(
-                dig(usage, int, "input_tokens"),
-                dig(usage, int, "cached_input_tokens"),
-                dig(usage, int, "output_tokens"),
-            ),
-            could_read=0 in exits if exits or tried_to_read else None,
-        )
+    def _default_efforts(self) -> Json:
+        def ask() -> Json:
+            command = [self._program(), "debug", "models", "--bundled"]
+            printed = process.output(command, Path("/"), 10)
+            models = dig(json_object(printed[printed.find("{") :]), list, "models")
+            return {dig(m, str, "slug"): dig(m, str, "default_reasoning_level") for m in models}
 
-    def call(self, folder: Path, seconds: float, requests: dict[str, Any]) -> dict[str, Json]:
-        """The app server's answers to these methods, by method."""
-        hello = {"clientInfo": {"name": "rebuttal", "version": "1"}}
-        messages: list[Json] = [
-            {"id": "hello", "method": "initialize", "params": hello},
-            {"method": "initialized"},
-            *({"id": name, "method": name, "params": params} for name, params in requests.items()),
-        ]
-        command = [self.executable() or self.name, "app-server", "-c", "features.plugins=false"]
-        return process.exchange(
-            command, folder, seconds, messages, lambda m: m.get("id"), {*requests}
-        )
+        with suppress(OSError):  # a turn's answer is worth more than this detail
+            return memo.remembered("efforts", [Path(self._program())], ask)
+        return {}
+
+    def call(self, folder: Path, seconds: float, requests: dict[str, Any]) -> process.Exchange:
+        return codex_config.call(self._program(), {}, folder, seconds, requests)
 
     def allowance(self, folder: Path, seconds: float) -> Reading:
-        answers = self.call(folder, seconds, {"account/read": {}, "account/rateLimits/read": None})
+        requests: Json = {"account/read": {}, "account/rateLimits/read": None}
+        answers = self.call(folder, seconds, requests).answers
         return self.reading(
             dig(answers, dict, "account/read", "result"), answers.get("account/rateLimits/read", {})
         )
@@ -139,10 +147,53 @@ class Codex(Provider):
         if account and account.get("type") != "chatgpt":
             return Reading(readings.UNMETERED, now, paid_by="API key")
         plan = one_line(f"{dig(account, str, 'planType')} subscription") if account else ""
-        if windows := tuple(_windows(dig(usage, dict, "result"))):
+        result = dig(usage, dict, "result")
+        windows = tuple(_windows(result))
+        if readings.is_spent(windows) and _has_credits(result):
+            return Reading(readings.UNMETERED, now, paid_by=f"credits, beyond the {plan}")
+        if windows:
             return Reading(readings.METERED, now, windows, paid_by=plan)
+        if _has_no_windows(result):
+            return Reading(readings.UNMETERED, now, paid_by=plan)
         note = one_line(dig(usage, str, "error", "message"), 120) or "the CLI reported no usage"
         return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
+
+
+def _turn_overrides(request: Request, found: codex_policy.Inspection) -> Json:
+    words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
+    # One argument holds only so many; those that are spelt like a skill go first.
+    mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]
+    values: Json = {
+        # "$name" in a prompt would pull in the user's skill of that name.
+        "skills.config": [{"name": name, "enabled": False} for name in mentioned],
+        "features.shell_tool": request.reads_files,
+        "web_search": "live" if request.web else "disabled",
+        "developer_instructions": request.persona,
+    }
+    if request.reasoning:
+        values["model_reasoning_effort"] = request.reasoning
+    if found.key_variable.upper().startswith("LC_"):  # such names are let through
+        values["shell_environment_policy.exclude"] = [found.key_variable]
+    for setting in found.prompt_files:  # it can be replaced, but not unset
+        write_private(request.spool / setting, codex_policy.PROMPT_FILES[setting])
+        values[setting] = str(request.spool / setting)
+    return values
+
+
+def _has_credits(result: Json) -> bool:
+    """They pay once a window is used up, unless the workspace has capped them."""
+    limits = dig(result, dict, "rateLimits")
+    is_capped = limits.get("spendControlReached") or dig(
+        limits, str, "rateLimitReachedType"
+    ).startswith("workspace")
+    credit = dig(limits, dict, "credits")
+    return not is_capped and True in (credit.get("hasCredits"), credit.get("unlimited"))
+
+
+def _has_no_windows(result: Json) -> bool:
+    """As on an Enterprise plan. A window that cannot be read is another matter."""
+    limits = dig(result, dict, "rateLimits")
+    return bool(limits) and limits.get("primary") is None and limits.get("secondary") is None
 
 
 def _windows(result: Json) -> Iterator[Window]:
@@ -165,23 +216,3 @@ def _windows(result: Json) -> Iterator[Window]:
             emptiest = windows[0] if windows else Window(prefix + "account", 0)
             windows[:1] = [emptiest._replace(locked=True)]
         yield from windows
-
-
-def _from_rollout(thread: str) -> tuple[str | None, bool]:
-    """The last turn's model, and whether it ran a command.
-
-    The stream names no model and leaves out some commands that the sandbox refused, but Codex's
-    own transcript has both. A thread's id starts with its time, which names the folder.
-    """
-    with suppress(ValueError, OSError, OverflowError):
-        started = int(thread.replace("-", "")[:12], 16) / 1000
-        days = {time.strftime("%Y/%m/%d", time.localtime(started + h * 3600)) for h in (0, -24, 24)}
-        for day in days:
-            for path in (codex_config.home() / "sessions" / day).glob(f"rollout-*-{thread}.jsonl"):
-                transcript = path.read_text(encoding="utf-8", errors="replace")
-                start = transcript.rfind("\n", 0, transcript.rindex('"type":"turn_context"'))
-                turn = [dig(line, dict, "payload") for line in json_lines(transcript[start + 1 :])]
-                calls = (item for item in turn if dig(item, str, "type").endswith("_call"))
-                model = dig(turn[0], str, "model") if turn else ""
-                return model or None, any("exec_command" in json.dumps(call) for call in calls)
-    return None, False

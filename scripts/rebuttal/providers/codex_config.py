@@ -1,65 +1,86 @@
-"""The overrides that make Codex read-only and deaf to the user's own extensions."""
+"""The settings that make Codex deaf to the user's extensions, and how to pass or ask for any."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rebuttal.errors import Json, RebuttalError
-from rebuttal.paths import read_cache, stamp, state_folder, write_private
-from rebuttal.privacy.credentials import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
+from rebuttal.errors import Json
+from rebuttal.model.settings import Reviewer
 from rebuttal.providers import process
-from rebuttal.providers.base import SEAT_VARIABLE, Request
-from rebuttal.text import dig
+from rebuttal.providers.base import SEAT_VARIABLE
 
+PROFILE = "rebuttal"  # the name of our permission profile, and of a reviewer's own endpoint
 _FEATURES_OFF = (
-    *("plugins", "apps", "hooks", "unbounded_connection_retries", "memories"),
+    *("plugins", "apps", "hooks", "memories"),
     *("view_image", "image_generation"),  # these run outside the sandbox
     "shell_snapshot",  # it would copy the environment's secrets to disk
 )
-_VISIBLE_VARIABLES = ("PATH", "HOME", "USER", "SHELL", "TMPDIR", "LANG", "LC_*", SEAT_VARIABLE)
-_SERVER_LIST_SECONDS = 3600  # managed settings can change with no file that we know of
+_VISIBLE_VARIABLES = (
+    *("PATH", "HOME", "USER", "SHELL", "LANG", "LC_*", SEAT_VARIABLE),
+    *("TMPDIR", "TMPPREFIX", "BASH_ENV", "ZDOTDIR", "RIPGREP_CONFIG_PATH"),  # see codex_sandbox.py
+)
+# Where an administrator allows our profile by name, every call has to define it.
+ANY_CALL: Json = {
+    "default_permissions": PROFILE,  # `-s read-only` would override the denials
+    f"permissions.{PROFILE}.filesystem": {":root": "read"},
+    "features.plugins": False,
+}
+ISOLATION: Json = {
+    **ANY_CALL,
+    f"permissions.{PROFILE}.network.enabled": False,
+    "approvals_reviewer": "user",  # `exec` has none, so whatever needs approval is refused
+    "notify": [],
+    **{f"features.{name}": False for name in _FEATURES_OFF},
+    "features.shell_tool": False,
+    "web_search": "disabled",
+    "agents.enabled": False,
+    "project_doc_max_bytes": 0,  # the code under review does not instruct its reviewer
+    "skills.include_instructions": False,
+    "shell_environment_policy.include_only": [*_VISIBLE_VARIABLES],  # a secret can have any name
+    f"shell_environment_policy.set.{SEAT_VARIABLE}": "1",
+    "allow_login_shell": False,  # a profile would export the secrets again
+}
+# A policy may outrank these without harm.
+PREFERENCES: Json = {
+    "approval_policy": "never",
+    "features.unbounded_connection_retries": False,
+    "skills.bundled.enabled": False,
+}
+_LOCAL_PORTS = {"ollama": 11434, "lmstudio": 1234}
 
 
 def home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
 
 
-def overrides(executable: str, request: Request) -> list[str]:
-    words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
-    # One argument holds only so many; those that are spelt like a skill go first.
-    mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]
-    values: Json = {
-        "approval_policy": "never",
-        "notify": [],
-        **{f"features.{name}": False for name in _FEATURES_OFF},
-        **({} if request.reads_files else {"features.shell_tool": False}),
-        "agents.enabled": False,
-        "project_doc_max_bytes": 0,  # the code under review does not instruct its reviewer
-        "skills.include_instructions": False,
-        "skills.bundled.enabled": False,
-        # "$name" in a prompt would pull in the user's skill of that name.
-        "skills.config": [{"name": name, "enabled": False} for name in mentioned],
-        "mcp_servers": {name: {"enabled": False} for name in _servers(executable, request.folder)},
-        "model_providers": {
-            name: {"request_max_retries": 0, "stream_max_retries": 0}
-            for name in _custom_providers()
-        },
-        "shell_environment_policy.include_only": _VISIBLE_VARIABLES,  # a secret can have any name
-        f"shell_environment_policy.set.{SEAT_VARIABLE}": "1",
-        "allow_login_shell": False,  # a profile would export the secrets again
-        # In place of `-s read-only`, which would override the denials.
-        "default_permissions": "rebuttal",
-        "permissions.rebuttal.filesystem": _filesystem(executable, request),
-        "web_search": "live" if request.web else "disabled",
-        "developer_instructions": request.persona,
-        **({"model_reasoning_effort": request.reasoning} if request.reasoning else {}),
-    }
+def distrust(folder: Path) -> Json:
+    """Leaves out the project's .codex/config.toml: a change may not configure its own review."""
+    places = (folder, *folder.parents)
+    return {"projects": {str(place): {"trust_level": "untrusted"} for place in places}}
+
+
+def own_url(reviewer: Reviewer) -> str | None:
+    """Codex's two local providers cannot be told to give up soon, so we define them anew."""
+    if port := _LOCAL_PORTS.get(reviewer.provider or ""):
+        usual = f"http://localhost:{os.environ.get('CODEX_OSS_PORT') or port}/v1"
+        return reviewer.base_url or os.environ.get("CODEX_OSS_BASE_URL") or usual
+    return reviewer.base_url
+
+
+def endpoint(reviewer: Reviewer) -> tuple[str, Json]:
+    """The id of the reviewer's own provider, if any, and what we define of it."""
+    # Codex reads the key by itself.
+    definition: Json = {"env_key": reviewer.key_variable} if reviewer.key_variable else {}
+    definition["requires_openai_auth"] = False
+    if url := own_url(reviewer):
+        return PROFILE, {**definition, "name": PROFILE, "base_url": url, "wire_api": "responses"}
+    return (reviewer.provider, definition) if reviewer.provider else ("", {})
+
+
+def flags(values: Json) -> list[str]:
     return [word for key, value in values.items() for word in ("-c", f"{key}={toml(value)}")]
 
 
@@ -71,61 +92,18 @@ def toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _filesystem(executable: str, request: Request) -> Json:
-    # The sandbox starts Codex's own binary, and helper links in a folder that can be let back in.
-    binary, helpers = Path(executable).resolve(), home().resolve() / "tmp"
-    denied = [path for path in request.hidden if not binary.is_relative_to(path)]
-    # It cannot mask a path inside a masked folder, and each mask costs about 5 ms.
-    hidden = [path for path in denied if not any(above in denied for above in path.parents)]
-    patterns = (*CREDENTIAL_FILES, *(f"{folder}/**" for folder in CREDENTIAL_FOLDERS))
-    return {
-        ":root": "read",
-        **{_spelt(path): "deny" for path in hidden},
-        **({str(helpers): "read"} if helpers.parent in hidden else {}),
-        ":workspace_roots": {f"**/{pattern}": "deny" for pattern in patterns},
+def call(
+    executable: str, values: Json, folder: Path, seconds: float, requests: dict[str, Any]
+) -> process.Exchange:
+    """The answers of a short-lived app server to these methods, by method."""
+    hello = {
+        "clientInfo": {"name": "rebuttal", "version": "1"},
+        "capabilities": {"experimentalApi": True},  # or it leaves out some requirements
     }
-
-
-def _spelt(path: Path) -> str:
-    """Codex takes a path with such characters for a glob, and a glob denies only files."""
-    text = re.sub(r"[\[\]*]", "?", str(path))
-    return f"{text}/**" if "?" in text and path.is_dir() else text
-
-
-def _servers(executable: str, folder: Path) -> list[str]:
-    """Each MCP server must be switched off by name. Asking takes 0.1 s, so the answer is kept."""
-    files = [
-        *home().glob("*.toml"),
-        *Path("/etc/codex").glob("*.toml"),
-        *(parent / ".codex/config.toml" for parent in (folder, *folder.parents)),
-        Path(executable),
+    messages: list[Json] = [
+        {"id": "hello", "method": "initialize", "params": hello},
+        {"method": "initialized"},
+        *({"id": name, "method": name, "params": params} for name, params in requests.items()),
     ]
-    key = " ".join(f"{path}@{mark}" for path in files if (mark := stamp(path)))
-    cache_file = state_folder() / "codex-servers.json"
-    oldest = time.time() - _SERVER_LIST_SECONDS
-    cache = {k: v for k, v in read_cache(cache_file).items() if dig(v, float, "at") > oldest}
-    if key not in cache:
-        command = [executable, "mcp", "list", "--json", "-c", "features.plugins=false"]
-        try:
-            names = [server["name"] for server in json.loads(process.output(command, folder, 30))]
-        except (ValueError, TypeError, KeyError) as error:
-            raise RebuttalError(
-                "provider",
-                "Codex could not list its MCP servers, so they cannot be switched off. "
-                f"Run `codex mcp list` to see why; {home() / 'config.toml'} may be broken.",
-            ) from error
-        cache[key] = {"at": time.time(), "names": names}
-        write_private(cache_file, json.dumps(cache))
-    return list(cache[key]["names"])
-
-
-def _custom_providers() -> list[str]:
-    """Retries can be capped only for these; naming a built-in provider is fatal."""
-    header = re.compile(r"""\s*\[\s*model_providers\.["']?([\w-]+)["']?\s*\]""")
-    built_in = ("openai", "ollama", "lmstudio", "amazon-bedrock")
-    with (
-        suppress(OSError),
-        (home() / "config.toml").open(encoding="utf-8", errors="replace") as file,
-    ):
-        return [match[1] for match in map(header.match, file) if match and match[1] not in built_in]
-    return []
+    command = [executable, "app-server", *flags({**ANY_CALL, **distrust(folder), **values})]
+    return process.exchange(command, folder, seconds, messages, lambda m: m.get("id"), {*requests})

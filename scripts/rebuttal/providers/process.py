@@ -12,13 +12,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import NamedTuple
 
 from rebuttal import limits
 from rebuttal.errors import Json
 from rebuttal.paths import open_private, write_private
 from rebuttal.providers.base import Invocation, environment
 from rebuttal.store import locks
-from rebuttal.text import json_lines
+from rebuttal.text import json_object
 
 STDOUT, STDERR = "stdout", "stderr"
 _GRACE_SECONDS = 2
@@ -30,6 +32,11 @@ exec 3<&0
 input=$1; shift
 exec "$@" <"$input" 3<&-
 """
+
+
+class Exchange(NamedTuple):
+    answers: dict[str, Json]
+    complaint: str  # the error with which a CLI left before it had answered
 
 
 def run_turn(
@@ -59,7 +66,7 @@ def run_turn(
             ],
             cwd=folder,
             env=environment(**invocation.variables),
-            stdin=subprocess.PIPE,
+            stdin=PIPE,
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
@@ -105,15 +112,17 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
 
 
 @contextmanager
-def _helper(arguments: list[str], folder: Path, stdin: int) -> Iterator[subprocess.Popen[bytes]]:
+def _helper(
+    arguments: list[str], folder: Path, stdin: int, stderr: int
+) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(
         arguments,
         cwd=folder,
         env=environment(),
         bufsize=0,
         stdin=stdin,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stdout=PIPE,
+        stderr=stderr,
         start_new_session=True,
     ) as process:
         try:
@@ -136,7 +145,7 @@ def _chunks(process: subprocess.Popen[bytes], seconds: float) -> Iterator[bytes]
 
 def output(arguments: list[str], folder: Path, seconds: float) -> str:
     """What a short command prints in the time allowed, whatever its exit status."""
-    with suppress(OSError), _helper(arguments, folder, subprocess.DEVNULL) as process:
+    with suppress(OSError), _helper(arguments, folder, DEVNULL, DEVNULL) as process:
         return b"".join(_chunks(process, seconds)).decode("utf-8", "replace")
     return ""
 
@@ -148,18 +157,23 @@ def exchange(
     messages: list[Json],
     answered_id: Callable[[Json], object],
     wanted: set[str],
-) -> dict[str, Json]:
+) -> Exchange:
     """Send JSON lines, and collect the answers with the wanted ids that come in time."""
     answers: dict[str, Json] = {}
-    with suppress(OSError), _helper(arguments, folder, subprocess.PIPE) as process:
+    remarks: list[str] = []
+    with suppress(OSError), _helper(arguments, folder, PIPE, subprocess.STDOUT) as process:
         if process.stdin:
-            process.stdin.write("".join(json.dumps(m) + "\n" for m in messages).encode())
+            with suppress(BrokenPipeError):
+                process.stdin.write("".join(json.dumps(m) + "\n" for m in messages).encode())
         pending = b""
         for chunk in _chunks(process, seconds):
-            lines, _, pending = (pending + chunk).rpartition(b"\n")
-            answers.update(
-                {str(answered_id(m)): m for m in json_lines(lines.decode(errors="replace"))}
-            )
+            *lines, pending = (pending + chunk).split(b"\n")
+            for line in (line.decode(errors="replace") for line in lines):
+                # A wrapper's banner need not end its line.
+                if message := json_object(line[max(line.find('{"'), 0) :]):
+                    answers[str(answered_id(message))] = message
+                else:
+                    remarks.append(line)
             if wanted <= answers.keys():
                 break
         # A CLI may be saving a refreshed login; let it leave by itself.
@@ -167,4 +181,5 @@ def exchange(
             process.stdin.close()
         for _ in _chunks(process, 1):
             pass
-    return answers
+    errors = "\n".join(remarks).partition("Error: ")[2]
+    return Exchange(answers, "" if wanted <= answers.keys() else errors)

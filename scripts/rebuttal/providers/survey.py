@@ -8,11 +8,13 @@ import threading
 import time
 from pathlib import Path
 
-from rebuttal.allowance import brrainztools
+from rebuttal.allowance import brrainztools, policy
 from rebuttal.allowance.cache import Cache
-from rebuttal.allowance.readings import MISSING, UNKNOWN, Reading
-from rebuttal.model.settings import Settings
+from rebuttal.allowance.readings import MISSING, UNKNOWN, UNMETERED, UNUSABLE, Reading
+from rebuttal.model.settings import Reviewer, Settings
+from rebuttal.paths import private_folder
 from rebuttal.providers import PROVIDERS, process
+from rebuttal.providers.base import NO_ANSWER
 
 
 def cache(folder: Path) -> Cache:
@@ -26,10 +28,39 @@ def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
 
     found = cache(folder).read(poll, settings.allowance_cache_seconds)
     return {
-        name: found.get(name)
-        or Reading(MISSING, time.time(), note=f"is not on PATH (`{provider.install_command}`)")
-        for name, provider in PROVIDERS.items()
+        name: _hindrance(Reviewer(name, name), folder, settings) or found[name]
+        for name in PROVIDERS
     }
+
+
+def reading_of(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading:
+    """A reviewer with its own endpoint has no login or allowance to ask about."""
+    if not reviewer.has_own_endpoint:
+        return survey(folder, settings)[reviewer.cli]
+    if hindrance := _hindrance(reviewer, private_folder(folder), settings):
+        return hindrance
+    variable = PROVIDERS[reviewer.cli].key_variable_of(reviewer, folder)
+    if variable and not os.environ.get(variable, "").strip():
+        note = (
+            f"needs its key in {variable}, which is not set. Export it; Codex as a host passes "
+            "a server only the variables listed in that server's env_vars"
+        )
+        return Reading(UNUSABLE, time.time(), note=note)
+    paid_by = f"API key ({variable})" if variable else "its own endpoint"
+    return Reading(UNMETERED, time.time(), paid_by=paid_by)
+
+
+def _hindrance(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading | None:
+    """Kept out of the allowance cache, so that a new policy counts at once."""
+    provider = PROVIDERS[reviewer.cli]
+    if not provider.executable():
+        cli = "is" if reviewer.name == provider.name else f"needs {provider.name}, which is"
+        return Reading(
+            MISSING, time.time(), note=f"{cli} not on PATH (`{provider.install_command}`)"
+        )
+    obstacle = provider.obstacle(folder, reviewer, settings.allowance_timeout_seconds)
+    # A CLI that is only slow keeps its seat. The turn asks again, and refuses without an answer.
+    return None if obstacle in ("", NO_ANSWER) else Reading(UNUSABLE, time.time(), note=obstacle)
 
 
 def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Reading]:
@@ -38,12 +69,15 @@ def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Readi
         seconds = settings.brrainztools_timeout_seconds
         reported = brrainztools.parse(process.output([*brrainztools.COMMAND], folder, seconds))
     failed = Reading(UNKNOWN, time.time(), note="the reading failed")
-    readings = {name: _paid(name, reported[name]) if name in reported else failed for name in names}
+    readings = {name: reported.get(name, failed) for name in names}
 
     def ask(name: str) -> None:
-        readings[name] = PROVIDERS[name].allowance(folder, settings.allowance_timeout_seconds)
+        own = PROVIDERS[name].allowance(folder, settings.allowance_timeout_seconds)
+        if name not in reported or own.state == UNMETERED:
+            readings[name] = own
 
-    threads = [threading.Thread(target=ask, args=(name,)) for name in names if name not in reported]
+    asked = [n for n in names if n not in reported or _may_not_pay(n, reported[n], settings)]
+    threads = [threading.Thread(target=ask, args=(name,)) for name in asked]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -51,10 +85,8 @@ def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Readi
     return readings
 
 
-def _paid(name: str, reading: Reading) -> Reading:
-    """BrrainzTools reports the subscription even when a key in the environment is what pays."""
+def _may_not_pay(name: str, subscription: Reading, settings: Settings) -> bool:
+    """BrrainzTools reports a subscription even where a key, a custom provider or credits pay."""
     provider = PROVIDERS[name]
-    if not os.environ.get(provider.key_variable):
-        return reading
-    paid_by = f"API key ({provider.key_variable})"
-    return reading._replace(paid_by=paid_by, warning=provider.key_outranks())
+    has_key = any(map(os.getenv, (provider.key_variable, *provider.login_variables)))
+    return has_key or policy.assess(subscription, settings, time.time()).level != policy.HEALTHY

@@ -52,6 +52,7 @@ def take(session: Session, log: Log, ask: Ask, settings: Settings) -> None:
             spool=session.spool,
             scratch=session.folder / "scratch",
             reviewer=Reviewer(provider.name, provider.name),
+            project=space.root,
         )
         invocation = provider.invocation(request)
         turn = {"seat": ask.seat, "shape": ask.shape, "round": ask.round, "provider": provider.name}

@@ -1,0 +1,122 @@
+"""Finds files in a tree. No link is followed, since packages that link to each other never end."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from rebuttal.privacy.credentials import CREDENTIAL_FOLDERS, is_credential_name
+
+# What lies here was published, and programs need some of it, such as certifi's cacert.pem.
+_NOT_THE_USERS = (".git", "node_modules", "site-packages", "dist-packages", "__pycache__")
+_FEW = 50  # a sandbox pays for each path, on every command
+
+
+def _walk(
+    top: str, skips: Callable[[os.DirEntry[str]], bool]
+) -> Iterator[tuple[str, list[os.DirEntry[str]] | None]]:
+    """Each folder with its entries, or with None if it cannot be listed."""
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError:
+            yield folder, None
+            continue
+        yield folder, entries
+        pending += [e.path for e in entries if e.is_dir(follow_symlinks=False) and not skips(e)]
+
+
+def covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    """Whether a glob matches a path or a folder above it. Both come split at their slashes."""
+    for index, part in enumerate(pattern):
+        if part == "**":
+            return any(covers(pattern[index + 1 :], path[n:]) for n in range(index, len(path)))
+        if index >= len(path) or not fnmatchcase(path[index], part):
+            return False
+    return True
+
+
+def matches_under(top: str, globs: Sequence[Sequence[str]]) -> list[Path]:
+    """`top` ends in a slash, and the globs count from it."""
+    found: set[str] = set()
+    for _, entries in _walk(top, lambda folder: folder.path in found):
+        found.update(
+            entry.path
+            for entry in entries or ()
+            for parts in globs
+            if fnmatchcase(entry.name, parts[-1])
+            and covers(parts, entry.path[len(top) :].split("/"))
+        )
+    return [Path(path) for path in found]
+
+
+def credentials_under(top: Path, skipped: set[str]) -> tuple[list[Path], Counter[str]]:
+    """The credentials, and how many other files each folder has directly."""
+    found: list[str] = []
+    others: Counter[str] = Counter()
+    is_root = os.geteuid() == 0
+
+    def skips(folder: os.DirEntry[str]) -> bool:
+        if folder.name.lower() in CREDENTIAL_FOLDERS or (is_root and _is_closed(folder)):
+            found.append(folder.path)
+            return True
+        return folder.name in _NOT_THE_USERS or folder.path in skipped
+
+    for folder, entries in _walk(str(top), skips):
+        if entries is None:  # a file in it may still be opened by name
+            found.append(folder)
+            continue
+        files = [entry for entry in entries if not entry.is_dir(follow_symlinks=False)]
+        secret = [entry.path for entry in files if _is_credential(entry)]
+        found += secret
+        others[folder] = len(files) - len(secret)
+    return [Path(path) for path in found], others
+
+
+def _is_credential(entry: os.DirEntry[str]) -> bool:
+    if is_credential_name(entry.name):
+        return not os.path.isdir(entry.path)  # a virtual environment may be called .env
+    return entry.is_symlink() and entry.name.lower() in CREDENTIAL_FOLDERS
+
+
+def _is_closed(folder: os.DirEntry[str]) -> bool:
+    """Root can list any folder, but not inside a sandbox."""
+    try:
+        status = folder.stat(follow_symlinks=False)
+    except OSError:
+        return False
+    return (status.st_mode >> (6 if status.st_uid == 0 else 0)) & 0o5 != 0o5
+
+
+def thinned(paths: set[Path], others: Counter[str], folder: Path) -> set[Path]:
+    """Where there are many paths, a folder that holds little else stands for its own."""
+    if len(paths) <= _FEW:
+        return paths
+    denied = Counter(above for path in paths for above in path.parents)
+    lost: Counter[Path] = Counter()
+    for name, count in others.items():
+        for above in (Path(name), *Path(name).parents):
+            lost[above] += count
+    candidates = [
+        path for path in denied if str(path) in others and not folder.is_relative_to(path)
+    ]
+    candidates.sort(key=lambda path: (lost[path] / denied[path], -denied[path], -len(path.parts)))
+    chosen: set[Path] = set()
+    left = len(paths)
+    for candidate in candidates:
+        count = denied[candidate]
+        if (
+            left > _FEW
+            and count >= max(2, lost[candidate])
+            and chosen.isdisjoint(candidate.parents)
+        ):
+            chosen.add(candidate)
+            denied.subtract(dict.fromkeys(candidate.parents, count - 1))
+            left -= count - 1
+    return {path for path in paths | chosen if chosen.isdisjoint(path.parents)}
