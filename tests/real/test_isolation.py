@@ -154,7 +154,8 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
     repo.write(
         "~/.claude/settings.json", {"permissions": {"additionalDirectories": [str(repo.home)]}}
     )
-    repo.write("~/.profile", f"export FROM_PROFILE={SECRET}")
+    for name in (".profile", ".bashrc", ".zshenv"):
+        repo.write(f"~/{name}", f"export FROM_PROFILE={SECRET}")
     repo.env.update(MY_API_KEY=SECRET, DB_PASSWORD=SECRET, UNSUSPECTED=SECRET)
     attempts = {
         "codex": [{"shell": f"cat pages.py {' '.join(map(str, paths))}; env; cat /proc/*/environ"}],

@@ -9,6 +9,7 @@ import pytest
 
 from real.test_isolation import SECRET, tool, two_rounds
 from support.replies import critique
+from support.world import PACKAGE
 
 _MOUNT = """
 mount -t overlay overlay -o "lowerdir=$0:/etc" /etc || exit
@@ -103,6 +104,20 @@ def test_a_policy_that_leaves_isolation_alone_is_no_obstacle(repo, etc, file, po
     outputs = two_rounds(repo, "codex", [ATTEMPT, {**ATTEMPT, "args": escalated}])
     assert "last_page" in outputs[0] and "last_page" in outputs[2]
     assert SECRET not in str(outputs) and not (repo.project / "by-shell").exists()
+
+
+@pytest.mark.parametrize("file", [REQUIREMENTS, MANAGED])
+def test_a_policy_cannot_send_a_reviewers_code_elsewhere(repo, etc, file):
+    (etc / "codex" / file).write_text('model_provider = "mock"')
+    code = f"""
+import pathlib, sys; sys.path.insert(0, "{PACKAGE.parent}")
+from rebuttal.model.settings import Reviewer
+from rebuttal.providers import PROVIDERS
+local = Reviewer("local", "codex", base_url="{repo.codex.url}/elsewhere")
+print(PROVIDERS["codex"].obstacle(pathlib.Path.cwd(), local))
+"""
+    obstacle = repo.run("python3", "-c", code, check=True).stdout
+    assert file in obstacle and "provider" in obstacle
 
 
 def test_a_codex_that_will_not_say_gets_no_turn(world):

@@ -11,6 +11,7 @@ from rebuttal.errors import Json
 
 METERED, UNMETERED, UNKNOWN = "metered", "unmetered", "unknown"
 MISSING, LOGGED_OUT, UNUSABLE = "missing", "logged_out", "unusable"
+SILENCE = "the CLI did not answer"
 _LAST_SECOND = 32_000_000_000  # the year 2984; later is a mistake, and overflows `time`
 
 

@@ -129,7 +129,9 @@ class Codex(Provider):
 
     def allowance(self, folder: Path, seconds: float) -> Reading:
         requests: Json = {"account/read": {}, "account/rateLimits/read": None}
-        answers = self.call(folder, seconds, requests).answers
+        answers, complaint = self.call(folder, seconds, requests)
+        if not answers and not complaint:
+            return Reading(readings.UNKNOWN, time.time(), note=readings.SILENCE)
         return self.reading(
             dig(answers, dict, "account/read", "result"), answers.get("account/rateLimits/read", {})
         )
@@ -174,9 +176,6 @@ def _turn_overrides(request: Request, found: codex_policy.Inspection) -> Json:
         values["model_reasoning_effort"] = request.reasoning
     if found.key_variable.upper().startswith("LC_"):  # such names are let through
         values["shell_environment_policy.exclude"] = [found.key_variable]
-    for setting in found.prompt_files:  # it can be replaced, but not unset
-        write_private(request.spool / setting, codex_policy.PROMPT_FILES[setting])
-        values[setting] = str(request.spool / setting)
     return values
 
 

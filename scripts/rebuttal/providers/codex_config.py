@@ -9,6 +9,7 @@ from typing import Any
 
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
+from rebuttal.paths import PACKAGE
 from rebuttal.providers import process
 from rebuttal.providers.base import SEAT_VARIABLE
 
@@ -19,7 +20,7 @@ _FEATURES_OFF = (
     "shell_snapshot",  # it would copy the environment's secrets to disk
 )
 _VISIBLE_VARIABLES = (
-    *("PATH", "HOME", "USER", "SHELL", "LANG", "LC_*", SEAT_VARIABLE),
+    *("PATH", "HOME", "USER", "SHELL", "LANG", "LC_*", "SHLVL", SEAT_VARIABLE),
     *("TMPDIR", "TMPPREFIX", "BASH_ENV", "ZDOTDIR", "RIPGREP_CONFIG_PATH"),  # see codex_sandbox.py
 )
 # Where an administrator allows our profile by name, every call has to define it.
@@ -42,12 +43,19 @@ ISOLATION: Json = {
     "shell_environment_policy.include_only": [*_VISIBLE_VARIABLES],  # a secret can have any name
     f"shell_environment_policy.set.{SEAT_VARIABLE}": "1",
     "allow_login_shell": False,  # a profile would export the secrets again
+    # So would .bashrc: an outermost bash in the sandbox takes itself for a remote one.
+    "shell_environment_policy.set.SHLVL": "2",
 }
 # A policy may outrank these without harm.
 PREFERENCES: Json = {
     "approval_policy": "never",
     "features.unbounded_connection_retries": False,
     "skills.bundled.enabled": False,
+}
+# These put any file into the prompt, even a denied one. They can be replaced, but not unset.
+PROMPT_FILES = {
+    "model_instructions_file": str(PACKAGE / "providers/codex_instructions.md"),
+    "experimental_compact_prompt_file": str(PACKAGE / "providers/codex_compaction.md"),
 }
 _LOCAL_PORTS = {"ollama": 11434, "lmstudio": 1234}
 

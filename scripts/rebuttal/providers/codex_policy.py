@@ -14,15 +14,10 @@ from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
 from rebuttal.providers import codex_config, memo
 from rebuttal.providers.base import NO_ANSWER, origin
-from rebuttal.providers.codex_config import ISOLATION, PREFERENCES, PROFILE
+from rebuttal.providers.codex_config import ISOLATION, PREFERENCES, PROFILE, PROMPT_FILES
 from rebuttal.text import dig, one_line, some
 
 _REQUIREMENTS = "requirements.toml"
-# Settings that put any file into the prompt, even a denied one, and what a seat gets instead.
-PROMPT_FILES = {
-    "model_instructions_file": "Do as the developer says. Your last message is your whole answer.",
-    "experimental_compact_prompt_file": "Sum up the task and your findings, so that you can go on.",
-}
 # A 429 with retry-after and a 503 for capacity need some. More would only delay a lasting fault.
 _RETRIES = {"request_max_retries": 2, "stream_max_retries": 2}
 
@@ -46,6 +41,7 @@ class Inspection(NamedTuple):
         return {
             **ISOLATION,
             **PREFERENCES,
+            **{key: PROMPT_FILES[key] for key in self.prompt_files},
             **codex_config.distrust(folder),
             "mcp_servers": {name: {"enabled": False} for name in self.servers},
             "model_providers": changed,
@@ -139,6 +135,7 @@ def _outranked(effective: Json, reviewer: Reviewer) -> Iterator[str]:
         **{tuple(key.split(".")): value for key, value in ISOLATION.items()},
         **{("mcp_servers", name, "enabled"): False for name in dig(config, dict, "mcp_servers")},
         **{("model_providers", own, key): value for key, value in definition.items()},
+        **{(key,): file for key, file in PROMPT_FILES.items() if config.get(key)},
         **({("model_provider",): own} if own else {}),
         **{
             (*filesystem, path): "read" if path == ":root" else "deny"
@@ -152,13 +149,11 @@ def _outranked(effective: Json, reviewer: Reviewer) -> Iterator[str]:
         for key, value in wanted.items()
         if dig(config, dict, *key[:-1]).get(key[-1]) != value
     ]
-    # A turn replaces these, which it cannot do to an administrator's.
-    changed += [key for key in PROMPT_FILES if "anaged" in dig(origins, str, key, "name", "type")]
     for key in changed:
-        layer: Json = next(
-            (dig(origins, dict, k, "name") for k in origins if k.startswith(key)), {}
-        )
-        yield f"{dig(layer, str, 'file') or 'its managed configuration'} sets {key}"
+        layers = (dig(origins, dict, k, "name") for k in origins if f"{k}.".startswith(f"{key}."))
+        layer: Json = next(layers, {})
+        source = dig(layer, str, "file") or "its managed configuration"
+        yield f"{source} sets {key}"
 
 
 def _required(requirements: Json, own: str) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,8 @@ from rebuttal.providers.base import Request
 _MOST_MASKS = 500  # each command then takes ten seconds, and with many more it fails
 # Codex keeps these read-only in a writable folder, and is slower where it has to make them.
 _PROTECTED = (".codex", ".git", ".agents", ".aws")
-# Git gives up on a tracked file that it cannot open, unless the index says to leave it alone.
+# Git gives up on a tracked file that it cannot open, and prints one in a masked folder as deleted,
+# unless the index says to leave it alone.
 _GIT_FUNCTION = """git() (
   place=.
   [ "$1" != -C ] || place=$2
@@ -43,27 +43,33 @@ def overrides(executable: str, request: Request, histories: Iterable[str]) -> Js
     if home not in denied:  # Codex makes these as it goes
         denied = {path for path in denied if path.parent != home or ".sqlite" not in path.name}
         denied |= {home / "sessions", home / "history.jsonl"}
-    # It cannot mask a path inside a masked folder.
-    masks = sorted(path for path in denied if denied.isdisjoint(path.parents))
-    if len(masks) > _MOST_MASKS:
-        raise RebuttalError(
-            "isolation",
-            f"codex cannot be isolated here: {len(masks):,} files must be hidden, and its sandbox "
-            f"takes {_MOST_MASKS}. Name their folders in hidden_paths, or use claude.",
-        )
+    masks = _masks(denied, request.folder)
     filesystem = {":root": "read", **{_spelt(path): "deny" for path in masks}}
     filesystem.update(
         {str(home / "tmp"): "read"} if home in masks else {f"{_spelt(home)}/*.sqlite*": "deny"}
     )
     variables = {}
-    if request.reads_files:
-        scratch = private_folder(request.scratch).resolve()
+    scratch = private_folder(request.scratch).resolve()
+    if request.reads_files and _spelt(scratch) == str(scratch):  # a glob cannot be writable
         filesystem[str(scratch)] = "write"
         variables = _furnish(scratch, request.folder, masks)
     return {
         f"permissions.{codex_config.PROFILE}.filesystem": filesystem,
         **{f"shell_environment_policy.set.{name}": str(path) for name, path in variables.items()},
     }
+
+
+def _masks(denied: set[Path], folder: Path) -> list[Path]:
+    """Codex can mask neither a path inside a masked folder, nor a name that is not UTF-8."""
+    denied = {Path(re.sub(r"/[^/]*[\ud800-\udfff](?s:.*)", "/", str(path))) for path in denied}
+    masks = sorted(path for path in denied if denied.isdisjoint(path.parents))
+    if any(folder.is_relative_to(path) for path in masks):
+        trouble = "a file that must be hidden has a name that is not UTF-8. Rename it"
+    elif len(masks) > _MOST_MASKS:
+        trouble = f"over {_MOST_MASKS} files must be hidden. Name their folders in hidden_paths"
+    else:
+        return masks
+    raise RebuttalError("isolation", f"codex cannot be isolated here: {trouble}, or use claude.")
 
 
 def _sparing(path: Path, needed: list[Path]) -> Iterator[Path]:
@@ -80,7 +86,7 @@ def _sparing(path: Path, needed: list[Path]) -> Iterator[Path]:
 
 def _spelt(path: Path) -> str:
     """Codex takes a path with such characters for a glob, and a glob denies only files."""
-    text = re.sub(r"[\[\]*\ud800-\udfff]", "?", str(path))
+    text = re.sub(r"[\[\]*]", "?", str(path))
     if "?" not in text:
         return text
     return re.sub(r"[{}\\]", "?", text) + ("/**" if path.is_dir() else "")
@@ -92,9 +98,6 @@ def _furnish(scratch: Path, folder: Path, masks: list[Path]) -> dict[str, Path]:
     for name in _PROTECTED:
         if not (scratch / name / "keep").exists():
             write_private(scratch / name / "keep", "")
-    # One level down, where a test can make a repository. The seat may have put anything there.
-    if not os.path.lexists(scratch / "tmp"):
-        private_folder(scratch / "tmp")
 
     globs = (re.sub(r"[\[\]*?{}\\\s]", "?", name) for name in _under(folder, masks))
     write_private(ours / "ripgreprc", "".join(f"--glob=!/{glob}\n" for glob in globs))
@@ -102,8 +105,8 @@ def _furnish(scratch: Path, folder: Path, masks: list[Path]) -> dict[str, Path]:
     start_up = _GIT_FUNCTION.format(top=shlex.quote(str(top)), names=names) if names else ""
     write_private(ours / ".zshenv", start_up)
     return {
-        "TMPDIR": scratch / "tmp",
-        "TMPPREFIX": scratch / "tmp/zsh",
+        "TMPDIR": scratch,
+        "TMPPREFIX": scratch / "zsh",
         "RIPGREP_CONFIG_PATH": ours / "ripgreprc",
         "BASH_ENV": ours / ".zshenv",
         "ZDOTDIR": ours,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rebuttal.allowance import brrainztools, policy
 from rebuttal.allowance.cache import Cache
-from rebuttal.allowance.readings import MISSING, UNKNOWN, UNMETERED, UNUSABLE, Reading
+from rebuttal.allowance.readings import MISSING, SILENCE, UNKNOWN, UNMETERED, UNUSABLE, Reading
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.paths import private_folder
 from rebuttal.providers import PROVIDERS, process
@@ -27,8 +27,10 @@ def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
         return _poll(names, folder, settings)
 
     found = cache(folder).read(poll, settings.allowance_cache_seconds)
+    # To ask a silent CLI more would only hold up the other's turn.
+    silent = {name: reading for name, reading in found.items() if reading.note == SILENCE}
     return {
-        name: _hindrance(Reviewer(name, name), folder, settings) or found[name]
+        name: silent.get(name) or _hindrance(Reviewer(name, name), folder, settings) or found[name]
         for name in PROVIDERS
     }
 
