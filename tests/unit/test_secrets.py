@@ -54,6 +54,8 @@ CASES = [
         )
     ),
     ("export DB_PASSWORD={}\n", "swordfish"),
+    ("DB_PASSWORD={}", "SuperSecret123"),
+    ("password: {}", "hunter22"),
     (f"+{HEADER.format('BEGIN')}\n+{KEY_LINE}\n+{{}}\n+{HEADER.format('END')}\n", "c2hvcnQ="),
     (f'"key": "{HEADER.format("BEGIN")}\\n{{}}\\n"', KEY_LINE),
     ("@@ -9,3 +9,3 @@\n {}\n", KEY_LINE),
@@ -96,6 +98,72 @@ def test_a_secret_is_masked_once_and_lines_keep_their_numbers(template, secret):
 )
 def test_ordinary_code_is_left_alone(code):
     assert mask(code) == code
+
+
+CODE = [
+    *("password = utf8Password;", "const csrfToken = 'X-CSRF-Token';", "MAX_TOKEN=100000"),
+    *("token = base64Token", "const apiKey = sha256Hex;", "{ DB_PASSWORD: dbPassword }"),
+    *("secret = x509.key2", 'API_KEY = "x-goog-api-key"', 'NEW_PASSWORD = "newPassword"'),
+    *('token: "https://example.test/oauth2/token"', "LONG_PASSWORD = 0x00000001;"),
+    *("key = sha256ToBase64Utf8String", "hashKey = 0x9E3779B97F4A7C15ULL", "MAX_TOKEN=1_000_000"),
+    *('env = {"MYSQL_PWD": password}', "postgres://user:password@host", "EOF_TOKEN: TokenType"),
+    *("password = md5hash", "token = b64_token", "password: Base64String;"),
+    *('password = "[masked, changed]"', "DB_PASSWORD=[masked, changed]"),
+    *("postgres://app:[masked, changed]@db", 'secret = "a [masked, changed]"'),
+]
+
+
+@pytest.mark.parametrize("name", ["", "src/a.ts", "src/.env.ts", "a.py", "README.md"])
+@pytest.mark.parametrize("code", CODE)
+def test_names_numbers_labels_and_our_markers_are_no_secrets(code, name):
+    assert mask(code, name) == code and mask(f"+{code}\n", name) == f"+{code}\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["password=swordfish", "+  DB_PASSWORD: hunter22", "token=abc12345"]
+)
+def test_a_bare_word_is_a_literal_in_configuration_and_a_variable_in_source(line):
+    for name in (
+        "a.sh",
+        "ci/a.YML",
+        "Dockerfile",
+        "Dockerfile.dev",
+        "a.properties",
+        ".env.example",
+    ):
+        assert mask(line, name).endswith("[masked]"), name
+    for name in ("a.py", "src/.env.ts", "yaml/config.go", "a.fs"):
+        assert mask(line, name) == line, name
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ('password = "{}"', "hunter2"),
+        ('password = "{}"', "12345678"),
+        ("JWT_SECRET = '{}'", "my-super-secret"),
+        ('apiKey: "{}",', "abc123def456"),
+        ('Open("Server=db;Password={};")', "MyPassword"),
+        ('run("mysql --password={} shop")', "swordfish"),
+        ('get("https://example.test/?token={}")', BODY),
+        ("// api_key: {}", BODY),
+        ('"""\nDB_PASSWORD={}\n"""', BODY),
+    ],
+)
+def test_literals_and_comments_in_source_are_masked(template, secret):
+    assert mask(template.format(secret), "a.cs") == template.format("[masked]")
+
+
+PIECES = ["password", "API_TOKEN", "key", "://u:", "Bearer ", "sk-", "hunter22", BODY, KEY_LINE]
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, HEADER.format("BEGIN"), *"=:;,.@\"' \n"])).map("".join),
+    st.sampled_from(["", "a.py", "a.yml"]),
+)
+def test_masking_twice_changes_nothing_and_no_line_is_lost(text, name):
+    masked = mask(text, name)
+    assert mask(masked, name) == masked and masked.count("\n") == text.count("\n")
 
 
 @given(st.text(), st.text())

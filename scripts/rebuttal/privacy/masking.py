@@ -1,4 +1,4 @@
-"""Masks secrets in text, while leaving ordinary code readable for its reviewer."""
+"""Masks secrets: what has a vendor's form, and a literal that is given to a secret's name."""
 
 from __future__ import annotations
 
@@ -20,87 +20,84 @@ _TOKENS = r"""(?<![A-Za-z0-9_-])(?P<secret>
 _FORMS = {
     "sk- k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox akia asia aiza ya29 sg. "
     "npm_ hf_ pypi- eyj": _TOKENS,
-    "://": r"://[^\s:/@]{0,100}:(?P<secret>(?![$%{<\[]|\d+[?\#])[^\s/\"']{3,200})@",
+    "://": r"://[^\s:/@]{0,100}:(?P<secret>(?![$%{<]|\d+[?\#]|pass(?:word)?@)[^\s/\"'\[]{3,200})(?=@)",
     "hooks.slack": r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
     "bearer basic": r"\b(?:Bearer|Basic)[ ](?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{16,})",
 }
 _PRIVATE_KEY = r"(?:BEGIN[A-Z ]{0,20}PRIVATE KEY)(?: BLOCK)?-----(?:[^-]|-(?!----)){1,20000}"
-_KEY_PIECE = r"(?m)[A-Za-z0-9/][A-Za-z0-9+/=]{31,}|(?:^|(?<=^[+ -]))[A-Za-z0-9+/=]{4,}(?=\r?$)"
+_KEY_PIECE = (
+    r"(?m)(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{31,}|(?:^|(?<=^[+ -]))[A-Za-z0-9+/=]{4,}(?=\r?$)"
+)
 # One line of a key, in a hunk that starts below the key's header.
 _LONE_KEY_LINE = r"""\n[ +-]?[ ]{0,20}(?P<secret>(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?\r?\n)
     (?=\S*[G-Z])(?=\S*[g-z])(?=\S*\d)[A-Za-z0-9+/]+)"""
 
-_ASSIGNMENT = r"""(?i:pass|pwd|secret|token|key)[\w-]{0,20}(?P<end>\\?["'\]]{0,2})
-    (?::[ ]?&?[A-Za-z\[\]]{1,20}(?=[ ]=)|[ ]string)?                      # a type
+_ASSIGNMENT = r"""(?x)(?i:pass|pwd|secret|token|key)[\w-]{0,20}(?P<end>\\?["'\]]{0,2})
+    (?::[ ]?&?\w[A-Za-z\[\]]{1,20}(?=[ ]=)|[ ]string)?                    # a type
     (?P<sign>[ \t]{0,40}(?:=>|:=|={1,3}|:)[ \t]{0,40}|>|\r?\n[ +-]{1,40}value:[ ]|[ ]value=|,?[ ])
-    (?:[bru]?(?P<quote>\\?["'`])(?P<quoted>(?![$%{<\[/~+),\s])[^\n"'`]{6,2000}?)(?P=quote)
-    |(?![\w.-]{0,40}(?i:pass|pwd|secret|token|key)[\w-]{0,20}[ ]?[=:])    # the next assignment
-    (?P<bare>(?![$%/~&*])[^\s,;"'`<>(){}\[\]\\]{6,2000}))"""
-_PASSWORD_NAME = r"(?i)(?:passw(?:or)?d|passphrase|(?<![a-z])pwd|[_.-]pass)\d?$"
-_KEY_NAME = (
-    r"(?i)(?:secret|token|(?:api|access|secret|private|account|encryption|signing)[_-]?key)$"
-)
+    (?:[bru]?(?P<quote>\\?["'`]))?(?![$%{<\[/~+),\s])
+    (?P<secret>(?(quote)[^\n"'`]{6,2000}?(?=(?P=quote))
+    |(?![&*]|[\w.-]{0,40}(?i:pass|pwd|secret|token|key)[\w-]{0,20}[ ]?[=:])  # the next assignment
+    [^\s,;"'`<>(){}\[\]\\]{6,2000}(?![^\s,;"'`<>)}\]\\])))                # no call, no index"""
+_PASSWORD = r"(?i:passw(?:or)?d|passphrase|(?<![a-z])pwd|[_.-]pass|secret(?:_?key)?)\d?$"
+_KEY = r"(?i:token|(?:api|access|secret|private|account|encryption|signing)[_-]?key)$"
+# A change between digits, small letters and capitals that neither starts nor ends a word.
+_JUMP = r"(?:\d(?=[A-Za-z])|[a-z](?=[A-Z]))(?![A-Z][a-z]{2})|(?<![A-Za-z][a-z])[A-Za-z](?=\d)"
+_CONFIGURATION = r"""(?ix)(?:^|[/.])(?:ya?ml|properties|ini|cfg|co?nf|config|xml|env|(?:ba|z)?sh
+    |service|(?:docker|make)file(?:\.\w+)?)(?:\.(?:example|sample|template|dist|j2))?$"""
+_PROSE = r"(?i)(?:^|/)\.?[^./]*$|\.(?:md|rst|txt|log|html|diff|patch)$"  # all else is source code
+# In prose, with the two characters before it: a variable, a type, a constant or an attribute.
+_CODE = r"""(?x)=[ ]\w+ | :[ ](?:string|(?:[A-Z][a-z]+\d*)*[A-Z][a-z]+)
+    | ..(?:[A-Z_]+ | [a-z][a-z\d]*(?:[A-Z][a-z]{2,}\d*)+ | \w+(?:\.[^\W\d]\w*)+)"""
 
 
-def mask(text: str) -> str:
-    """Replace what looks like a secret. Lines keep their numbers, so quotations still check."""
+def mask(text: str, name: str = "") -> str:
+    """Mask the file `name`, a diff of it, or any text. Lines keep their numbers, for quotations."""
+    given, lowered = text, text.lower()
     if "PRIVATE KEY" in text:
         text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_KEY_PIECE, MASK, block[0]), text)
-    lowered = text.lower()
     forms = [form for hints, form in _FORMS.items() if any(h in lowered for h in hints.split())]
     for form in forms + [_LONE_KEY_LINE] * ("\n" in text):
-        text = re.sub(form, lambda match: _without(match, "secret"), text, flags=re.VERBOSE)
+        text = re.sub(f"(?ax){form}", _masked, text)
     if any(hint in lowered for hint in ("pass", "pwd", "secret", "token", "key")):
-        text = re.sub(_ASSIGNMENT, _assignment, text, flags=re.VERBOSE)
-    return text
+        text = re.sub(_ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name) else m[0], text)
+    return text if text == given else mask(text, name)  # one mask can lay another secret bare
 
 
 def mask_all(value: Any) -> Any:
     return map_strings(value, mask)
 
 
-def _without(match: re.Match[str], group: str) -> str:
-    start, end = match.span(group)
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+def _masked(match: re.Match[str]) -> str:
+    return match.string[match.start() : match.start("secret")] + MASK
 
 
-def _assignment(match: re.Match[str]) -> str:
-    group = "quoted" if match["quoted"] else "bare"
-    if group == "bare" and match.string.startswith(("(", "[", "{"), match.end()):
-        return match[0]  # a call or an index
-    ahead = match.string[max(match.start() - 40, 0) : match.start("end")]
+def _is_secret(match: re.Match[str], path: str) -> bool:
+    value, ahead = match["secret"], match.string[max(match.start() - 40, 0) : match.start("end")]
     name = re.split(r"[^\w.-]", ahead)[-1]
-    is_secret = _is_secret(name, match[group], match["sign"], group == "quoted", ahead)
-    return _without(match, group) if is_secret else match[0]
-
-
-def _is_secret(name: str, value: str, sign: str, is_quoted: bool, ahead: str) -> bool:
-    is_password = bool(re.search(_PASSWORD_NAME, name))
-    is_named = is_password or bool(re.search(_KEY_NAME, name))  # sort_key and api_key_prod are not
-    is_assigned = sign.strip() not in ("", ",", "==", "===")
-    if not (is_named and is_assigned):  # either alone counts only with a long, random value
-        return (is_named or is_assigned) and len(value) >= 16 and _is_random(value)
-    if is_quoted and is_password:
-        return not re.search(r"(?i)password\W| password", value)  # a label is no password
-    if is_quoted:
-        return len(value) >= 8 and not re.fullmatch(r"[A-Za-z_]{1,19}|.*\s.*", value)
-    # Without quotes it may be a variable, so it must look like a secret or stand in a config file.
-    if _is_random(value) or (is_password and re.search(r"\d[A-Za-z\d]", value)):
+    letters, known = (re.sub(r"^x-|[\W_]", "", text.lower()) for text in (value, name))
+    if letters in known or re.search(r"(?i)\[masked| password|password[ :]", value):
+        return False  # a label, such as NEW_PASSWORD = "newPassword"
+    is_password, is_named = re.search(_PASSWORD, name), re.search(f"{_KEY}|{_PASSWORD}", name)
+    is_assigned = match["sign"].strip() not in ("", ",", "==", "===")
+    is_literal = match["quote"] or _is_setting(ahead + match["end"] + match["sign"], value, path)
+    # People choose words for a password. As a token or key, words name a header or a field.
+    is_key = re.fullmatch(r"(?![\d_]+$)[\w+/=.-]{8,}", value)
+    is_words = match["quote"] and not re.search(r"\d", value)
+    if is_named and is_assigned and is_literal and (is_password or (is_key and not is_words)):
         return True
-    is_setting = sign in ("=", ": ", ">") and (
-        name.isupper() or ahead[: -len(name)].endswith((";", "<"))
-    )
-    return is_setting and not re.fullmatch(r"[A-Z_]+|[A-Za-z_]+(?:\.\w+)+|[Ss]tring", value)
+    # What is long and random is no code: it stands in a string or a comment, quoted or not.
+    jumps = re.findall(_JUMP, value)
+    is_random = len(jumps) > 2 and re.fullmatch(r"(?!0x\w{,19}$)[\w+/=.:&-]{16,}", value)
+    return bool((is_named or is_assigned) and is_random)
 
 
-def _is_random(value: str) -> bool:
-    """Strewn with digits, or mostly not made of words."""
-    if re.fullmatch(r"[A-Za-z]*(?:\d+[A-Za-z]+){3}[A-Za-z\d]*", value):
+def _is_setting(ahead: str, value: str, path: str) -> bool:
+    """Whether a value without quotes is a literal: in configuration, or where it reads like it."""
+    in_string = r"""(?:["';](?:Password|Pwd)|["'][A-Z_]+|--[\w-]+)=$"""
+    if re.search(_CONFIGURATION, path) or re.search(in_string, ahead):
         return True
-    in_words = sum(
-        map(len, re.findall(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z\d])[A-Z]{2,}(?![A-Za-z\d])", value))
-    )
-    has_letter = re.search("[A-Za-z]", value)
-    return (
-        len(value) >= 10 and bool(has_letter) and " " not in value and in_words < len(value) * 0.6
+    is_plain = re.search(r"(?:[A-Z]{3}(?:=|: )|<\w+>)$", ahead) or re.search(r"\d[^\W_]", value)
+    return bool(
+        re.search(_PROSE, path) and is_plain and not re.fullmatch(_CODE, ahead[-2:] + value)
     )
