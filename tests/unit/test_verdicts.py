@@ -35,11 +35,32 @@ def test_labelled_cases_and_never_a_false_agree(name, most_missed):
         "Verdict: ~~AGREE~~",
         "- [ ] AGREE\n- [ ] REVISE",
         "Verdict: AGREE?",
+        "1. AGREE\n2. AGREE\n3. NO WAY",
+        "Names: AGREE\nTests: AGREE\nLocking: OBJECT\nVerdict: AGREE",
         "VERDICT: AGREE\n\nI could not read the diff.",
     ],
 )
 def test_these_are_not_agreement(text):
     assert parse(text).verdict != "AGREE"
+
+
+@given(
+    st.sampled_from(["DISAGREE", "OBJECT", "Pushback", "Not convinced", "HOLD ON", "Einwand"]),
+    st.permutations(["AGREE: the names fit.", "AGREE: the test is apt.", "{}: the lock is gone."]),
+    DRESSES,
+    st.sampled_from(["\n", "\n\n"]),
+    st.sampled_from(["{}", "{}\nAGREE", "{}\n\nVerdict: AGREE", "## Assessment\n{}"]),
+)
+def test_agreed_points_beside_one_of_dissent_are_never_agreement(label, points, dress, gap, form):
+    text = form.format(gap.join(map(dress.format, points)).format(label))
+    assert parse(text).verdict != "AGREE"
+
+
+def test_agreed_points_count_only_with_a_verdict_on_the_whole():
+    points = "AGREE: the names fit.\nAGREE: the test is apt.\n"
+    assert parse(points).verdict == "UNKNOWN"
+    assert parse(f"{points}\nVerdict: AGREE").verdict == "AGREE"
+    assert parse("OBJECTION: the lock is gone.\nAGREE: the names fit.").verdict == "REVISE"
 
 
 @given(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rebuttal.errors import Json
 from rebuttal.replies.verdicts import doubts, words
-from rebuttal.replies.verdicts.statements import BARE, OVERALL, POINT, Statement, statements
+from rebuttal.replies.verdicts.statements import BARE, OVERALL, POINT, has_other_label, statements
 from rebuttal.replies.verdicts.voice import own_lines
 from rebuttal.replies.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import json_object, one_line
@@ -36,7 +36,7 @@ def parse(text: str) -> Verdict:
     if (value := json_object(bare)) is not None:
         is_repeated = len(set(re.findall(r'(?<!\\)"verdict"\s*:\s*"(\w+)', bare))) > 1
         return Verdict(UNKNOWN, _CONFLICT) if is_repeated else _from_json(value)
-    found = _decide(list(statements(own_lines(text))))
+    found = _decide(own_lines(text))
     if found.verdict == AGREE and text.count("{") > text.count("}") and '"verdict"' in text:
         return Verdict(UNKNOWN, "The reply is JSON that was cut short.")
     if found.verdict == AGREE and words.SERIOUS_OBJECTION.search(text):
@@ -44,8 +44,8 @@ def parse(text: str) -> Verdict:
     return found
 
 
-def _decide(stated: list[Statement]) -> Verdict:
-    if not stated:
+def _decide(lines: list[str]) -> Verdict:
+    if not (stated := list(statements(lines))):
         return Verdict(UNKNOWN, "The reply states no verdict.")
     top = max(statement.rank for statement in stated)
     deciding = [statement for statement in stated if statement.rank == top]
@@ -57,8 +57,12 @@ def _decide(stated: list[Statement]) -> Verdict:
     wholes = [s for s in rivals if s.rank > POINT and not s.is_item]
     if any(s.verdict != AGREE for s in (stated if top <= BARE else deciding + wholes)):
         return Verdict(UNKNOWN, _CONFLICT)
-    if top == POINT or (top == BARE and len(deciding) > 1 and last.is_item):
-        return Verdict(UNKNOWN, "The reply agrees on single points and gives no overall verdict.")
+    # Where AGREE labels single points, any other label may be dissent, whatever its words.
+    agreed = [s for s in stated if s.verdict == AGREE]
+    is_repeated = len(set(agreed)) == 1 and not last.is_item
+    by_points = len(agreed) > 1 and not is_repeated and min(s.rank for s in agreed) <= BARE
+    if top == POINT or (by_points and (top == BARE or any(map(has_other_label, lines)))):
+        return Verdict(UNKNOWN, "The reply agrees on single points, and not clearly on the whole.")
     return Verdict(AGREE, last.explanation)
 
 
@@ -72,7 +76,7 @@ def _from_json(value: Json, depth: int = 0) -> Verdict:
     inner = [item for item in value.values() if isinstance(item, dict)]
     if not stated and len(inner) == len(value) == 1 and depth < 3:
         return _from_json(inner[0], depth + 1)
-    verdict, explanation = _decide(list(statements(own_lines("\n\n".join(stated)))))
+    verdict, explanation = _decide(own_lines("\n\n".join(stated)))
     reasons = (fields.get(key) for key in ("explanation", "reason", "summary"))
     explanation = one_line(str(next(filter(None, reasons), explanation)), 500)
     has_demands = any(v for key, v in fields.items() if re.match("block|condition|required", key))

@@ -38,6 +38,5 @@ def is_conditional(lines: list[str], number: int) -> bool:
     following = [*lines[number + 1 : number + 4], ""]
     paragraph = " ".join([lines[number], *following[: following.index("")]])
     keyword = words.KEYWORD.search(paragraph)
-    return any(
-        map(words.CONDITION.search, _sentences(paragraph[keyword.end() if keyword else 0 :]))
-    )
+    sequel = paragraph[keyword.end() if keyword else 0 :]
+    return any(map(words.CONDITION.search, _sentences(sequel)))

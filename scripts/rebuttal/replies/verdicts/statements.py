@@ -30,9 +30,10 @@ def statements(lines: list[str]) -> Iterator[Statement]:
         if not line:
             continue
         statement = _statement(line, lead, follows_directly=bool(number and lines[number - 1]))
+        has_alternative = next(filter(None, lines[number + 1 : number + 4]), "").lower() == "or"
         if statement and offered is not None and statement.verdict not in offered:
             offered.add(statement.verdict)
-        elif statement and not _reports(lead) and not _has_alternative(lines, number):
+        elif statement and not _reports(lead) and not has_alternative:
             offered = None
             if statement.verdict == AGREE:
                 last_doubt = doubts.last(lines) if last_doubt is None else last_doubt
@@ -45,10 +46,6 @@ def statements(lines: list[str]) -> Iterator[Statement]:
         lead = line
 
 
-def _has_alternative(lines: list[str], number: int) -> bool:
-    return next(filter(None, lines[number + 1 : number + 4]), "").lower() == "or"
-
-
 def last_sentence(line: str) -> str:
     return re.split(r"[.!?] ", line)[-1]
 
@@ -57,14 +54,15 @@ def is_heading(line: str) -> bool:
     return _rank(line) >= LABELLED
 
 
+def has_other_label(line: str) -> bool:
+    label = re.match(r"(?:• )?(\w[\w' -]{1,30}?)(?: ?\([^()]*\))?(?::| [—–-]) ", line)
+    return bool(label and not is_heading(label[1]) and not re.search(r"\bAGREE|^\W*Agree", line))
+
+
 def _reports(lead: str) -> bool:
     """Whether the line above breaks off in the middle of telling what someone says or would say."""
     sentence = last_sentence(lead)
-    if (
-        not re.search(r"[\w:,]$", sentence)
-        or is_heading(sentence)
-        or re.match(r".{0,20}: \S", sentence)
-    ):
+    if is_heading(sentence) or re.search(r"^.{0,20}: \S|(?<![\w:,])$", sentence):
         return False
     if sentence.endswith(":"):
         return bool(words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence))
@@ -132,11 +130,8 @@ def _from_its_label(line: str) -> str:
 
 def _meaning(verdict: str, before: str, after: str) -> str:
     """What a keyword means among the words around it."""
-    is_choice = re.match(
-        r"(?i)\s*(?:\?|(?:[/|,→]|or\b|->)\s*(?:or )?(?:agree|revise|disagree))", after
-    )
-    if is_choice:
-        return UNKNOWN
+    if re.match(r"(?i)\s*(?:\?|(?:[/|,→]|or\b|->)\s*(?:or )?(?:agree|revise|disagree))", after):
+        return UNKNOWN  # a question, or a choice
     if words.NEGATION.search(before) or (verdict == AGREE and "❌" in before + after):
         return DISAGREE if verdict == AGREE else UNKNOWN
     if verdict != AGREE:
@@ -148,12 +143,8 @@ def _meaning(verdict: str, before: str, after: str) -> str:
     later = re.sub(r"(?i)\b(?:was|from|previous\w*|earlier|my) \W?(?:revise|disagree)", "", after)
     if any(m[0].isupper() and m.lastgroup != AGREE for m in words.KEYWORD.finditer(later)):
         return UNKNOWN
-    is_limited = _LETTER.search(words.PLAIN_SEQUEL.sub("", clause)) or words.LIMIT.match(
-        "".join(sequel)
-    )
+    rest = words.PLAIN_SEQUEL.sub("", clause)
+    is_limited = _LETTER.search(rest) or words.LIMIT.match("".join(sequel))
     tally = re.fullmatch(r"\W*(\d+) ?/ ?(\d+)\W*", clause)
-    return (
-        REVISE
-        if (tally and tally[1] != tally[2]) or is_limited or words.HEDGE.search(before)
-        else AGREE
-    )
+    is_partial = tally and tally[1] != tally[2]
+    return REVISE if is_partial or is_limited or words.HEDGE.search(before) else AGREE
