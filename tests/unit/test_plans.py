@@ -54,6 +54,9 @@ FAULTS = [
     ("Verify: pytest tests/test_pages.py", "Verify: N/A", "S2", "verify"),
     ("Verify: pytest tests/test_pages.py", "Verify: TODO: add a test", "S2", "verify"),
     ("Resolution: not now.", "Resolution: Unresolved (ask the user)", "D2", "Resolution"),
+    ("Resolution: not now.", "Proposed resolution: not now.", "D2", "Resolution"),
+    ("Resolution: not now.", "The fast planner's resolution: no.", "D2", "Resolution"),
+    ("Resolution: not now.", "Resolution: not resolved", "D2", "Resolution"),
     ("Covers: R1, R2", "Covers: R1 but not R2", "R2", "covered by no step"),
     ("Dropped: R3 (nobody has asked for it)", "Dropped: none. R3 is done.", "R3", "no step"),
     (" (new)", " (new function)", "S2", "does not exist"),
@@ -124,6 +127,16 @@ def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress
         ("Revert the commit.", "- S1: revert it\n- **S2**: delete the test"),
         ("Revert the commit.", "```sh\n# undo\ngit revert HEAD\n```"),
         ("Sizes are positive.", "None."),
+        ("## Assumptions", "### S3 bucket layout\nOne a tenant.\n\n## Assumptions"),
+        ("# Plan", "# Plan\n## S3 Bucket Layout\nOne a tenant."),
+        ("# Plan", "# Plan\n### S2 Geometry Cells\nOne a tenant."),
+        ("Covers: R1\n", "#### S3 bucket layout\nCovers: R1\n"),
+        ("### S2 Test it", "### S2 test it"),
+        ("## Blind spots", "## D3 charts\nUntouched.\n## Blind spots"),
+        ("## Requirements", "R7 buckets hold the files.\n## Requirements"),
+        ("Resolution: not now.", "Both gave way. Final resolution: not now."),
+        ("Verify: pytest", "Verify:\npytest"),
+        ("After: none", "After:\nThis comes before S2."),
         ("# Plan", "# Plan\n```\n### S9 Only an example\n```\n<!-- ### S8 Later -->"),
         ("# Architecture", "# Architecture\nFiles are kept in Cloudflare R7."),
     ],
@@ -152,6 +165,60 @@ def test_a_verify_command_is_kept_as_written(line):
 )
 def test_no_way_of_listing_hides_a_missing_file(project, step):
     assert "names missing.py," in str(plans.check(ARCHITECTURE, RESOLUTION, step, project))
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("prose", ["Add a test for `last_page`", "this covers the last page."])
+def test_prose_under_an_empty_verify_is_no_command(project, gap, prose):
+    (found,) = problems(project, "Verify: pytest tests/test_pages.py", f"Verify:{gap}{prose}")
+    assert found.id == "S2" and "verify" in found.reason
+
+
+def test_a_step_with_no_fields_is_still_a_step(project):
+    assert {p.id for p in problems(project, "Dropped", "### S3 Document it\n\nDropped")} == {"S3"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *("a.py, NEW b.py", "a.py; **new:** b.py", "a.py, new file `b.py`", "a.py, b.py NEW"),
+        *("a.py, (new) b.py", "a.py, b.py — new", "a.py, b.py (to be created)", "a.py, [NEW] b.py"),
+        *("modify a.py, create b.py", "Existing: a.py; New: b.py", "a.py, b.py *(new)*: tests"),
+    ],
+)
+def test_ways_to_mark_a_new_file(files):
+    assert plans.steps(f"### S1\nFiles: {files}")[0].files == {"a.py": False, "b.py": True}
+
+
+def test_a_mark_that_is_not_understood_gets_the_form_to_use(project):
+    (found,) = problems(project, "tests/test_pages.py (new)", "brand-new tests/test_pages.py")
+    assert "b.py (new)`" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Questions for the user\n- Up?\n- Why?\n## Constraints\n- Fast?", ["Up?", "Why?"]),
+        ("## Questions for the user\n1. Up?\nAnswer: yes\n2. Why?\n   Answer:", ["Why?"]),
+        ("## Questions for the user\n- Up?\n- **Answer:** none\n- Why?\n  Answer: TBD", ["Why?"]),
+        ("## Questions for the user\nTwo remain:\n- Up\n  or down?\n  - a", ["Up or down? a"]),
+        ("## Questions for the user\nUp?\n- a\n- b\n\nAnswer:\na\n\nWhy?", ["Why?"]),
+        ("## Questions for the user\n### Up?\n- a\nAnswer: a\n### Why?", ["Why?"]),
+        ("**Questions for the user**\n**Up?**\n**Constraints**\n- Fast", ["Up?"]),
+        ("- **Questions for the user**: Up?\n- **Constraints**: fast", ["Up?"]),
+        ("- **Questions for the user**:\n  - Up? Answer: yes\n  - Why?\n- Fast", ["Why?"]),
+        ("## Questions for the user\nNone.", []),
+        ("## Questions for the user\n- None: the task is clear.", []),
+        ("## Questions for the user\nThe task is clear.", []),
+        ("## Open questions\n- Is the user table big?\n- For the user: up?", ["For the user: up?"]),
+        ("## Open questions\n- Up? Only the user knows.", ["Up? Only the user knows."]),
+        ("## Open questions (for the user)\n- Up?", ["Up?"]),
+        (ARCHITECTURE, []),
+    ],
+)
+def test_the_questions_that_the_user_has_yet_to_answer(text, expected):
+    for dress in (str, lambda text: text.replace("\n", "\r\n\r\n")):
+        assert plans.reading.open_questions(dress(text)) == expected
 
 
 def test_an_empty_plan_or_a_repeated_id_does_not_pass(project):

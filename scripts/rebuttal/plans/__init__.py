@@ -14,6 +14,7 @@ from rebuttal.plans.reading import Step, requirements, steps
 from rebuttal.text import one_line
 
 ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
+_FILES_FORM = "list only paths, and mark new ones like `Files: a.py, b.py (new)`"
 
 
 class Problem(NamedTuple):
@@ -61,9 +62,7 @@ def _step_problems(plan_steps: list[Step], required: set[str], project: Path) ->
             if not real.is_relative_to(project) or re.match(r"~|[A-Za-z]:/", path):
                 reasons.append(f"names {one_line(path)}, which lies outside the project")
             elif path not in new_files and not os.path.exists(real):
-                reasons.append(
-                    f"names {one_line(path)}, which does not exist and is not marked (new)"
-                )
+                reasons.append(f"names {one_line(path)}, which does not exist; {_FILES_FORM}")
         if is_blank(step.verify):
             reasons.append("has no way to verify it; add `Verify: COMMAND`")
         yield from (Problem(step.id, reason) for reason in reasons)

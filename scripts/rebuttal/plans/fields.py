@@ -7,7 +7,13 @@ import textwrap
 
 from rebuttal.plans.outline import Line, is_blank
 
-_NEW = r"[(\[]\s*new(?: file| folder| directory)?\s*(?:[,:;—–-][^()]*)?[)\]](?!/)"
+_KEPT = "modify|modified|edit|update|change|delete|remove|test|existing"
+_IS_NEW = r"(?:new(?: test)?(?: files?| folder| directory| module)?|(?:to (?:be )?)?created?)"
+_NEW = (  # before a path, in brackets, or after it
+    rf"(?i)^(?:{_IS_NEW}|add)(?::\s*|\s+(?:[—–-]\s+)?)(?=\S*[./]|\S+$)"
+    rf"|\s*[*_]?[(\[]\s*{_IS_NEW}\s*(?:[,:;—–-][^()]*)?[)\]](?!/)[*_]?\s*"
+    rf"|(?:\s+[—–-]|:)?\s+{_IS_NEW}\.?$"
+)
 
 
 def command(value: list[Line]) -> str:
@@ -28,21 +34,21 @@ def paths(value: list[Line]) -> dict[str, bool]:
         if line.is_item and line.indent > indent and line is not value[0]:
             continue  # a note under a file
         text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)(?!/)|(?<=\w)\(\)", r"\1", line.text)  # links, f()
-        text = re.sub(r"(?i)^(?:modify|edit|update|change|delete|remove|test): ", "", text)
-        text = re.sub(r"(?i)^(?:create|add|new): (\S+)", r"\1 (new)", text)
         is_in_prose = False
         # A comma inside a remark in brackets separates nothing.
         for entry in re.findall(
             r"(?:\([^()]*\)|[^,;])+", re.sub(r"(?<=[\w)]) and (?=\S+(?:$|,| \())", ", ", text)
         ):
-            head, *prose = re.split(r"\s+[—–-]\s+|:\s+", entry.strip().removeprefix("and "))
-            path = re.sub(rf"\s*[*_]?{_NEW}[*_]?|\s+\([^()]*\)", "", head, flags=re.IGNORECASE)
+            entry = re.sub(rf"(?i)^(?:and )?(?:(?:{_KEPT}):? (?=\S*[./]|\S+$))?", "", entry.strip())
+            entry, marks = re.subn(_NEW, " ", entry)
+            head, *prose = re.split(r"\s+[—–-]\s+|\s*:\s+", entry.strip())
+            path = re.sub(r"\s+\([^()]*\)", "", head)
             path = re.sub(
                 r"(?:(?::|#L)\d+(?:-L?\d+)?|::\w+)?(?<![./])\.?$", "", path.strip("\"'“” ")
             )
             # After a description, only what has the look of a path and its own description is one.
             is_path = not is_in_prose or (prose and re.fullmatch(r"\S*[./]\S+", path))
             if is_path and (not is_blank(path) or "." in path):
-                files[path.replace("\\", "/")] = bool(re.search(_NEW, entry, re.IGNORECASE))
+                files[path.replace("\\", "/")] = bool(marks)
             is_in_prose = is_in_prose or bool(prose)
     return files

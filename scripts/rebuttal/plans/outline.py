@@ -79,7 +79,7 @@ def is_blank(text: str) -> bool:
     """Empty, or a promise to fill it in later."""
     placeholder = (
         r"(?i)\W*(?:tb[da]\b|to be (?:determined|decided)\b"
-        r"|(?:todo|unresolved|pending|none (?:reached|yet))\s*[-—:;(.])"
+        r"|(?:todo|unresolved|not (?:yet )?resolved|pending|none (?:reached|yet))\s*(?:[-—:;(.]|$))"
     )
-    word = r"(?i)[\W_]*(?:todo|n/?a|none(?: reached| yet)?|pending|unresolved)?[\W_]*"
+    word = r"(?i)[\W_]*(?:n/?a|none)?[\W_]*"
     return bool(re.match(placeholder, text) or re.fullmatch(word, text))

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rebuttal.plans import outline
 from rebuttal.plans.fields import command, paths
 from rebuttal.plans.outline import Line, is_blank, labelled
+from rebuttal.plans.questions import open_questions as open_questions
 from rebuttal.text import one_line
 
 _FIELDS = r"covers|after|depends on|files?(?: ?\(\w+\)| to \w+| \w+ed)?|verify|verification"
-_FIELD_NAMES = {
-    "cove": "covers",
-    "afte": "after",
-    "depe": "after",
-    "file": "files",
-    "veri": "verify",
-}
+_FIELD_NAMES = {"c": "covers", "a": "after", "d": "after", "f": "files", "v": "verify"}
 _SECTIONS = {  # also "Key assumptions" and "Rollback plan"
     title: rf"(?:\w+ |[\w, ]{{1,40}} (?:and|&|/) )?{stem}(?:[ /,][\w &()/,]{{1,30}})?"
     for title, stem in (("Assumptions", "assumptions?"), ("Rollback", "roll[- ]?back"))
@@ -28,6 +24,9 @@ _STRINGS = (  # attached to a PASS
     r"(?i)\b(?:or|fail|if|once|with(?! no)|but|provided|pending|after|conditional\w*|assuming"
     r"|subject)\b"
 )
+_RESOLUTION = r"(?i)(?<![a-z] )\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
+_MENTION = re.compile(r"[A-Z]\d+ [a-z]")  # as in "S3 bucket layout"
+_SENTENCE = re.compile(r"(?!Run )[A-Z][a-z']*,? |.* [a-z]+\.$")
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
 
@@ -66,8 +65,21 @@ def _ids(letter: str, text: str) -> list[str]:
 
 
 def requirements(architecture: str) -> list[str]:
-    names = (_defined(line, "R", "requirement") for line in outline.lines(architecture))
-    return list(dict.fromkeys(filter(None, names)))
+    starts = _starts(outline.lines(architecture), "R", "requirement")
+    return list(dict.fromkeys(name for _, name in starts))
+
+
+def _starts(lines: list[Line], letter: str, word: str) -> list[tuple[int, str]]:
+    """Where each id opens a line. One that runs on into a phrase must be set like the others."""
+
+    def form(line: Line) -> tuple[int, bool]:
+        return line.level, bool(line.level or line.is_item or re.match(r"\w+ \w", line.text))
+
+    starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
+    forms = {
+        form(lines[i]) for i, name in starts if name[1:] == "1" or not _MENTION.match(lines[i].text)
+    }
+    return [(i, name) for i, name in starts if not forms or form(lines[i]) in forms]
 
 
 def _value(lines: list[Line], index: int, first: str) -> list[Line]:
@@ -91,6 +103,8 @@ def _continues(label: Line, value: list[Line], line: Line) -> bool:
         return True
     if _OTHER_LABEL.match(line.text) or (line.is_item and label.is_item):
         return False
+    if not value and not label.level and labelled(label, _FIELDS):
+        return not _SENTENCE.match(line.text)  # the step's description, under a field left empty
     is_bare_list = all(" " not in part.text.removesuffix(" (new)") for part in (*value, line))
     return not value or value[-1].text.endswith(",") or is_bare_list
 
@@ -101,7 +115,7 @@ def _is_list(value: list[Line]) -> bool:
 
 def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, list[Line]]]:
     """Each id that opens a line, with the lines up to the next one or the end of its section."""
-    starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
+    starts = _starts(lines, letter, word)
     if headed := {name for i, name in starts if lines[i].level}:
         # Among headings, a sentence that begins with an id only mentions it.
         starts = [
@@ -120,22 +134,28 @@ def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, li
 
 
 def steps(plan: str) -> list[Step]:
-    found: list[Step] = []
-    for name, block in _blocks(outline.lines(plan), "S", "step"):
-        fields: dict[str, list[Line]] = {}
-        for index, line in enumerate(block):
-            if field := labelled(line, _FIELDS):
-                key = _FIELD_NAMES[field[0][:4]]
-                fields.setdefault(key, []).extend(_value(block, index, field[1]))
-        # An id with no fields is a step only as a first heading; else it is, say, a rollback note.
-        if fields or (block[0].level and all(step.id != name for step in found)):
-            text = {key: "\n".join(line.text for line in value) for key, value in fields.items()}
-            after = text.get("after", "")
-            covers, files = _ids("R", text.get("covers", "")), paths(fields.get("files", []))
-            found.append(
-                Step(name, covers, _ids("S", after), files, command(fields.get("verify", [])))
+    blocks = [(name, b[0], _fields(b)) for name, b in _blocks(outline.lines(plan), "S", "step")]
+    taken = {name for name, _, fields in blocks if fields}
+    levels = {head.level for _, head, fields in blocks if fields}
+    found = []
+    for name, head, fields in blocks:
+        # With no fields, an id is a step only if it is headed like one, and is no other step's.
+        is_headed = head.level in (levels or range(8)) and head.level and name not in taken
+        if fields or (is_headed and not _MENTION.match(head.text)):
+            covers, after = (
+                "\n".join(line.text for line in fields[k]) for k in ("covers", "after")
             )
+            files, verify = paths(fields["files"]), command(fields["verify"])
+            found.append(Step(name, _ids("R", covers), _ids("S", after), files, verify))
     return found
+
+
+def _fields(block: list[Line]) -> dict[str, list[Line]]:
+    fields: dict[str, list[Line]] = defaultdict(list)
+    for index, line in enumerate(block):
+        if field := labelled(line, _FIELDS):
+            fields[_FIELD_NAMES[field[0][0]]] += _value(block, index, field[1])
+    return fields
 
 
 def dropped(plan: str) -> dict[str, bool]:
@@ -157,8 +177,7 @@ def unresolved(resolution: str) -> list[str]:
         settled[name] = settled.get(name, False) or any(
             not is_blank(" ".join(part.text for part in _value(block, index, match[1] or "")))
             for index, line in enumerate(block)
-            if not line.is_code
-            and (match := re.search(r"(?i)(?<!no )\bresolution\s*:\s*(.*)|^resolution$", line.text))
+            if not line.is_code and (match := re.search(_RESOLUTION, line.text))
         )
     return [name for name, is_settled in settled.items() if not is_settled]
 
