@@ -35,6 +35,8 @@ def test_labelled_cases_and_never_a_false_agree(name, most_missed):
         "Verdict: ~~AGREE~~",
         "- [ ] AGREE\n- [ ] REVISE",
         "Verdict: AGREE?",
+        "AGREE: ok\nAGREE: ok\nEinwand: the lock",
+        "## AGREE\n- names\n- tests\n## PUSHBACK\n- the lock",
         "1. AGREE\n2. AGREE\n3. NO WAY",
         "Names: AGREE\nTests: AGREE\nLocking: OBJECT\nVerdict: AGREE",
         "VERDICT: AGREE\n\nI could not read the diff.",
@@ -45,7 +47,7 @@ def test_these_are_not_agreement(text):
 
 
 @given(
-    st.sampled_from(["DISAGREE", "OBJECT", "Pushback", "Not convinced", "HOLD ON", "Einwand"]),
+    st.sampled_from(["DISAGREE", "OBJECT", "Pushback", "Not convinced", "NOT AGREED", "❌"]),
     st.permutations(["AGREE: the names fit.", "AGREE: the test is apt.", "{}: the lock is gone."]),
     DRESSES,
     st.sampled_from(["\n", "\n\n"]),

@@ -7,11 +7,11 @@ import textwrap
 
 from rebuttal.plans.outline import Line, is_blank
 
-_KEPT = "modify|modified|edit|update|change|delete|remove|test|existing"
+_KEPT = "modify|modified|edit|update|change|delete|remove|test(?=:)|existing"
 _IS_NEW = r"(?:new(?: test)?(?: files?| folder| directory| module)?|(?:to (?:be )?)?created?)"
 _NEW = (  # before a path, in brackets, or after it
     rf"(?i)^(?:{_IS_NEW}|add)(?::\s*|\s+(?:[—–-]\s+)?)(?=\S*[./]|\S+$)"
-    rf"|\s*[*_]?[(\[]\s*{_IS_NEW}\s*(?:[,:;—–-][^()]*)?[)\]](?!/)[*_]?\s*"
+    rf"|\s*[*_]?(?<!/)[(\[]\s*{_IS_NEW}\s*(?:[,:;—–-][^()]*)?[)\]](?!/)[*_]?\s*"
     rf"|(?:\s+[—–-]|:)?\s+{_IS_NEW}\.?$"
 )
 

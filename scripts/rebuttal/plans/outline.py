@@ -79,7 +79,8 @@ def is_blank(text: str) -> bool:
     """Empty, or a promise to fill it in later."""
     placeholder = (
         r"(?i)\W*(?:tb[da]\b|to be (?:determined|decided)\b"
-        r"|(?:todo|unresolved|not (?:yet )?resolved|pending|none (?:reached|yet))\s*(?:[-—:;(.]|$))"
+        r"|(?:todo|unresolved|not (?:yet )?resolved|pending|proposed|none (?:reached|yet))"
+        r"\s*(?:[-—:;(.,]|$))"
     )
-    word = r"(?i)[\W_]*(?:n/?a|none)?[\W_]*"
+    word = r"(?i)[\W_]*(?:n/?a|none|open)?[\W_]*"
     return bool(re.match(placeholder, text) or re.fullmatch(word, text))

@@ -24,9 +24,9 @@ _STRINGS = (  # attached to a PASS
     r"(?i)\b(?:or|fail|if|once|with(?! no)|but|provided|pending|after|conditional\w*|assuming"
     r"|subject)\b"
 )
-_RESOLUTION = r"(?i)(?<![a-z] )\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
+_RESOLUTION = r"(?i)(?<![a-z][ -])\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
 _MENTION = re.compile(r"[A-Z]\d+ [a-z]")  # as in "S3 bucket layout"
-_SENTENCE = re.compile(r"(?!Run )[A-Z][a-z']*,? |.* [a-z]+\.$")
+_SENTENCE = re.compile(r"(?!Run )(?:[A-Z][a-z']*,? |.* [a-z]+\.$)")
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
 
@@ -71,15 +71,12 @@ def requirements(architecture: str) -> list[str]:
 
 def _starts(lines: list[Line], letter: str, word: str) -> list[tuple[int, str]]:
     """Where each id opens a line. One that runs on into a phrase must be set like the others."""
-
-    def form(line: Line) -> tuple[int, bool]:
-        return line.level, bool(line.level or line.is_item or re.match(r"\w+ \w", line.text))
-
     starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
-    forms = {
-        form(lines[i]) for i, name in starts if name[1:] == "1" or not _MENTION.match(lines[i].text)
-    }
-    return [(i, name) for i, name in starts if not forms or form(lines[i]) in forms]
+    sure = [lines[i] for i, name in starts if name[1:] == "1" or not _MENTION.match(lines[i].text)]
+    forms = {(line.level, line.is_item) for line in sure}
+    return [
+        (i, name) for i, name in starts if not sure or (lines[i].level, lines[i].is_item) in forms
+    ]
 
 
 def _value(lines: list[Line], index: int, first: str) -> list[Line]:

@@ -59,9 +59,9 @@ def _decide(lines: list[str]) -> Verdict:
         return Verdict(UNKNOWN, _CONFLICT)
     # Where AGREE labels single points, any other label may be dissent, whatever its words.
     agreed = [s for s in stated if s.verdict == AGREE]
-    is_repeated = len(set(agreed)) == 1 and not last.is_item
-    by_points = len(agreed) > 1 and not is_repeated and min(s.rank for s in agreed) <= BARE
-    if top == POINT or (by_points and (top == BARE or any(map(has_other_label, lines)))):
+    by_points = len(agreed) > 1 and any(s.rank <= BARE for s in agreed)
+    lacks_a_whole = top == BARE and (last.is_item or len(set(agreed)) > 1)  # else it is a repeat
+    if top == POINT or (by_points and (lacks_a_whole or any(map(has_other_label, lines)))):
         return Verdict(UNKNOWN, "The reply agrees on single points, and not clearly on the whole.")
     return Verdict(AGREE, last.explanation)
 

@@ -55,8 +55,9 @@ def is_heading(line: str) -> bool:
 
 
 def has_other_label(line: str) -> bool:
-    label = re.match(r"(?:• )?(\w[\w' -]{1,30}?)(?: ?\([^()]*\))?(?::| [—–-]) ", line)
-    return bool(label and not is_heading(label[1]) and not re.search(r"\bAGREE|^\W*Agree", line))
+    label = re.match(r"(?:• )?([\w❌][\w' -]{0,30}?)(?: ?\([^()]*\))?(?::| [—–-])(?: |$)", line)
+    agrees = re.search(r"(?i)(?:^\W*|[:—–-] )agreed?\b", line)
+    return bool(label and not agrees and not is_heading(label[1]))
 
 
 def _reports(lead: str) -> bool:

@@ -118,7 +118,8 @@ DENIAL = _any_of(r"no(?! sooner)|not|nothing|none|never|neither|nor|without|\w+n
 # These set a condition even from above the verdict.
 PRECONDITION = _any_of(
     r"^\W*(?:i )?(?:object(?:ion)?|disput|dissent|push ?back|challeng|contest|counter|oppos|veto"
-    r"|rebut|refut|concern|reservation|disagreement|no-?go|nac?k)\w*(?::| [—–-])(?! none| no )",
+    r"|rebut|refut|concern|reservation|disagreement|no-?go|nac?k)\w*"
+    r"(?::| [—–-]|(?<=(?-i:[A-Z]))$)(?! none| no )",
     r"(?:pre)?conditions?(?: for [^:]{1,40})?:(?! none)|prerequisites?:|no longer (?:stands|holds)",
     r"(?:must|ha(?:s|ve) to|needs? to) [^.]{0,80}(?:before|ahead of|prior to) (?:\w+ ){0,3}"
     r"(?:merg|ship|releas|deploy|land|rollout)\w*",
