@@ -1,13 +1,15 @@
 """/implement and /implement-teams in the real Claude Code, with a scripted model."""
 
+import json
 import re
 
 import pytest
 
 from support import hosts, plans
 from support.hosts import claude_calls, results_in, type_into_claude
-from support.world import API_KEY, eventually
+from support.world import API_KEY, ROOT, eventually
 
+PROMPT = "Do you want to"
 PERSONAS = {
     "architect": "You are the architect",
     "planner-conservative": "You are the conservative planner",
@@ -26,8 +28,9 @@ def call(name, /, **arguments):
 class Cast:
     """Plays every agent, and a lead who does only what the tools' results say."""
 
-    def __init__(self, world, teams=False):
-        self.world, self.teams = world, teams
+    def __init__(self, world, teams=False, idles=False):
+        self.world, self.teams, self.idles = world, teams, idles
+        self._is_idle = False
         self.folder = world.project / ".rebuttal/plans/fix-paging"
         self.heard = {name: [] for name in (*PERSONAS, "lead")}
         self.drafts = {
@@ -61,6 +64,7 @@ class Cast:
         return next(self._agents.get(name, iter(())), {"text": "Done."})
 
     def _agent_steps(self, name, path):
+        eventually(lambda: self._is_idle or not self.idles, "the lead to end its turn")
         if name == "debater" and self.teams:
             yield {"tool": call("SendMessage", to="planner-conservative", message="WHY ROUND HERE")}
             while "EVERY CALLER NEEDS IT" not in self.heard[name][-1].everything:
@@ -83,7 +87,10 @@ class Cast:
                 break
             expected = len(self.finished) + len(agents)
             yield {"tool": [self._engage(agent, running) for agent in agents]}
-            # Agents run in the background, and a lead who is done waiting would be woken anyway.
+            while self.idles and len(self.finished) < expected:
+                self._is_idle = True
+                yield {"text": "Waiting for the agents."}  # one that finishes wakes the lead
+            self._is_idle = False
             eventually(lambda expected=expected: len(self.finished) == expected, str(agents))
             request = yield claude_calls("plan_check")
         if self.teams:
@@ -133,12 +140,14 @@ def test_dual_planning_goes_through_fail_retry_and_pass(repo, typed, skills):
     assert "Close the loop" in told and "You are the lead" in told
 
 
-def test_real_teammates_talk_to_each_other_and_are_stopped(repo):
-    cast = Cast(repo, teams=True)
+def plan_in_a_terminal(repo, cast):
+    """The screen, once the plan is made or Claude Code asks for a permission."""
     cast.lead_with("rebuttal:implement", "rebuttal:dual-planning")
     repo.claude.is_interactive = True
     repo.env.update(
-        CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS="1", TERM="xterm", SHELL=str(repo.bin / "sh")
+        CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=str(int(cast.teams)),
+        TERM="xterm",
+        SHELL=str(repo.bin / "sh"),
     )
     onboarded = {
         "hasCompletedOnboarding": True,
@@ -158,11 +167,29 @@ def test_real_teammates_talk_to_each_other_and_are_stopped(repo):
     eventually(lambda: "/implement-teams Fix paging" in tmux("capture-pane", "-p"), "the typing")
     tmux("send-keys", "Enter")
     try:
-        eventually(lambda: cast.is_over, "the plan", seconds=120)
+        eventually(lambda: cast.is_over or PROMPT in tmux("capture-pane", "-p"), "the plan", 120)
+        return tmux("capture-pane", "-p")
     finally:
         print(tmux("capture-pane", "-p"))
         tmux("kill-server")
 
+
+@pytest.mark.parametrize(("teams", "rules"), [(False, 1), (False, 2), (True, 2)])
+def test_a_lead_that_goes_idle_needs_both_documented_allow_rules(repo, teams, rules):
+    cast = Cast(repo, teams, idles=True)
+    documented = re.search(r'{"permissions".*', (ROOT / "docs/planning.md").read_text())[0]
+    allowed = json.loads(documented)["permissions"]["allow"][:rules]
+    settings = json.loads((repo.home / ".claude/settings.json").read_text())
+    repo.write("~/.claude/settings.json", {**settings, "permissions": {"allow": allowed}})
+    screen = plan_in_a_terminal(repo, cast)
+    assert (PROMPT in screen, cast.is_over) == (rules == 1, rules == 2)
+    if cast.is_over:
+        cast.assert_failed_then_passed()
+
+
+def test_real_teammates_talk_to_each_other_and_are_stopped(repo):
+    cast = Cast(repo, teams=True)
+    assert PROMPT not in plan_in_a_terminal(repo, cast)
     cast.assert_failed_then_passed()
     assert "name" in cast.heard["lead"][0].tools["Agent"]["input_schema"]["properties"]
     assert any("WHY ROUND HERE" in request.news for request in cast.heard["planner-conservative"])
