@@ -5,20 +5,8 @@
 export REBUTTAL_TEST_TOOLS="${REBUTTAL_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/rebuttal-tests}"
 tools=$REBUTTAL_TEST_TOOLS
 npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1.13.0)
+srt_package=@anthropic-ai/sandbox-runtime@0.0.78
 mkdir -p "$tools"
-
-missing=()
-for program in git tmux openssl npm; do
-  command -v "$program" >/dev/null || missing+=("$program")
-done
-command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)
-if ((${#missing[@]})); then
-  as_root=()
-  ((EUID == 0)) || as_root=(sudo)
-  echo "Installing ${missing[*]} with apt-get" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
-fi
 
 if ! cmp -s tests/requirements.txt "$tools/venv/installed"; then
   python3 -m venv --clear "$tools/venv"
@@ -26,10 +14,37 @@ if ! cmp -s tests/requirements.txt "$tools/venv/installed"; then
   cp tests/requirements.txt "$tools/venv/installed"
 fi
 
-if [[ $(cat "$tools/node_modules/installed" 2>/dev/null) != "${npm_packages[*]}" ]]; then
-  npm install --prefix "$tools" --no-audit --no-fund --loglevel error "${npm_packages[@]}"
-  echo "${npm_packages[*]}" >"$tools/node_modules/installed"
+export PATH="$tools/venv/bin:$PATH"
+export HYPOTHESIS_STORAGE_DIRECTORY="$tools/hypothesis"
+export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"
+
+# The rest serves tests/real and the benchmarks, which watch processes through Linux's /proc.
+[[ $(uname -s) == Linux ]] || return 0
+
+missing=()
+for need in git tmux openssl npm socat bwrap:bubblewrap rg:ripgrep; do # program[:package]
+  command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
+done
+command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)
+if ((${#missing[@]})); then
+  command -v apt-get >/dev/null || { echo "Install these first: ${missing[*]}" >&2 && exit 1; }
+  as_root=(env)
+  ((EUID == 0)) || as_root=(sudo env)
+  echo "Installing ${missing[*]} with apt-get" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
 fi
+
+install_from_npm() { # PREFIX PACKAGE...
+  local prefix=$1
+  shift
+  if [[ $(cat "$prefix/node_modules/installed" 2>/dev/null) != "$*" ]]; then
+    npm install --prefix "$prefix" --no-audit --no-fund --loglevel error "$@"
+    echo "$*" >"$prefix/node_modules/installed"
+  fi
+}
+install_from_npm "$tools" "${npm_packages[@]}"
+install_from_npm "$tools/srt" "$srt_package"
 
 # Every test that starts Rebuttal starts it with the oldest Python that it supports.
 find_oldest_python() {
@@ -47,7 +62,3 @@ if [[ ! -x $tools/python3.9 ]]; then
   fi
   ln -sf "$(find_oldest_python)" "$tools/python3.9"
 fi
-
-export PATH="$tools/venv/bin:$PATH"
-export HYPOTHESIS_STORAGE_DIRECTORY="$tools/hypothesis"
-export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"

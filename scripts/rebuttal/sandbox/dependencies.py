@@ -1,0 +1,111 @@
+"""What a copy needs that git does not track.
+
+Only what is known to be someone else's code is offered. Anything else that git ignores may have
+been built from the change, or be private.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from rebuttal.privacy.credentials import is_credential
+from rebuttal.sandbox import toolchains
+from rebuttal.sandbox.hiding import within
+from rebuttal.text import dig, json_object
+
+_FOLDERS = re.compile(
+    r"(.*/)?[._]*(node_modules|bower_components|(.*[-_.]|py)?(deps|dependencies|packages)_*"
+    r"|vendor(ed|/bundle)?|(third|3rd)[-_]?party|externals?|[^/]*\.egg-info)"
+)
+_FILES = re.compile(
+    r"_*version_*\.py|\.(python|node|ruby)-version|\.tool-versions|\.nvmrc|(Cargo|uv)\.lock"
+)
+_PUBLIC_CERTIFICATES = re.compile(r"(ca-?certs?|roots|.*bundle)\.pem")
+
+
+def is_venv(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")
+
+
+def find(project: Path, tracked: Collection[str]) -> list[Path]:
+    """Folders and small generated files in the project, and an active venv outside it."""
+    found = {path for path in project.iterdir() if is_venv(path)}
+    if not any(name.startswith("node_modules/") for name in tracked):
+        found.add(project / "node_modules")
+    found.update(project / name for name in _ignored(project) if _is_wanted(project, name))
+    active = [entry.parent for entry in toolchains.search_path() if is_venv(entry.parent)]
+    found.update(active[:1])
+    found = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
+    return sorted(path for path in found if found.isdisjoint(path.parents))
+
+
+def _is_wanted(project: Path, name: str) -> bool:
+    path = project / name
+    if not os.path.isdir(path):
+        return bool(_FILES.fullmatch(path.name))
+    return bool(_FOLDERS.fullmatch(name)) or is_venv(path) or any(path.glob("*.dist-info"))
+
+
+def _leads_back(path: Path, project: Path) -> bool:
+    real = path.resolve()
+    return project.is_relative_to(real) or (real != path and real.is_relative_to(project))
+
+
+def _ignored(project: Path) -> list[str]:
+    git = shutil.which("git", path=toolchains.for_sandbox(project, project)["PATH"])
+    listing = (
+        "-c core.fsmonitor=false ls-files -z --others --ignored --exclude-standard --directory"
+    )
+    if not git:
+        return []
+    done = subprocess.run(
+        [git, *listing.split()], cwd=project, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return [name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0") if name]
+
+
+def withheld(dependency: Path, project: Path) -> Iterator[Path]:
+    """Credentials, and the project's own code where an installer has copied it."""
+    for folder, folders, files in os.walk(dependency):
+        for name in (*files, *(f"{name}/" for name in folders)):
+            if is_credential(name) and not _PUBLIC_CERTIFICATES.fullmatch(name):
+                yield Path(folder, name)
+        if "direct_url.json" in files:
+            with suppress(OSError, ValueError):
+                yield from _installed_from(project, Path(folder))
+
+
+def _installed_from(project: Path, metadata: Path) -> set[Path]:
+    origin = json_object((metadata / "direct_url.json").read_text())
+    url = urlsplit(dig(origin, str, "url"))
+    source = Path(os.path.realpath(unquote(url.path)))
+    is_ours = url.scheme == "file" and within(source, [project])
+    if not is_ours or dig(origin, bool, "dir_info", "editable"):
+        return set()
+    tops = {re.split("[/,]", line)[0] for line in (metadata / "RECORD").read_text().splitlines()}
+    return {metadata.parent / top for top in tops - {"", "..", "__pycache__", metadata.name}}
+
+
+def mirror(source: Path, target: Path, denied: Collection[Path]) -> None:
+    """The same folder elsewhere, by hard links where the file system allows."""
+
+    def link(old: str, new: str) -> None:
+        try:
+            os.link(old, new)
+        except OSError:
+            shutil.copy2(old, new)
+
+    names = {str(path) for path in denied}
+
+    def left_out(folder: str, children: list[str]) -> list[str]:
+        return [child for child in children if os.path.join(folder, child) in names]
+
+    with suppress(shutil.Error):  # raised at the end, for files that the user cannot read either
+        shutil.copytree(source, target, symlinks=True, ignore=left_out, copy_function=link)

@@ -1,0 +1,49 @@
+"""Turning what must be hidden into a list that both sandboxes accept."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+MANY = 80  # each hidden path adds 5 ms or more to every run
+_CROWD = 10
+
+
+def within(path: Path, places: Collection[Path]) -> bool:
+    return path in places or any(parent in places for parent in path.parents)
+
+
+def around(denied: Iterable[Path], kept: Collection[Path]) -> list[Path]:
+    """Hide `denied` but not `kept`.
+
+    Codex cannot let a path back into a hidden folder, so its siblings are hidden instead. It also
+    fails on a link, and on one hidden path inside another.
+    """
+    on_the_way = {parent for path in kept for parent in path.parents}
+
+    def spread(path: Path) -> Iterator[Path]:
+        if path in on_the_way:
+            for child in path.iterdir():
+                yield from spread(child)
+        elif path not in kept and os.path.exists(path) and not path.is_symlink():
+            yield path
+
+    return _outermost({part for path in denied for part in spread(path)})
+
+
+def folded(hidden: list[Path], needed: Collection[Path]) -> list[Path]:
+    """While there are many, hide a crowded folder whole, unless something needed is in it."""
+    spared = {folder for path in needed for folder in (path, *path.parents)}
+    while len(hidden) > MANY:
+        counts = Counter(above for path in hidden for above in path.parents if above not in spared)
+        if not (crowded := [folder for folder, count in counts.items() if count > _CROWD]):
+            break
+        depth = max(len(folder.parts) for folder in crowded)
+        hidden = _outermost({*hidden, *(f for f in crowded if len(f.parts) == depth)})
+    return hidden
+
+
+def _outermost(paths: set[Path]) -> list[Path]:
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))

@@ -1,0 +1,82 @@
+"""How to start Codex's sandbox and Anthropic's, so that one folder alone can be written."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal.sandbox.process import Command
+
+
+class Site(NamedTuple):
+    """What all the runs of one call share."""
+
+    runs: Path  # holds each run's folder, and is hidden from them
+    own: Path  # for the sandbox's own files
+    hidden: Sequence[Path]
+    variables: dict[str, str]  # for the sandbox itself; a script can read them from /proc
+
+
+class Sandbox(NamedTuple):
+    name: str
+    command: Callable[[Site, Path], Command]  # given the folder that may be written
+
+
+def installed(codex: str | None, path: str) -> Iterator[Sandbox]:
+    """The best first."""
+    if codex:
+        # Behind the proxy, which admits no host, a script has a loopback of its own.
+        yield Sandbox("codex sandbox", partial(_codex, codex, True))
+        yield Sandbox("codex sandbox (without sockets)", partial(_codex, codex, False))
+    if srt := shutil.which("srt", path=path):
+        yield Sandbox("srt", partial(_srt, srt))
+
+
+def _codex(executable: str, proxy: bool, site: Site, folder: Path) -> Command:
+    denied = (
+        f"{_spelt(p)}/**" if "?" in _spelt(p) and p.is_dir() else _spelt(p) for p in site.hidden
+    )
+    access = {":root": "read", **dict.fromkeys(denied, "deny"), str(folder): "write"}
+    table = ",".join(f'{json.dumps(k, ensure_ascii=False)}="{v}"' for k, v in access.items())
+    profile = f"rebuttal-{os.urandom(4).hex()}"  # so that no other configuration adds to it
+    settings = [
+        f"permissions.{profile}.filesystem={{{table}}}",
+        f"permissions.{profile}.network={{enabled={json.dumps(proxy)}}}",
+        *(["features.network_proxy=true"] if proxy else []),
+    ]
+    options = (word for setting in settings for word in ("-c", setting))
+    home = site.own / "codex"
+    home.mkdir(exist_ok=True)
+    return Command(
+        [executable, "sandbox", "-P", profile, "-C", str(site.own), *options, "--"],
+        site.own,
+        {**site.variables, "CODEX_HOME": str(home)},
+    )
+
+
+def _srt(executable: str, site: Site, folder: Path) -> Command:
+    settings = {
+        "network": {"allowedDomains": [], "deniedDomains": []},
+        "filesystem": {
+            "denyRead": [_spelt(path) for path in site.hidden],
+            "allowRead": [str(folder)],
+            "allowWrite": [str(folder)],
+            # Writable unless denied, as are folders under a real HOME.
+            "denyWrite": ["/tmp/claude", "/private/tmp/claude"],
+        },
+    }
+    file = site.runs / f"{folder.name}.json"
+    file.write_text(json.dumps(settings))
+    variables = {**site.variables, "HOME": str(site.own)}
+    return Command([executable, "-s", str(file), "--"], site.own, variables)
+
+
+def _spelt(path: Path) -> str:
+    """Both take a path with such characters for a glob, which must then match it."""
+    return re.sub(r"[\[\]*]", "?", str(path))
