@@ -36,7 +36,7 @@ def lay_out(world: Any, files: int) -> None:
 
 
 def sandboxed(world: Any) -> None:
-    """A whole process: Python's start, the export of the base, the canary, the runs, the tidying."""
+    """A whole process: its start, the export of the base, the canary, the runs, the tidying."""
     printed = world.run(*command([SCRIPT] * SCRIPTS, codex_binary()), check=True).stdout
     assert printed.count('[0, ""]') == 2 * SCRIPTS, printed
 
@@ -54,7 +54,7 @@ def seconds(action: Callable[[], None]) -> float:
 
 
 def proofs(runs: int = 5) -> Iterator[tuple[str, float, float]]:
-    """Yields (measure, value, target). The runs are interleaved; the first only warms the caches."""
+    """Yields (measure, value, target). Runs are interleaved; the first only warms the caches."""
     with World() as small, World() as large:
         lay_out(small, 1_000)
         lay_out(large, 10_000)

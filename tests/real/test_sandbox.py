@@ -245,6 +245,20 @@ def test_a_managed_policy_opens_nothing(repo, name, policy, is_refused):
     assert not (repo.home / "ran").exists()
 
 
+def test_a_script_cannot_use_hosts_that_the_machine_allows_codex(repo):
+    policy = '[features.network_proxy]\nallow_local_binding = true\ndomains."127.0.0.1" = "allow"'
+    etc = repo.write("~/etc/codex/config.toml", policy).parent.parent
+    with socket.create_server(("127.0.0.1", 0)) as tcp:
+        # The sandbox has its own list of sockets, so any listener there is Codex's proxy.
+        fetch = f"urlopen('http://127.0.0.1:{tcp.getsockname()[1]}', timeout=2)"
+        script = f"""for port in $(grep ' 0A ' /proc/net/tcp | cut -d: -f3 | cut -c1-4); do
+http_proxy=http://127.0.0.1:$((0x$port)) python3 -c "from urllib.request import *; {fetch}"
+done; exit 20"""
+        before = in_namespace(f"$mount --bind {etc} /etc")
+        assert on_change(repo, script, codex=codex_binary(), before=before)[0] == 20
+        assert select.select([tcp], [], [], 0)[0] == []
+
+
 def test_srt_does_not_keep_its_own_writable_folder(repo):
     install_srt(repo)
     shared = repo.write("~/tmp/claude/kept", "").parent

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -30,12 +31,24 @@ class Sandbox(NamedTuple):
 
 def installed(codex: str | None, path: str) -> Iterator[Sandbox]:
     """The best first."""
-    if codex:
-        # Behind the proxy, which admits no host, a script has a loopback of its own.
+    if codex and _proxy_is_ours():
         yield Sandbox("codex sandbox", partial(_codex, codex, True))
-        yield Sandbox("codex sandbox (without sockets)", partial(_codex, codex, False))
+    if codex:
+        yield Sandbox("codex sandbox (no loopback)", partial(_codex, codex, False))
     if srt := shutil.which("srt", path=path):
         yield Sandbox("srt", partial(_srt, srt))
+
+
+def _proxy_is_ours() -> bool:
+    """On Linux, Codex's proxy gives a script a loopback of its own, and admits no host.
+
+    But the machine's configuration can add hosts, and no canary could guess which.
+    """
+    try:
+        settings = b"".join(file.read_bytes() for file in Path("/etc/codex").glob("*.toml"))
+    except OSError:
+        return False
+    return sys.platform == "linux" and b"network" not in settings
 
 
 def _codex(executable: str, proxy: bool, site: Site, folder: Path) -> Command:
