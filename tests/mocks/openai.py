@@ -2,7 +2,7 @@
 
 Further step keys: shell (a command), js (code-mode source), patch, call with args and
 namespace (any function), items (raw output; [] is an empty reply), body (of an HTTP error),
-phase (of a message), and cut (close the stream early).
+and cut (close the stream early).
 """
 
 import base64
@@ -108,7 +108,7 @@ def _output(step, number):
         "type": "message",
         "id": f"msg_{number}",
         "role": "assistant",
-        "phase": step.get("phase", "final_answer"),
+        "phase": "final_answer",
     }
     return [{**message, "content": [{"type": "output_text", "text": text}]}]
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebuttal.allowance import brrainztools, policy
+from rebuttal.allowance.cache import Cache
 from rebuttal.allowance.readings import Reading, moment
 from rebuttal.mcp import jsonrpc
 from rebuttal.model.settings import Settings
@@ -111,6 +112,13 @@ def test_a_damaged_stream_is_survived(name, data):
     assert answer.text is None or (isinstance(answer.text, str) and not answer.failure)
 
 
+def test_a_codex_turn_that_lost_its_profile_has_no_answer():
+    warning = {"type": "error", "message": "Not allowed; falling back from `rebuttal` to `x`."}
+    events = [{"type": "item.completed", "item": warning}, *STREAMS["codex"]]
+    answer = PROVIDERS["codex"].read(printed(events), "")
+    assert (answer.text, answer.failure.kind) == (None, "isolation")
+
+
 def assert_usable(reading):
     assert Reading.from_json(json.loads(json.dumps(reading.to_json(), allow_nan=False))) == reading
     assert all(0 <= window.remaining_percent <= 100 for window in reading.windows)
@@ -142,6 +150,18 @@ def test_a_locked_codex_account_is_barred_whatever_its_percentages():
 @given(data=st.data())
 def test_a_damaged_reading_is_survived(name, data):
     assert_usable(PROVIDERS[name].reading(*(data.draw(damaged(part)) for part in USAGE[name])))
+
+
+@given(data=st.data())
+def test_a_damaged_cache_entry_is_read_again(tmp_path_factory, data):
+    folder = tmp_path_factory.mktemp("cache")
+    cache, sound = Cache(folder, {"codex": ""}), brrainztools.parse(json.dumps(BRRAINZ))
+    cache.read(lambda _: sound, 60)
+    cache.note_turn("codex", sound["codex"].windows, hit_limit=False)
+    file = folder / "allowance.json"
+    file.write_text(json.dumps(data.draw(damaged(json.loads(file.read_text())))))
+    cache.note_turn("codex", (), hit_limit=False)
+    assert_usable(cache.read(lambda _: sound, 60)["codex"])
 
 
 @given(damaged(BRRAINZ))

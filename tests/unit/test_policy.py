@@ -54,6 +54,7 @@ CASES = {
     "3: unverified": (left(60, forecast=outlook(150, 150, verified=False)), left(50), "codex"),
     "4: the opposite one, though it has less": (left(11), left(100), "codex"),
     "4: missing": (MISSING, left(5), "claude"),
+    "4: cannot be isolated": (Reading("unusable", NOW), left(5), "claude"),
     "4: logged out": (LOGGED_OUT, UNMETERED, "claude"),
     "4: constrained, with nowhere to go": (left(5), left(1), "codex"),
     "5: lower projection": (
