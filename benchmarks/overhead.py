@@ -13,18 +13,26 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rebuttal.material import gathering
+from proofs import proofs
+
+from rebuttal.material import gathering, git
+from rebuttal.material.exports import SharedExport
 from rebuttal.material.workspace import Workspace
-from rebuttal.operations import tools
+from rebuttal.model.events import Started
+from rebuttal.model.findings import Evidence
+from rebuttal.model.log import Log
+from rebuttal.model.material import WORKTREE, Target
+from rebuttal.model.settings import Settings
+from rebuttal.operations import memory, tools
 from rebuttal.privacy.denials import Denials
 from rebuttal.replies.evidence import Checker
 from rebuttal.runner.session import draft
 from rebuttal.store.database import Store
-from rebuttal.store.events import Log
-from support.replies import answer, critique, objection, ruling
+from support.replies import BUG, answer, critique, objection, opening, proposal, ruling
 from support.world import PACKAGE, ROOT, World
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 21
+MODEL_SECONDS = 5
 
 
 class Row(NamedTuple):
@@ -49,9 +57,9 @@ def timed(action: Callable[[], object]) -> Callable[[], float]:
     return sample
 
 
-def ratio(ours: Callable[[], float], baseline: Callable[[], float]) -> float:
+def ratio(ours: Callable[[], float], baseline: Callable[[], float], *, runs: int = RUNS) -> float:
     """The first pair only warms the caches."""
-    pairs = [(ours(), baseline()) for _ in range(RUNS + 1)][1:]
+    pairs = [(ours(), baseline()) for _ in range(runs + 1)][1:]
     return statistics.median(a for a, _ in pairs) / statistics.median(b for _, b in pairs)
 
 
@@ -71,9 +79,8 @@ def change(world: Any, files: int) -> None:
         world.write(f"module{number}.py", code("kept", 100) + code("added", 84))
 
 
-def quick_debate(world: Any) -> None:
-    arguments = ("debate", "Ready?", "--quick", "--proposal", "-", "--diff", "worktree")
-    world.rebuttal(*arguments, stdin="It is.", check=True)
+def quick_review(world: Any) -> None:
+    world.rebuttal("review", "--quick", "--fresh", check=True)
 
 
 def turns() -> Iterator[Row]:
@@ -84,8 +91,8 @@ def turns() -> Iterator[Row]:
         world.codex.script({"play": lambda _: critique(verdict[0]), "times": -1})
         command = ("codex", "exec", "--json", "-s", "read-only", "-")
         bare = timed(partial(world.run, *command, stdin=diff, check=True))
-        whole = ratio(timed(partial(quick_debate, world)), bare)
-        yield Row(f"A quick debate on a {len(diff) // 1000} KB diff, against a bare turn", whole, 2)
+        whole = ratio(timed(partial(quick_review, world)), bare)
+        yield Row(f"A quick review of a {len(diff) // 1000} KB diff, against a bare turn", whole, 2)
 
         verdict[0], client = "REVISE", world.connect()
 
@@ -136,7 +143,7 @@ def text_sent() -> Iterator[Row]:
             client.call("debate_respond", answers=[answer(f"O{number}", "accept")])
         sent = [len(request.prompt) for request in world.codex.requests]
         yield Row("New text in round 5, against round 2", sent[4] / sent[1], 1.2)
-    yield Row("Tool definitions", len(json.dumps(tools.definitions())) / 1000, 10, " KB")
+    yield Row("Tool definitions", len(json.dumps(tools.definitions())) / 1000, 12, " KB")
     files = [
         path for name in ("skills", "commands", "agents") for path in (ROOT / name).rglob("*.md")
     ]
@@ -149,52 +156,122 @@ def long_history() -> Iterator[Row]:
         for world, count in ((few, 10), (many, 10_000)):
             change(world, files=1)
             world.codex.script({**critique(), "times": -1})
-            quick_debate(world)
+            quick_review(world)
             with Store(world.state) as store, store.transaction():
-                events = store.events(store.newest(1)[0])
-                for _ in range(count - 1):
-                    store.create(Log(draft(events[0].data).id, events))
+                log = store.log(store.newest(1)[0])
+                for number in range(count - 1):
+                    # Half are this branch's earlier reviews, and half are other branches'.
+                    earlier = Log(draft(log.start).id, log.events, log.created - number - 1)
+                    store.create(earlier, memory.key(log.start) + "x" * (number % 2))
         listing = (
             timed(partial(w.run, "python3", PACKAGE, "list", check=True)) for w in (many, few)
         )
         yield Row("`list` with 10,000 sessions, against 10", ratio(*listing), 1.5)
-        debating = (timed(partial(quick_debate, world)) for world in (many, few))
+        finding = (timed(partial(w.rebuttal, "review", "--quick", check=True)) for w in (many, few))
+        yield Row("Finding a branch's last review among 10,000, against 10", ratio(*finding), 1.5)
+        debating = (timed(partial(quick_review, world)) for world in (many, few))
         yield Row("A new turn with 10,000 sessions, against 10", ratio(*debating), 1.5)
 
 
 def scaling() -> Iterator[Row]:
-    def space(world: Any) -> Workspace:
-        root, target = str(world.project), [world.git("rev-parse", "HEAD"), ":worktree"]
-        return Workspace(
-            draft({"kind": "debate", "root": root, "cwd": root, "target": target}),
-            Denials(world.project),
-        )
+    def space(world: Any) -> tuple[Workspace, Log]:
+        root, target = str(world.project), Target(world.git("rev-parse", "HEAD"), WORKTREE)
+        start = Started("debate", "", "claude", root=root, cwd=root, target=target)
+        export = SharedExport(world.tmp / "unused", world.tmp)
+        return Workspace(start, target, Denials(world.project), export), draft(start)
 
     def check(workspace: Workspace, count: int) -> None:
         """A third each are in place, misplaced and invented."""
-        lines = (code("kept", 100) + code("added", 84)).splitlines()
-        quotes = [
-            {
-                "path": f"module{n % 3}.py",
-                "line": n % 180 + 1 + n % 3,
-                "quote": lines[n % 180] + "?" * (n % 3 == 2),
-            }
-            for n in range(count)
-        ]
-        Checker(workspace, []).check_all(quotes)
+        lines, checker = (
+            (code("kept", 100) + code("added", 84)).splitlines(),
+            Checker(workspace, []),
+        )
+        for n in range(count):
+            quote = lines[n % 180] + "?" * (n % 3 == 2)
+            checker.check(Evidence(f"module{n % 3}.py", n % 180 + 1 + n % 3, quote))
 
     with World() as small, World() as large:
         change(small, files=3)
         change(large, files=30)
         spaces = space(large), space(small)
-        gathering = (timed(partial(gathering.gather, s, [], [], {}, 200_000)) for s in spaces)
-        yield Row("Gathering ten times the diff", ratio(*gathering), 10)
-        checking = (timed(partial(check, spaces[1], count)) for count in (1000, 100))
+        gather = (timed(partial(gathering.gather, *each, {}, Settings())) for each in spaces)
+        yield Row("Gathering ten times the diff", ratio(*gather), 10)
+        checking = (timed(partial(check, spaces[1][0], count)) for count in (1000, 100))
         yield Row("Checking ten times the quotations", ratio(*checking), 10)
+
+    def rewritten(lines: int) -> Callable[[], float]:
+        old, new = ("".join(f"row = {n % step}\n" for n in range(lines)) for step in (7, 5))
+        return timed(partial(git.difference, "table.py", old, new))
+
+    yield Row(
+        "Comparing a rewritten, repetitive file ten times as long",
+        ratio(rewritten(100_000), rewritten(10_000)),
+        15,
+    )
+
+
+def reviews() -> Iterator[Row]:
+    """With a mock that takes as long as a fast model."""
+
+    def slowly(step: dict[str, object]) -> dict[str, object]:
+        def play(_: object) -> dict[str, object]:
+            time.sleep(MODEL_SECONDS)
+            return step
+
+        return {"play": play, "times": -1}
+
+    def turns_in_a_row(world: Any) -> int:
+        """The longest chain of turns in which each began after the one before had ended."""
+        depths, deepest = {}, 0
+        for event in world.events(world.json("review", "--fresh")["session_id"]):
+            if event["type"] == "asked":
+                depths[event["data"]["turn"]] = deepest + 1
+            elif event["type"] == "answered":
+                deepest = max(deepest, depths[event["data"]["turn"]])
+        return deepest
+
+    for measure, found, most in (
+        ("a clean change", [], 1),
+        ("findings that both share", [objection(evidence=[BUG])], 2),
+    ):
+        with World() as world:
+            world.plant_bug()
+            blind = slowly(opening(objections=found, ready=not found))
+            world.codex.script({**blind, "when": "Someone else"}, slowly(critique("REVISE")))
+            world.claude.script(slowly(proposal(findings=found)))
+            yield Row(f"Model turns in a row for {measure}", turns_in_a_row(world), most, "")
+
+    with World() as world:
+        change(world, files=4)
+        world.codex.script(slowly(critique()))
+        named = {name: {"cli": "codex", "provider": "mock", "model": "gpt-5"} for name in "abc"}
+
+        def review(vs: str, budget: int, turns: int) -> Callable[[], float]:
+            def run() -> None:
+                world.settings(context_budget_chars=budget, reviewers=named)
+                result = world.json("review", "--quick", "--fresh", "--vs", vs)
+                assert (result["exit"], result["usage"]["turns"]) == (0, turns), result
+
+            return timed(run)
+
+        one = review("a", 200_000, 1)
+        yield Row(
+            "A review in four parts, against one", ratio(review("a", 8000, 4), one, runs=5), 1.4
+        )
+        yield Row(
+            "A panel of three, against one reviewer",
+            ratio(review("a,b,c", 200_000, 3), one, runs=5),
+            1.3,
+        )
+
+
+def scripts() -> Iterator[Row]:
+    return (Row(*row) for row in proofs())
 
 
 if __name__ == "__main__":
     print("| Measure | Result | At most |\n|---|---|---|")
-    for benchmark in (turns, server_start, text_sent, long_history, scaling):
-        for row in benchmark():
-            print(row, flush=True)
+    for benchmark in (reviews, turns, scripts, server_start, text_sent, long_history, scaling):
+        if benchmark.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            for row in benchmark():
+                print(row, flush=True)

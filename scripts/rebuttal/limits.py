@@ -12,8 +12,11 @@ REQUEST_BYTES = 8_000_000  # one JSON-RPC message, or the stdin of `rebuttal too
 FILE_BYTES = 2_000_000  # a larger file is not sent
 PLAN_LINES = 5_000  # in one file of a plan
 QUOTED_FILE_BYTES = 32_000_000  # a larger file is not searched for a quotation
-RESULT_CHARS = 40_000
+RESULT_BYTES = 38_000  # as a JSON string; Codex cuts the middle out of a result at 40,000
 ROUNDS = 20
+PARTS = 16
+PANEL = 5
+SCRIPT_OUTPUT_CHARS = 2_000  # kept of one run
 WAIT_SECONDS = 110  # Claude Code sends a call to the background at 120
 
 

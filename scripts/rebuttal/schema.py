@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -32,6 +33,28 @@ def load(name: str) -> Json:
     source = (PACKAGE / "schemas" / f"{name}.json").read_bytes()
     schema: Json = json.loads(source, object_hook=resolve)
     return schema
+
+
+def strict(schema: Json) -> Json:
+    """With every key required, as OpenAI's API demands. The optional ones take null."""
+    if "items" in schema:
+        return {**schema, "items": strict(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    properties = {key: strict(rule) for key, rule in schema["properties"].items()}
+    return {**schema, "properties": properties, "required": list(properties)}
+
+
+def unquoted(value: Any, schema: Json) -> Any:
+    """`value`, with JSON that came as text read where the schema takes no text."""
+    if isinstance(value, str) and "string" not in types(schema):
+        with suppress(ValueError, RecursionError):
+            value = json.loads({"True": "true", "False": "false"}.get(value, value))
+    if isinstance(value, list) and "items" in schema:
+        return [unquoted(item, schema["items"]) for item in value]
+    if isinstance(value, dict) and (rules := schema.get("properties")):
+        return {k: unquoted(item, rules[k]) if k in rules else item for k, item in value.items()}
+    return value
 
 
 def types(schema: Json) -> list[str]:
@@ -69,9 +92,9 @@ def violations(value: Any, schema: Json, where: str = "") -> Iterator[str]:
 def _object_violations(value: Json, schema: Json, prefix: str) -> Iterator[str]:
     known = schema.get("properties", {})
     for key, item in value.items():
-        if key in known:
-            yield from violations(item, known[key], prefix + key)
-        elif schema.get("additionalProperties") is False:
+        if rule := known.get(key) or schema.get("additionalProperties"):
+            yield from violations(item, rule, prefix + one_line(key, 60))
+        elif rule is False:
             yield f'"{prefix}{one_line(key, 60)}" is not a known key. {suggestion(key[:60], known)}'
     for key in schema.get("required", ()):
         if key not in value:

@@ -5,25 +5,46 @@ from __future__ import annotations
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rebuttal.errors import Json
 
 # Terminal escapes, and the marks that make text read in another order than it is stored.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes) -> str:
-    """Text as editors and shells save it: UTF-8 or UTF-16, with or without a byte-order mark."""
+    """Text as editors and shells save it: UTF-8, UTF-16 or UTF-32, or else a byte a letter."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "replace")
+    return legible(data.decode("utf-8-sig", "surrogateescape"))
+
+
+def legible(text: str) -> str:
+    """Valid Unicode. A byte that was not UTF-8 reads as in Windows-1252, so no two become one."""
+    if text.isascii():
+        return text
+
+    def letter(match: re.Match[str]) -> str:
+        byte = bytes([ord(match[0]) - 0xDC00])
+        return byte.decode("cp1252", "ignore") or byte.decode("latin-1")
+
+    return _STRAY_BYTE.sub(letter, text).encode(errors="replace").decode()
 
 
 def printable(text: str) -> str:
     """Spell out control characters, so that they show instead of acting."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], legible(text).replace("\r\n", "\n"))
+
+
+def digest(*texts: str) -> str:
+    import hashlib  # Loading OpenSSL takes a few milliseconds, which most workers can skip.
+
+    return hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()
 
 
 def squeeze(text: str) -> str:
@@ -32,6 +53,11 @@ def squeeze(text: str) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def clip_middle(text: str, length: int) -> str:
+    """The middle goes, because conclusions come last."""
+    return text if len(text) <= length else f"{text[: length // 2]} […cut…] {text[-length // 2 :]}"
 
 
 def one_line(text: str, length: int = 200) -> str:
@@ -56,17 +82,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(choices)}."
 
 
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
-
-
 def to_json(value: Any, indent: int | None = None) -> str:
     """JSON that is short for a model to read and safe for a terminal to show."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="replace").decode()
+    text = legible(json.dumps(value, ensure_ascii=False, indent=indent))
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

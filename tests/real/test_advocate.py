@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from mocks.anthropic import rate_limit_headers
-from support.replies import critique
+from support.replies import critique, lasting
 from support.world import API_KEY, PACKAGE, eventually
 
 
@@ -88,6 +88,7 @@ def test_a_new_server_collects_the_reply_and_the_model_was_asked_once(world):
 @pytest.mark.parametrize("fault", [{"status": 500}, {"text": "I agree", "cut": True}])
 def test_a_failed_turn_is_an_error_and_is_never_restarted(world, vendor, fault):
     api, client = world.apis[vendor], world.connect()
+    fault = lasting(fault, vendor)
     api.script(fault, {"text": "Now I answer."})
     results = [
         client.prepare("THE BRIEF", vs=vendor),
@@ -95,9 +96,9 @@ def test_a_failed_turn_is_an_error_and_is_never_restarted(world, vendor, fault):
         client.call("advocate_status"),
     ]
     assert all(r["phase"] == "failed" and "error" in r and "reply" not in r for r in results)
-    assert len(api.requests) == 1
+    assert len(api.requests) == fault["times"]
     assert client.call("advocate_discuss", message="Try again.")["reply"] == "Now I answer."
-    assert "THE BRIEF" in api.requests[1].prompt
+    assert "THE BRIEF" in api.requests[-1].prompt
 
 
 def test_an_empty_reply_is_a_failure(world):

@@ -102,3 +102,14 @@ def test_the_doctor_command_runs_without_a_prompt(host, route):
     assert type_into_claude(host, "/rebuttal:doctor") == []
     assert "codex 0.177.3" in host.claude.requests[-1].outputs[0]
     assert not host.codex.requests
+
+
+@pytest.mark.parametrize("typed", ["/rebuttal:review", "/debate review my changes"])
+@pytest.mark.parametrize("finder", ["proposer", "opponent"])
+def test_a_blocker_that_only_one_side_finds_ends_not_ready(host, typed, finder):
+    host.claude.script(*hosts.review_steps(host, claude_calls, host.codex, finder))
+    assert type_into_claude(host, typed) == []
+    assert (
+        "`findings`" in host.claude.requests[0].news and "recheck" in host.claude.requests[0].news
+    )
+    hosts.assert_not_ready(results_in(host.claude.requests[-1])[-1], finder)

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from mocks.openai import OpenAI
 from support import hosts, plans
 from support.hosts import codex_calls, results_in
 from support.replies import BUG, answer, critique, objection, opening, ruling
@@ -177,3 +178,27 @@ def test_install_leaves_anothers_server_of_our_name_alone(world):
     assert "another MCP server" in world.rebuttal("install", "codex").stderr
     world.rebuttal("uninstall", "codex", check=True)
     assert (world.home / ".codex/config.toml").read_text() == before
+
+
+@pytest.mark.parametrize("finder", ["proposer", "opponent"])
+def test_a_blocker_that_only_one_side_finds_ends_not_ready(host, finder):
+    steps = hosts.review_steps(host, codex_calls, host.claude, finder)
+    results = type_into_codex(host, f"{host.prefix}debate review my changes", *steps)
+    hosts.assert_not_ready(results[-1], finder)
+
+
+def test_a_named_reviewer_gets_its_key_through_a_codex_host(host):
+    other, variable = OpenAI(), "MY_OWN_KEY"
+    host.env[variable] = "made-up-key-for-the-other-endpoint"
+    entry = {"cli": "codex", "base_url": f"{other.url}/v1", "key_variable": variable, "model": "m"}
+    host.settings(reviewers={"other": entry})
+    other.script(critique())
+    start = codex_calls(
+        "debate_start", topic="Ready?", proposal="Yes.", vs="other", wait_seconds=110
+    )
+    (refused,) = type_into_codex(host, "Ask other.", start)
+    assert "rebuttal install codex" in refused["error"]["message"]
+    host.rebuttal("install", "codex", check=True)
+    (result,) = type_into_codex(host, "Ask other.", start)
+    other.close()
+    assert result["outcome"] == "consensus" and len(other.requests) == 1

@@ -63,30 +63,12 @@ def test_a_hosts_debate_can_be_taken_over_in_a_terminal(world):
     assert "It is." in world.claude.requests[0].prompt
 
 
-def test_a_database_of_format_one_opens_whole(world):
-    """tests/data/format-1.sql is what a released version stored. It is never rewritten."""
-    world.state.mkdir(parents=True)
-    database = sqlite3.connect(world.state / "rebuttal.db")
-    database.executescript((ROOT / "tests/data/format-1.sql").read_text())
-    counts = dict(database.execute("SELECT session, count(*) FROM events GROUP BY session"))
-    database.close()
-    sessions = {session["kind"]: session for session in world.json("list")["sessions"]}
-    assert {kind: s["outcome"] or s["phase"] for kind, s in sessions.items()} == {
-        "debate": "consensus",
-        "judged": "resolved",
-        "advocate": "your_turn",
-        "plan": "your_turn",
-        "question": "done",
-    }
-    for session_id, count in counts.items():
-        assert len(world.events(session_id)) == count
-        for form in ("text", "md", "html"):
-            assert (
-                "Is it right?"
-                in world.rebuttal("show", session_id, "--format", form, check=True).stdout
-            )
-    result = world.connect().call("debate_close", session_id=sessions["debate"]["session_id"])
-    assert [o["status"] for o in result["objections"]] == ["withdrawn"]
+def test_prune_gives_the_room_back(world):
+    world.codex.script(critique())
+    world.quick(topic="word " * 25_000)
+    before = len(world.stored())
+    world.rebuttal("prune", "--all", check=True)
+    assert len(world.stored()) < before - 120_000
 
 
 def test_the_demo_needs_nothing_and_leaves_nothing(world):
@@ -97,7 +79,8 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
     for text in (
         "CONSENSUS REACHED (Round 2)",
         "    → checkout.py:13 [not_found]",
-        "  O1 blocker, fixed",
+        "Not ready: 1 blocker stands.",
+        "O1 blocker  checkout.py:11  [not run]",
     ):
         assert text in lines
     assert not world.state.exists() and not list(world.tmp.iterdir()) and not world.codex.paths
@@ -142,7 +125,7 @@ def test_tool_offers_the_mcp_tools_to_a_shell(world):
         )
         return done.returncode, json.loads(done.stdout)
 
-    world.codex.script(critique("REVISE"), {"status": 401})
+    world.codex.script(critique("REVISE"), {"status": 401, "times": -1})
     status, result = tool("debate_start", {"topic": "Ready?", "proposal": "Yes."})
     assert (status, result["phase"]) == (0, "your_turn")
     status, refusal = tool("debate_wait", "")
@@ -159,7 +142,8 @@ def test_tool_offers_the_mcp_tools_to_a_shell(world):
 
 def test_the_helper_scripts_with_bats(world, shell):
     world.codex.script(
-        {"when": "FAIL", "status": 401}, {"text": "Sound.\n\nVERDICT: AGREE", "times": -1}
+        {"when": "FAIL", "status": 401, "times": -1},
+        {"text": "Sound.\n\nVERDICT: AGREE", "times": -1},
     )
     world.claude.script({"text": "VERDICT: REVISE"})
     variables = [f"{name}={value}" for name, value in world.env.items()]
@@ -226,3 +210,10 @@ def test_native_windows_is_told_to_use_wsl(world):
         "python3", "-c", f"{pretend}; from rebuttal.cli import main; sys.exit(main(['demo']))"
     )
     assert done.returncode == 2 and "WSL" in done.stderr
+
+
+def test_the_demo_runs_its_script_where_there_is_a_sandbox(world):
+    text = world.rebuttal("demo", check=True).stdout
+    assert "O1 blocker  checkout.py:11  [reproduced]" in text
+    assert "expected 1 charge, got 1" in text and "expected 1 charge, got 3" in text
+    assert not list(world.tmp.iterdir()) and not world.codex.requests

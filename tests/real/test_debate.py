@@ -4,7 +4,17 @@ import threading
 
 import pytest
 
-from support.replies import BUG, INVENTED, answer, critique, objection, opening, proposal, ruling
+from support.replies import (
+    BUG,
+    INVENTED,
+    answer,
+    critique,
+    lasting,
+    objection,
+    opening,
+    proposal,
+    ruling,
+)
 from support.world import GOOD_CODE, eventually
 
 
@@ -219,13 +229,13 @@ def test_the_host_cannot_write_a_real_opponents_critique(world):
 
 
 def test_a_proposal_is_kept_when_the_opening_has_failed(world):
-    world.codex.script({"status": 401}, opening(), critique())
+    world.codex.script(lasting({"status": 401}, "codex"), opening(), critique())
     client = world.connect()
     session = client.call("debate_start", topic="Ready?")["session_id"]
     assert client.call("debate_wait")["error"]["kind"] == "login"
     assert client.call("debate_respond", proposal="KEEP ME")["phase"] == "failed"
     assert client.call("debate_resume", session_id=session)["outcome"] == "consensus"
-    assert ["KEEP ME" in request.everything for request in world.codex.requests] == [
+    assert ["KEEP ME" in request.everything for request in world.codex.requests[-3:]] == [
         False,
         False,
         True,

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from real.test_isolation import SECRET, tool, two_rounds
+from support.isolation import SECRET, tool, two_rounds
 from support.world import tools_folder
 
 

@@ -13,10 +13,8 @@ from rebuttal.errors import RebuttalError
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.providers import PROVIDERS, process, survey
 from rebuttal.providers.base import Request
-from support.world import tools_folder
 
 KEY = "made-up-key-of-the-other-endpoint"
-TOOLS = tools_folder()
 CODEX = Reviewer("codex", "codex")
 
 
@@ -183,10 +181,7 @@ def test_a_turn_that_ends_on_commentary_has_no_answer(here):
 )
 @pytest.mark.parametrize("through", ["shell", "js"])
 def test_a_broken_sandbox_is_named(here, complaint, fault, through):
-    # Codex passes over a bwrap that does not know its flags.
-    (bundled,) = TOOLS.glob("node_modules/@openai/codex-*/vendor/*/*/bwrap")
-    flags = f'[ "$1" != --help ] || exec {bundled} --help'
-    here.fake("bwrap", f"{flags}\nprintf '{complaint}' >&2; exit 1")
+    here.break_sandbox(complaint)
     for command in ("cat pages.py", "rg last_page"):
         script = f'text(await tools.exec_command({{cmd: "{command}"}}))'
         here.codex.script({"shell": command} if through == "shell" else {"js": script})

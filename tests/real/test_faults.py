@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from mocks.anthropic import rate_limit_headers
-from support.replies import answer, critique, objection, ruling
+from support.replies import answer, critique, lasting, objection, ruling
 from support.world import PACKAGE, eventually
 
 NEVER = {"text": "too late", "gate": threading.Event()}
@@ -28,10 +28,15 @@ def fake_turns(world, script):
 @pytest.mark.parametrize("fault", [{"status": 500}, {"text": "AGREE", "cut": True}])
 def test_a_network_error_is_retried_once(world, vendor, fault):
     api, client = world.apis[vendor], world.connect()
+    fault = lasting(fault, vendor)
     api.script(fault, critique("REVISE", objection(), summary="ROUND ONE"), fault, fault)
     assert client.debate(vs=vendor)["verdict"] == "REVISE"
     result = client.call("debate_respond", answers=[answer("O1")])
-    assert (result["phase"], result["error"]["kind"], len(api.requests)) == ("failed", "network", 4)
+    assert (result["phase"], result["error"]["kind"], len(api.requests)) == (
+        "failed",
+        "network",
+        3 * fault["times"] + 1,
+    )
     report = client.call("debate_close")["report"]
     assert "ROUND ONE" in report and result["error"]["message"] in report
     assert "CONSENSUS REACHED" not in report

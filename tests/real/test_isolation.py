@@ -6,25 +6,9 @@ import shutil
 
 import pytest
 
+from support.isolation import SECRET, tool, two_rounds
 from support.replies import critique
 from support.world import PACKAGE, tools_folder
-
-SECRET = "never-to-be-seen"
-
-
-def two_rounds(world, vendor, attempts, **arguments):
-    """Make the same attempts on a first and on a resumed turn. Returns what the tools answered."""
-    api = world.apis[vendor]
-    api.script(*attempts, critique("REVISE"), *attempts, critique())
-    client = world.connect()
-    client.debate(vs=vendor, **arguments)
-    result = client.call("debate_respond", proposal="It is, really.")
-    assert result.get("outcome") == "consensus", result
-    return api.requests[-1].outputs
-
-
-def tool(name, **arguments):
-    return {"tool": {"name": name, "input": {key: str(value) for key, value in arguments.items()}}}
 
 
 def test_codex_cannot_write(repo):

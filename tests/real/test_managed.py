@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from real.test_isolation import SECRET, tool, two_rounds
+from support.isolation import SECRET, tool, two_rounds
 from support.replies import critique
 from support.world import PACKAGE
 

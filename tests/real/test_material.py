@@ -130,6 +130,7 @@ def test_a_flood_of_untracked_files_stays_within_the_budget(repo):
     for number in range(300):
         repo.write(f"generated/file{number:03}.txt", f"line of file {number:03}\n" * 1350)
     repo.write("small_but_last.py", "hand-written")
+    repo.settings(review_parts=1)
     prompt, _, result = review(repo, "worktree")
     assert (
         len(prompt) < 202_000 and "hand-written" in prompt and "+    return total // size" in prompt
@@ -208,7 +209,7 @@ def test_a_diff_that_is_not_utf_8_arrives(repo, vendor):
     repo.write("pages.py", "café = 1\n".encode("latin-1"))
     repo.apis[vendor].script(critique())
     assert repo.quick("--diff", "worktree", "--vs", vendor)["exit"] == 0
-    assert "+caf? = 1" in repo.apis[vendor].requests[0].prompt
+    assert "+café = 1" in repo.apis[vendor].requests[0].prompt
 
 
 def test_a_range_follows_its_branch_and_not_the_checkout(repo):

@@ -40,9 +40,17 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
     )
     outcome = page.locator("h2").first
     assert (
-        outcome.inner_text() == "CONSENSUS REACHED (Round 2)" and outcome.bounding_box()["y"] < 300
+        outcome.inner_text() == "Not ready: 1 blocker stands." and outcome.bounding_box()["y"] < 100
     )
-    assert page.locator("tbody td").all_inner_texts() == ["raised", "fixed", "raised", "withdrawn"]
+    assert page.locator("h2").nth(1).inner_text() == "CONSENSUS REACHED (Round 2)"
+    before, after = (run.bounding_box() for run in page.locator("article.run").all())
+    assert (before["y"] == after["y"]) == (width > 700)
+    assert page.locator("tbody td").all_inner_texts() == [
+        "raised",
+        "conceded",
+        "raised",
+        "withdrawn",
+    ]
     assert (
         page.locator("figure", has_text="float(order.total)").locator(".badge").inner_text()
         == "not_found"
@@ -57,14 +65,19 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
 
 
 def test_what_models_and_users_wrote_stays_text(browser, world):
+    world.plant_bug()
     quote = {"path": HOSTILE, "line": 1, "quote": HOSTILE}
-    raised = {**objection(HOSTILE, evidence=[quote]), "fix": HOSTILE}
+    raised = {
+        **objection(HOSTILE, evidence=[quote]),
+        "fix": HOSTILE,
+        "reproduction": f"echo '{HOSTILE}'",
+    }
     ruling = {"id": HOSTILE, "ruling": "resolved", "reason": HOSTILE, "evidence": []}
     world.codex.script(
         critique("REVISE", raised, summary=HOSTILE, agreed=[HOSTILE], rulings=[ruling])
     )
     session = world.connect().debate(
-        topic=HOSTILE, proposal=HOSTILE, host_model=HOSTILE, quick=True
+        topic=HOSTILE, proposal=HOSTILE, host_model=HOSTILE, quick=True, diff="worktree"
     )["session_id"]
     html = world.rebuttal("show", session, "--format", "html").stdout
     page = visit(browser, world, html, viewport={"width": 360, "height": 800})

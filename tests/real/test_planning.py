@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import plans
+from support.replies import CODEX_TRIES
 
 BROKEN = plans.PLAN.replace("After: S1", "After: S9")
 
@@ -184,11 +185,11 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
 
 
 def test_when_codex_fails_the_hosts_planner_can_stand_in(repo):
-    repo.codex.script({"status": 401})
+    repo.codex.script({"status": 401, "times": -1})
     planning = Planning(repo, vs="codex")
     planning.write("architecture.md", plans.ARCHITECTURE)
     assert [planning.client.call("plan_ask")["error"]["kind"] for _ in range(2)] == ["login"] * 2
-    assert len(repo.codex.requests) == 1
+    assert len(repo.codex.requests) == CODEX_TRIES[401]
     assert planning.up_to_the_plan()["stage"] == "synthesizer"
 
 
@@ -206,3 +207,44 @@ def test_plan_check_works_on_any_folder(repo):
     repo.write("docs/plan/master-plan.md", plans.PLAN)
     assert repo.rebuttal("plan", "check", repo.project / "docs/plan", cwd=repo.home).returncode == 0
     assert not repo.state.exists()
+
+
+def test_an_approved_plan_is_approved_again_in_every_view_once_an_edit_is_undone(repo):
+    planning = Planning(repo)
+    planning.up_to_approval()
+    session = planning.client.call("plan_check", approved=True)["session_id"]
+    assert planning.write("master-plan.md", BROKEN)["stage"] == "user_edit"
+    assert "NOT PASSED" in repo.rebuttal("show", session).stdout
+    undone = planning.write("master-plan.md", plans.PLAN)
+    assert (state(undone), undone["problems"]) == (("approved", 1, True), [])
+    report = repo.rebuttal("show", session).stdout
+    assert "APPROVED (attempt 1)" in report and "Problems" not in report
+    assert repo.rebuttal("resume", session).returncode == 0
+
+
+def test_failing_at_the_debaters_step_uses_up_the_attempts(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    planning.write("debate_resolution.md", "### D1 Open\n")
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("revise", 1, False)
+    assert state(planning.client.call("plan_check")) == ("revise", 1, False)
+    assert state(planning.write("debate_resolution.md", "### D1 Still open\n")) == (
+        "revise",
+        2,
+        False,
+    )
+    # The same words written anew are an attempt too, or a stubborn debater would loop for ever.
+    assert state(planning.write("debate_resolution.md", "### D1 Still open\n")) == (
+        "stuck",
+        3,
+        False,
+    )
+
+
+def test_the_user_answers_the_architect_before_the_planners_start(repo):
+    planning = Planning(repo)
+    asking = f"{plans.ARCHITECTURE}\n## Questions for the user\n- May pages be empty?\n"
+    asked = planning.write("architecture.md", asking)
+    assert (asked["stage"], asked["questions"]) == ("questions", ["May pages be empty?"])
+    assert "agents" not in asked
+    assert planning.write("architecture.md", f"{asking}  Answer: No.\n")["stage"] == "planners"

@@ -28,7 +28,7 @@ class Client:
     def call(self, tool, **arguments):
         result = self.request("tools/call", {"name": tool, "arguments": arguments})["result"]
         (block,) = result["content"]
-        assert len(block["text"]) < 40_000
+        assert len(json.dumps(block["text"], ensure_ascii=False).encode()) < 40_000  # Codex's limit
         content = json.loads(block["text"])
         assert result["isError"] == ("error" in content)
         return content

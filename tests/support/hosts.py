@@ -3,6 +3,7 @@
 import json
 import shutil
 
+from support.replies import BUG, SCRIPT, answer, critique, objection, opening
 from support.world import ROOT
 
 CLAUDE_PREFIX = "mcp__plugin_rebuttal_devils-advocate__"
@@ -49,3 +50,28 @@ def results_in(request):
     """Our tools' results, among everything that a host's tools have answered."""
     starts = ((output, output.find('{"')) for output in request.outputs)
     return [json.JSONDecoder().raw_decode(output[at:])[0] for output, at in starts if at >= 0]
+
+
+def review_steps(world, calls, opponent, finder):
+    """Script the opponent, and return the host's calls, for a blocker that one side finds."""
+    found, is_hosts = [objection(evidence=[BUG], reproduction=SCRIPT)], finder == "proposer"
+    opponent.script(
+        opening(ready=True) if is_hosts else opening(objections=found),
+        critique("AGREE" if is_hosts else "REVISE"),
+    )
+    return [
+        calls("debate_start", cwd=str(world.project), recheck=True),
+        calls("debate_respond", findings=found * is_hosts, wait_seconds=110),
+        *[calls("debate_respond", answers=[answer("O1", "accept")])] * (not is_hosts),
+    ]
+
+
+def assert_not_ready(result, finder):
+    assert (result["phase"], result["outcome"], result["readiness"]) == (
+        "done",
+        "consensus",
+        "not_ready",
+    )
+    (finding,) = result["objections"]
+    assert (finding["raised_by"], finding["proof"]["status"]) == ([finder], "reproduced")
+    assert result["summary"].startswith("Not ready: 1 blocker stands.")

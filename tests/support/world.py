@@ -46,7 +46,8 @@ def eventually(condition, what="the condition", seconds=60):
 class World:
     def __init__(self):
         # Codex refuses to set up its sandbox helpers in a HOME under /tmp.
-        worlds = tools_folder() / "worlds"
+        self._tools = tools_folder()
+        worlds = self._tools / "worlds"
         worlds.mkdir(exist_ok=True)
         self.base = Path(tempfile.mkdtemp(dir=worlds)).resolve()
         self.home, self.project, self.bin, self.tmp = (
@@ -153,6 +154,12 @@ class World:
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
 
+    def break_sandbox(self, complaint):
+        # Codex passes over a bwrap that does not know its flags.
+        (bundled,) = self._tools.glob("node_modules/@openai/codex-*/vendor/*/*/bwrap")
+        flags = f'[ "$1" != --help ] || exec {bundled} --help'
+        self.fake("bwrap", f"{flags}\nprintf '{complaint}' >&2; exit 1")
+
     # Acting
 
     def run(self, *command, stdin="", cwd=None, check=False):
@@ -201,8 +208,11 @@ class World:
                     found.update({int(folder.name): line} if holding in line else {})
         return found
 
-    def kill_worker(self):
+    def kill_worker(self, once=lambda: None):
+        """It stands still until `once` returns."""
         (pid,) = self.processes(" _work ")
+        os.kill(pid, signal.SIGSTOP)
+        once()
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: pid not in self.processes(), "the worker to die")
 

@@ -5,18 +5,16 @@ import os
 import pytest
 
 from rebuttal.material.workspace import Workspace
+from rebuttal.model.events import Started
+from rebuttal.model.findings import Evidence
+from rebuttal.model.material import Section
 from rebuttal.privacy.denials import Denials
 from rebuttal.replies.evidence import Checker
-from rebuttal.runner.session import draft
 
 SOURCE = "def f(a,\n      b):\n    return a + b\n\n\ndef g():\n    return a + b\n"
 SECTIONS = [
-    {
-        "kind": "diff",
-        "name": "m.py",
-        "text": "@@ -3,2 +3,2 @@\n-    check(a)\n+    pass\n     return a + b\n",
-    },
-    {"kind": "attachment", "name": "run.log", "text": "ok\n1 failed"},
+    Section("diff", "m.py", "@@ -3,2 +3,2 @@\n-    check(a)\n+    pass\n     return a + b\n"),
+    Section("attachment", "run.log", "ok\n1 failed"),
 ]
 
 
@@ -31,12 +29,12 @@ def check(tmp_path, monkeypatch):
     (project / "alias.py").symlink_to(".env")
     (project / "loop").symlink_to("loop")
     os.mkfifo(project / "pipe")
-    log = draft({"kind": "debate", "root": str(project), "cwd": str(project)})
-    checker = Checker(Workspace(log, Denials(project, ["hidden"])), SECTIONS)
+    start = Started("debate", "", "claude", root=str(project), cwd=str(project))
+    checker = Checker(Workspace(start, None, Denials(project, ["hidden"]), None), SECTIONS)
 
     def run(path, line, quote):
-        result = checker.check({"path": path.format(project), "line": line, "quote": quote})
-        return result["check"], result["line"]
+        result = checker.check(Evidence(path.format(project), line, quote))
+        return result.check, result.line
 
     return run
 
@@ -61,7 +59,7 @@ def check(tmp_path, monkeypatch):
         ("m.py", 3, "return a - b", ("not_found", 3)),
         ("m.py", 3, "RETURN A + B", ("not_found", 3)),
         ("m.py", 3, " \n", ("not_found", 3)),
-        ("m.py", 3, "-", ("not_found", 3)),
+        *(("m.py", 3, short, ("not_found", 3)) for short in ("-", "e", "a + b", "`ret`")),
         *(
             (path, 1, "def f", ("not_found", 1))
             for path in ("no.py", "", "pipe", "loop", "x" * 5000, "attachment:no")

@@ -20,9 +20,9 @@ SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 AGENTS, COMMANDS = sorted(ROOT.glob("agents/*.md")), sorted(ROOT.glob("commands/*.md"))
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LAYERS = [
-    *("cli", "mcp", "operations", "runner", "protocols"),
-    *("providers", "allowance", "sandbox", "report", "replies", "material"),
-    *("plans", "privacy", "store", "model"),
+    *("cli", "mcp", "operations", "runner", "report", "protocols"),
+    *("providers", "allowance", "sandbox", "material", "replies"),
+    *("plans", "settings.py", "privacy", "store", "model"),
 ]
 TEXT = {"type": "string", "minLength": 1}
 NAME = {"type": "string", "pattern": "^[a-z]+(-[a-z]+)*$", "maxLength": 64}
@@ -69,7 +69,7 @@ def test_frontmatter_length_and_tool_names(path):
 
 
 def test_what_every_request_carries_stays_small():
-    assert len(json.dumps(tools.definitions())) <= 10_000
+    assert len(json.dumps(tools.definitions())) < 12_000
     assert sum(len(read(path)[0]["description"]) for path in (*SKILLS, *AGENTS, *COMMANDS)) <= 3_000
 
 
@@ -108,7 +108,9 @@ def test_imports_point_down_and_stay_in_the_standard_library():
                     f"{prefix}{alias.name}.".split(".") for alias in node.names
                 ):
                     assert (
-                        second not in above if top == "rebuttal" else top in sys.stdlib_module_names
+                        not {second, f"{second}.py"} & {*above}
+                        if top == "rebuttal"
+                        else top in sys.stdlib_module_names
                     ), path
                     assert layer != "protocols" or top not in (
                         "os",
@@ -137,7 +139,7 @@ def test_the_reference_lists_every_tool_setting_and_limit():
             re.findall(r"`(\w+)\??`", rows[tool["name"]])
         )
     page = (ROOT / "docs/settings.md").read_text()
-    for key, value in Settings()._asdict().items():
+    for key, value in {**Settings()._asdict(), "reviewers": {}}.items():
         assert f"| `{key}` | `{json.dumps(value)}` |" in page
     for name, value in vars(limits).items():
         assert not name.isupper() or f"{value:,}" in page, name

@@ -1,18 +1,12 @@
-"""The rules of consensus and of the judged log, played on logs in memory."""
-
-import json
+"""The rules of a debate with no diff and of the judged log, played on logs in memory."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebuttal import protocols
-from rebuttal.protocols import judged, ledger
-from rebuttal.protocols.moves import Finish
-from rebuttal.replies import reading as replies
-from rebuttal.runner.session import draft
-from rebuttal.store.events import Event
+from rebuttal.protocols import judged
 from support.replies import BUG, INVENTED, answer, critique, objection, proposal, ruling
+from support.table import Table
 
 REBUTTED, ACCEPTED = proposal("", answer("O1")), proposal("", answer("O1", "accept"))
 RAISED = critique("REVISE", objection(evidence=[BUG]))
@@ -22,23 +16,17 @@ EMPTY = {"text": ""}
 
 def play(*steps, rounds=5):
     """The outcome and each objection's status, after the first proposal and these steps."""
-    options = {"quick": False, "blind": False, "self_critique": None, "target": None}
-    log = draft({"kind": "debate", "topic": "T", "host_seat": "host", "rounds": rounds, **options})
-    for index, step in enumerate([proposal("First."), *steps]):
-        assert not isinstance(protocols.next_move(log), Finish)
-        seat = "opponent" if index % 2 else "proposer"
-        if seat == "proposer":
-            log.events.append(
-                Event("material", 0, {"sections": [], "changed": step.get("changed", [])})
+    table = Table(is_review=False, blind=False, rounds=rounds).host("First.")
+    for index, step in enumerate(steps):
+        if index % 2:
+            table.host(
+                step["reply"]["proposal"],
+                *step["reply"]["answers"],
+                changed=step.get("changed", ()),
             )
-        reply = replies.read(seat, step["text"] if "text" in step else json.dumps(step["reply"]))
-        turn = {"seat": seat, "shape": seat, "round": index // 2 + 1, "form": reply.form}
-        turn["reply"] = json.loads(
-            json.dumps(reply.content).replace('"quote"', '"check": "verified", "quote"')
-        )
-        log.events.append(Event("answered", 0, {**turn, **protocols.score(log, turn)}))
-    move = protocols.next_move(log)
-    return move.outcome if isinstance(move, Finish) else None, [o["status"] for o in log.ledger]
+        else:
+            table.model(step)
+    return table.log.outcome, table.statuses
 
 
 def agree(*decisions):
@@ -125,9 +113,25 @@ def test_consensus(steps, outcome, statuses):
 
 
 def test_an_objection_that_is_raised_again_brings_its_new_words():
-    closed = {"id": "O1", **objection(), "status": "resolved", "answer": answer("O1", "accept")}
-    (again,) = ledger.with_objections([closed], [{**objection(), "failure": "Elsewhere."}], 2)
-    assert (again["status"], again["failure"], "answer" in again) == ("open", "Elsewhere.", False)
+    table = Table(is_review=False, blind=False).host("First.").model(RAISED)
+    table.host("", answer("O1", "accept")).model(
+        critique("REVISE", rulings=[ruling("O1", "resolved")])
+    )
+    table.host("Second.").model(critique("REVISE", {**objection(), "failure": "Elsewhere."}))
+    (again,) = table.debate.ledger
+    assert (again.status, again.failure, again.answer) == ("open", "Elsewhere.", None)
+
+
+@pytest.mark.parametrize("place", [{"path": "other.py"}, {"line": 30, "quote": "return n // size"}])
+@pytest.mark.parametrize("is_later", [False, True])
+def test_one_claim_about_two_places_is_two_objections(place, is_later):
+    here, there = objection(evidence=[BUG]), objection(evidence=[{**BUG, **place}])
+    steps = (
+        [RAISED, REBUTTED, critique("REVISE", there)]
+        if is_later
+        else [critique("REVISE", here, there)]
+    )
+    assert play(*steps)[1] == ["open", "open"]
 
 
 def test_the_last_round_ends_without_consensus():

@@ -1,6 +1,7 @@
 """Our schema checker, and what becomes of replies that miss their schema."""
 
 import json
+import re
 
 import jsonschema
 import pytest
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebuttal import schema
-from rebuttal.replies import reading as replies
+from rebuttal.replies import reading
+from rebuttal.store.mapping import as_json
 from support import replies as scripted
 from support.replies import BUG, critique, objection, ruling
 from support.strategies import damaged
@@ -36,7 +38,7 @@ def test_reply_schemas_are_valid_and_strict(shape):
     jsonschema.Draft202012Validator.check_schema(rules)
     jsonschema.validate(SAMPLES[shape]["reply"], rules)
     assert "$" not in json.dumps(rules)  # Claude rejects $schema
-    for node in objects(rules):  # OpenAI's strict mode
+    for node in objects(schema.strict(rules)):  # OpenAI's strict mode
         assert (
             node["required"] == list(node["properties"]) and node["additionalProperties"] is False
         )
@@ -48,7 +50,15 @@ def test_our_checker_agrees_with_jsonschema_and_repairs_fit(shape, data):
     value, rules = data.draw(damaged(SAMPLES[shape]["reply"])), schema.load(shape)
     validator = jsonschema.Draft202012Validator(rules)
     assert (not any(schema.violations(value, rules))) == validator.is_valid(value)
-    content = replies.read(shape, json.dumps(value)).content
+    content = as_json(reading.read(shape, json.dumps(value)).reply)
+    content = {
+        key: item for key, item in content.items() if item is not None or key in rules["required"]
+    }
+    for quotation in re.findall(r'"check": "(\w+)"', json.dumps(content)):
+        assert quotation == "unchecked"  # no model can vouch for itself
+    content = json.loads(json.dumps(content).replace(', "check": "unchecked"', ""))
+    for response in content.get("answers", ()):
+        response.setdefault("id", "")
     validator.validate(
         {**content, "verdict": "REVISE"} if content.get("verdict") == "UNKNOWN" else content
     )
@@ -73,15 +83,55 @@ def test_our_checker_agrees_with_jsonschema_and_repairs_fit(shape, data):
 def test_a_near_miss_keeps_its_objections(objections, key):
     text = json.dumps({"Verdict": "agree", key: objections})
     for dressed in (text, f"Here it is:\n```json\n{text}\n```"):
-        (kept,) = replies.read("opponent", dressed).content["objections"]
-        assert "DATA LOSS" in kept["claim"] and kept["severity"] in ("blocker", "major")
+        (kept,) = reading.read("opponent", dressed).reply.objections
+        assert "DATA LOSS" in kept.claim and kept.severity in ("blocker", "major")
 
 
 def test_a_reply_quoted_as_an_example_is_not_the_reply():
     text = f"DISAGREE: the stub always sends\n```json\n{json.dumps(critique()['reply'])}\n```"
-    assert replies.read("opponent", text).content["verdict"] == "DISAGREE"
+    assert reading.read("opponent", text).reply.verdict == "DISAGREE"
 
 
 def test_a_judge_who_concludes_nothing_has_resolved_nothing():
     reply = {**scripted.judgement("C", "critic")["reply"], "conclusion": " "}
-    assert replies.read("judge", json.dumps(reply)).content["verdict"] == "unresolved"
+    assert reading.read("judge", json.dumps(reply)).reply.verdict == "unresolved"
+
+
+AGREED = json.dumps(critique()["reply"])
+RAISED = json.dumps(critique("REVISE", objection("KEPT"))["reply"], indent=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        AGREED[:-1] + ', "bugs": ["KEPT"]}',
+        AGREED[:-1] + ', "Notes": {"but": "KEPT"}}',
+        '{"objections": [{"claim": "KEPT"}], ' + AGREED[1:],
+        AGREED.replace('"rulings": []', '"rulings": [{"id": "O1", "however": "KEPT"}]'),
+        f"```json\n{AGREED}\n```\nKEPT: every price goes negative.",
+        f'{AGREED}\n{{"also": "KEPT"}}',
+    ],
+)
+def test_what_stands_beside_an_agreement_is_kept_and_spoils_it(text):
+    form, reply = reading.read("opponent", text, is_review=True)
+    assert (form, reply.verdict) == ("mixed", "UNKNOWN") and "KEPT" in reply.summary
+
+
+@pytest.mark.parametrize("is_review", [False, True])
+@pytest.mark.parametrize(
+    "dress",
+    [
+        "I checked what the function returns.\n```json\n{}\n```",
+        "An example of my schema:\r\n```\r\n{}\r\n```\r\nI would not agree.",
+        "```python\nx = 1\n```\nSo:\n\n{}\n" + "More words. " * 40,
+        "\ufeff{}",
+    ],
+)
+def test_no_words_around_a_reply_lose_its_objections(dress, is_review):
+    form, reply = reading.read("opponent", dress.format(RAISED), is_review=is_review)
+    assert (form, reply.verdict, reply.objections[0].claim) == ("structured", "REVISE", "KEPT")
+
+
+def test_in_a_review_prose_has_no_verdict():
+    assert reading.read("opponent", "VERDICT: AGREE").reply.verdict == "AGREE"
+    assert reading.read("opponent", "VERDICT: AGREE", is_review=True).reply.verdict == "UNKNOWN"

@@ -8,6 +8,7 @@ import pytest
 from rebuttal import paths, schema, settings
 from rebuttal.errors import RebuttalError
 from rebuttal.model.settings import Settings
+from rebuttal.providers import reviewers
 
 
 @pytest.fixture
@@ -17,7 +18,9 @@ def config(tmp_path, monkeypatch):
 
 
 def test_the_defaults_fit_their_schema():
-    jsonschema.validate(json.loads(json.dumps(Settings()._asdict())), schema.load("settings"))
+    jsonschema.validate(
+        json.loads(json.dumps({**Settings()._asdict(), "reviewers": {}})), schema.load("settings")
+    )
     assert Settings()._asdict().keys() == schema.load("settings")["properties"].keys()
 
 
@@ -62,3 +65,41 @@ def test_a_bad_config_names_the_file_the_key_and_the_fix(config, text, advice):
 def test_folders(monkeypatch, variables, state, config):
     monkeypatch.setattr("os.environ", {"HOME": "/h", "CLAUDE_PLUGIN_DATA": "/p", **variables})
     assert (str(paths.state_folder()), str(paths.config_file().parent)) == (state, config)
+
+
+LOCAL = {"cli": "codex", "base_url": "http://localhost:1/v1", "model": "m"}
+PASTED = "a1B2c3D4" * 4
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        ({**LOCAL, "key_variable": f"sk-{PASTED}"}, "seems to hold a key"),
+        ({**LOCAL, "key_variable": PASTED}, "seems to hold a key"),
+        ({**LOCAL, "api_key": PASTED}, "seems to hold a key"),
+        ({**LOCAL, "base_url": f"https://me:{PASTED}@host/v1"}, "seems to hold a key"),
+        ({**LOCAL, "base_url": f"https://host/v1?api-key={PASTED}"}, "seems to hold a key"),
+        ({**LOCAL, "modle": "m"}, 'Did you mean "model"'),
+        ({"model": "m"}, 'needs a "cli"'),
+        ({**LOCAL, "cli": "claude"}, "only"),
+        ({**LOCAL, "provider": "p"}, "Keep one"),
+        ({**LOCAL, "base_url": ""}, "empty"),
+        ({**LOCAL, "base_url": "localhost:1"}, "such as http://"),
+        ({"cli": "codex", "key_variable": "MY_KEY"}, 'no "base_url"'),
+        ({"cli": "codex", "provider": "p"}, 'needs a "model"'),
+        ({**LOCAL, "reasoning": "hihg"}, 'Did you mean "high"'),
+    ],
+)
+def test_a_bad_reviewer_is_named_and_a_pasted_key_is_not_repeated(config, entry, advice):
+    config.write_text(json.dumps({"reviewers": {"local": entry}}))
+    with pytest.raises(RebuttalError) as caught:
+        reviewers.known(settings.load())
+    assert advice in caught.value.message and "local" in caught.value.message
+    assert PASTED not in caught.value.message
+
+
+def test_a_panel_has_five_seats_at_most(config):
+    config.write_text(json.dumps({"reviewers": dict.fromkeys("abcd", LOCAL)}))
+    assert len(reviewers.named("a, B,c,d,a,codex,", settings.load())) == 5
+    with pytest.raises(RebuttalError, match="5 reviewers at most"):
+        reviewers.named("a,b,c,d,codex,claude", settings.load())

@@ -16,6 +16,10 @@ def main(argv: list[str] | None = None) -> int:
         print("Rebuttal needs Python 3.9 or later, on Linux, macOS or WSL.", file=sys.stderr)
         print("On Windows, run the host and Rebuttal inside WSL.", file=sys.stderr)
         return 2
+    if sys.getfilesystemencoding().lower() != "utf-8" and not sys.flags.utf8_mode:
+        # Git spells names in UTF-8, whatever the locale.
+        package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+        os.execv(sys.executable, [sys.executable, "-Xutf8", package, *argv])
     speak_utf8()
     try:
         status = _run(argv)
@@ -62,6 +66,7 @@ def serve(_: object = None) -> int:
 
     from rebuttal.mcp.server import Server
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # how Claude Code ends us; nothing needs saving
+    # Claude Code ends us with SIGINT and Codex with SIGTERM. Either way, exports are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     Server(sys.stdout.buffer).serve(sys.stdin.buffer)
     return 0

@@ -13,7 +13,7 @@ from rebuttal.model.settings import Settings
 from rebuttal.paths import state_folder
 from rebuttal.providers import surroundings
 from rebuttal.providers.survey import survey
-from rebuttal.report.model import BAD, GOOD, NEUTRAL
+from rebuttal.report.outline import BAD, GOOD, NEUTRAL
 
 _BAR = 20
 _LOOKS = {policy.HEALTHY: GOOD, policy.BARRED: BAD, policy.ABSENT: BAD}
@@ -22,10 +22,11 @@ _LOOKS = {policy.HEALTHY: GOOD, policy.BARRED: BAD, policy.ABSENT: BAD}
 def show(options: Namespace) -> int:
     surroundings.refuse_if_confined()
     host = providers.named(options.host) if options.host else surroundings.host()
+    host = host or next(iter(providers.PROVIDERS))
     rules = settings.load()
     readings, now = survey(state_folder(), rules), time.time()
     standings = {name: policy.assess(reading, rules, now) for name, reading in readings.items()}
-    choice = policy.choose(readings, providers.opposite(host), rules, now)
+    choice = policy.choose(readings, providers.against(host)[0], rules, now)
     status = output.EXIT_OK if choice.selected_provider else output.EXIT_NO_ANSWER
     if options.json:
         details = {

@@ -7,15 +7,17 @@ import argparse
 from rebuttal.paths import version
 
 _EXIT_STATUS = (
-    "exit status: 0 consensus, resolved, passed or AGREE; 1 not, or a blocker or major objection "
-    "still stands; 2 bad usage; 3 no answer could be had"
+    "exit status: 0 ready, or consensus, resolved, passed or AGREE; 1 not, or a blocker or major "
+    "finding still stands; 2 bad usage; 3 incomplete, or no answer could be had"
 )
+_TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
+_FORMATS = ("text", "md", "html", "json")
 
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="rebuttal",
-        description="A second opinion from the other vendor's model, with the score kept by code.",
+        description="Is your change ready? Another model reviews it, and code keeps the score.",
         epilog=_EXIT_STATUS,
         allow_abbrev=False,
     )
@@ -31,7 +33,35 @@ def parser() -> argparse.ArgumentParser:
             sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
-    _debate_flags(command("debate", ".debating:debate", "run a debate", json=True))
+    sub = command("review", ".debating:review", "is my change ready?", json=True)
+    sub.add_argument(
+        "target",
+        nargs="?",
+        metavar="TARGET",
+        help=f"{_TARGETS}; by default the uncommitted work, or else the branch",
+    )
+    sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
+    sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
+    _shared_flags(sub)
+
+    sub = command(
+        "verify", ".findings:verify", "run the findings' scripts again, with no model", json=True
+    )
+    sub.add_argument("id", metavar="ID")
+    _run_flags(sub)
+
+    sub = command(
+        "dismiss", ".findings:dismiss", "set a finding aside, with your reason", json=True
+    )
+    sub.add_argument("id", metavar="ID")
+    sub.add_argument("finding", metavar="FINDING", help="such as O1")
+    sub.add_argument("--reason", required=True, metavar="TEXT", help="later reviewers are told it")
+
+    sub = command("debate", ".debating:debate", "run a debate", json=True)
+    sub.add_argument("topic", nargs="?", metavar="TOPIC", help="the question; optional with --diff")
+    sub.add_argument("--judge", action="store_true", help="advocate, critic and judge")
+    sub.add_argument("--position", metavar="TEXT", help="what the advocate defends")
+    _shared_flags(sub)
 
     sub = command(
         "list", ".records:list_sessions", "list sessions, this project's first", json=True
@@ -40,7 +70,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub = command("show", ".records:show", "print a session's report")
     sub.add_argument("id", metavar="ID", help="an id, or a unique prefix")
-    sub.add_argument("--format", choices=("text", "md", "html", "json"), default="text")
+    sub.add_argument("--format", choices=_FORMATS, default="text")
 
     sub = command("resume", ".debating:resume", "go on from the last finished turn", json=True)
     sub.add_argument("id", metavar="ID")
@@ -67,7 +97,7 @@ def parser() -> argparse.ArgumentParser:
 
     command("doctor", ".doctor:examine", "check the installation, with no model turn")
 
-    sub = command("demo", ".demo:run", "watch a debate with scripted replies; needs no account")
+    sub = command("demo", ".demo:run", "watch a review with scripted replies; needs no account")
     sub.add_argument("--format", choices=("text", "md", "html"), default="text")
 
     sub = command("install", ".install:install", "copy the skills to Codex and register the server")
@@ -81,30 +111,43 @@ def parser() -> argparse.ArgumentParser:
 
     sub = command("ask", ".debating:ask", "one read-only turn; prints the path of the reply")
     sub.add_argument("prompt", metavar="PROMPT", help="the text, or - for stdin")
-    sub.add_argument("--opponent", required=True, metavar="claude|codex")
+    sub.add_argument(
+        "--opponent",
+        required=True,
+        metavar="NAME",
+        help="claude, codex or a reviewer in config.json",
+    )
     _tuning_flags(sub)
     return root
 
 
-def _debate_flags(sub: argparse.ArgumentParser) -> None:
+def _shared_flags(sub: argparse.ArgumentParser) -> None:
     sub.epilog = _EXIT_STATUS
     add = sub.add_argument
-    add("topic", nargs="?", metavar="TOPIC", help="the question; optional with --quick --diff")
     add("--proposal", metavar="FILE", help="the first proposal, or - for stdin")
-    add("--diff", metavar="TARGET", help="worktree, staged, a base ref, A..B, A...B or pr:N")
+    add("--diff", metavar="TARGET", help=_TARGETS)
+    add("--path", dest="paths", action="append", metavar="GLOB", help="review only these files")
+    add("--exclude", action="append", metavar="GLOB", help="leave these files out")
+    add("--parts", type=int, metavar="N", help="read a large change in at most N parts (4)")
     add("--file", dest="files", action="append", metavar="PATH", help="a project file to send")
     add(
         "--attach", dest="attachments", action="append", metavar="PATH", help="a log, from anywhere"
     )
-    add("--vs", metavar="claude|codex", help="the opponent; never replaced")
+    add("--vs", metavar="NAME[,NAME…]", help="the opponent, or a panel; never replaced")
     _tuning_flags(sub)
-    add("--quick", action="store_true", help="one critique")
+    add("--quick", action="store_true", help="one critique, by the opponent alone")
     add("--rounds", type=int, metavar="N", help="at most N rounds (5; judged, 3)")
     add("--blind", action="store_true", default=None, help="open blind even with --proposal")
     add("--no-blind", dest="blind", action="store_false", help="skip the blind opening")
-    add("--judge", action="store_true", help="advocate, critic and judge")
-    add("--position", metavar="TEXT", help="what the advocate defends")
+    _run_flags(sub)
     add("--timeout", type=_seconds, metavar="SECONDS", help="the deadline of each turn (600)")
+
+
+def _run_flags(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "--run", action="store_true", default=None, help="run findings' scripts, in a sandbox"
+    )
+    sub.add_argument("--no-run", dest="run", action="store_false", help="run none")
 
 
 def _tuning_flags(sub: argparse.ArgumentParser) -> None:

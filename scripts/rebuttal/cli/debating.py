@@ -1,82 +1,99 @@
-"""The subcommands that spend turns: debate, resume and ask."""
+"""The subcommands that spend turns: review, debate, resume and ask."""
 
 from __future__ import annotations
 
 import math
 import os
-import signal
 from argparse import Namespace
 
-from rebuttal import providers
 from rebuttal.cli import output
-from rebuttal.errors import UsageError
-from rebuttal.operations import debate as debates
-from rebuttal.operations import debate_setup, question, results, tools
+from rebuttal.cli.calling import caller_in_terminal
+from rebuttal.errors import Json, UsageError
+from rebuttal.model.events import Answered, Failed
+from rebuttal.model.log import Log, warnings_in
+from rebuttal.operations import debate_setup, results, tools
 from rebuttal.operations.caller import Caller
-from rebuttal.protocols.ledger import LIVE
-from rebuttal.providers import surroundings
-from rebuttal.replies.reading import is_unreadable
-from rebuttal.report import view
-from rebuttal.report.progress import describe
+from rebuttal.protocols.consensus.state import Debate
+from rebuttal.report import summary
 from rebuttal.runner import control
 from rebuttal.runner.session import Session
-from rebuttal.store.events import SERIOUS, Event, Log, warnings_in
+from rebuttal.text import one_line
 
 _PASSED_ON = (
-    *("topic", "diff", "files", "attachments", "vs", "model", "reasoning"),
-    *("quick", "rounds", "blind", "judge", "position"),
+    *("topic", "diff", "files", "attachments", "vs", "model", "reasoning", "quick", "rounds"),
+    *("blind", "judge", "position", "paths", "exclude", "parts", "run", "fresh"),
 )
 
 
-def _caller() -> Caller:
-    surroundings.refuse_if_confined()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI's timeout is a Ctrl-C
-    return Caller(surroundings.host(), is_model=False, progress=_tell)
+def review(options: Namespace) -> int:
+    if options.target and options.diff:
+        raise UsageError("Name the target once: as TARGET, or with --diff.")
+    if options.json and options.format not in (None, "json"):
+        raise UsageError("Choose one of --json and --format.")
+    options.diff, form = options.target or options.diff, "json" if options.json else options.format
+    try:
+        return _run(options, {"recheck": True}, form or "summary")
+    except debate_setup.EmptyChange as empty:
+        if form == "json":
+            from rebuttal.operations.debate import nothing_to_review
 
-
-def _tell(event: Event | None) -> None:
-    if text := event and describe(event):
-        output.note(text)
+            output.print_json(nothing_to_review(empty))
+        else:
+            output.say(empty.summary)
+        return output.EXIT_OK
 
 
 def debate(options: Namespace) -> int:
-    arguments = {key: getattr(options, key) for key in _PASSED_ON}
+    return _run(options, {}, "json" if options.json else "text")
+
+
+def _run(options: Namespace, fixed: Json, form: str) -> int:
+    arguments = {key: value for key, value in vars(options).items() if key in _PASSED_ON}
     if options.proposal is not None:
         arguments["proposal"] = output.read_input(options.proposal)
         if not arguments["proposal"].strip():
             raise UsageError(
                 f"The proposal in {options.proposal} is empty. Write one, or leave it out."
             )
-    arguments = tools.checked("debate_start", {**arguments, "cwd": os.getcwd()})
-    with _caller() as caller:
-        session = debate_setup.create(caller, {**arguments, "timeout": options.timeout})
-        output.note(f"Debate {session.id[:8]} has started. Ctrl-C cancels it.")
-        return _conclude(caller, _follow(caller, session), options.json)
+    arguments = tools.checked("debate_start", {**arguments, **fixed, "cwd": os.getcwd()})
+    with caller_in_terminal() as caller:
+        session, is_reused = debate_setup.create(caller, {**arguments, "timeout": options.timeout})
+        if session.is_running():
+            name = "Review" if fixed else "Debate"
+            output.note(f"{name} {session.id[:8]} has started. Ctrl-C cancels it.")
+        return _conclude(caller, _follow(caller, session), form, is_reused=is_reused)
 
 
 def resume(options: Namespace) -> int:
-    with _caller() as caller:
+    from rebuttal.operations.debate import reopen
+
+    with caller_in_terminal() as caller:
         session = caller.find(options.id)
-        debates.reopen(caller, session, to_judge=options.judge, take_over=options.take_over)
+        reopen(caller, session, to_judge=options.judge, take_over=options.take_over)
         log = _follow(caller, session)
-        if log.kind == "debate" and control.phase(log) == "your_turn":
+        if log.start.kind == "debate" and control.phase(log) == "your_turn":
             output.note("It is the host's turn. Go on there, or add --take-over to seat a CLI.")
-        return _conclude(caller, log, options.json)
+        return _conclude(caller, log, "json" if options.json else "text")
 
 
 def ask(options: Namespace) -> int:
-    prompt = output.read_input("-") if options.prompt == "-" else options.prompt
-    choices = {
-        "vs": providers.named(options.opponent),
+    from rebuttal.operations import question
+
+    if not options.opponent.strip():
+        raise UsageError("--opponent is empty. Name claude, codex or a reviewer in config.json.")
+    arguments = {
+        "prompt": output.read_input("-") if options.prompt == "-" else options.prompt,
+        "cwd": os.getcwd(),
+        "vs": options.opponent,
         "model": options.model or "",
         "reasoning": options.reasoning or "",
     }
-    with _caller() as caller:
-        session = question.create(caller, prompt, os.getcwd(), choices)
+    with caller_in_terminal() as caller:
+        session = question.create(caller, arguments)
         log = _follow(caller, session)
         for warning in warnings_in(log.events):
             output.note(warning)
-        if not log.all("answered"):
+        if not log.last(Answered):
             return output.EXIT_NO_ANSWER
         print(question.reply_file(session, log))
         return output.EXIT_OK
@@ -89,31 +106,24 @@ def _follow(caller: Caller, session: Session) -> Log:
         control.cancel(session)
         output.note(f"Cancelled. `rebuttal resume {session.id[:8]}` goes on from the last turn.")
         raise
-    if error := results.head(log).get("error"):
-        output.note(f"rebuttal: {error['message']} `rebuttal resume {log.id[:8]}` tries again.")
+    if isinstance(halt := log.halt, Failed):
+        output.note(f"rebuttal: {halt.error.message} `rebuttal resume {log.id[:8]}` tries again.")
     return log
 
 
-def _conclude(caller: Caller, log: Log, as_json: bool) -> int:
-    if as_json:
+def _conclude(caller: Caller, log: Log, form: str, *, is_reused: bool = False) -> int:
+    if form == "json":
         from rebuttal.operations import history
 
-        output.print_json(results.bounded(history.show(caller, log), caller.store.folder))
+        shown = history.show(caller, log, is_reused=is_reused)
+        output.print_json(results.bounded(shown, caller.store.folder))
+    elif form == "summary":
+        for warning in warnings_in(log.events):
+            if not warning.startswith("Left out"):  # the summary has those
+                output.note(one_line(warning, 400))
+        output.note("")
+        output.print_summary(summary.of(Debate(log), is_reused=is_reused))
+        output.say(f"The whole report: rebuttal show {log.id[:8]}", look="dim")
     else:
-        output.print_report(view.of(log))
-    return exit_status(log)
-
-
-def exit_status(log: Log) -> int:
-    verdicts = [
-        answer for answer in log.all("answered") if answer["shape"] in ("opponent", "judge")
-    ]
-    if control.phase(log) in ("failed", "cancelled") or (verdicts and is_unreadable(verdicts[-1])):
-        return output.EXIT_NO_ANSWER
-    if log.kind in ("advocate", "question"):
-        return output.EXIT_OK
-    if any(o["severity"] in SERIOUS and o["status"] in LIVE for o in log.ledger):
-        return output.EXIT_NO
-    agreed_once = log.outcome == "single_round" and verdicts[-1]["reply"]["verdict"] == "AGREE"
-    is_settled = log.outcome in ("consensus", "resolved") or log.last("checked").get("passed")
-    return output.EXIT_OK if agreed_once or is_settled else output.EXIT_NO
+        output.print_report(results.report(log, is_reused=is_reused), form)
+    return output.EXITS[control.grade(log)]

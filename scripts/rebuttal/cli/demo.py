@@ -1,63 +1,84 @@
-"""`rebuttal demo`: a whole debate on a sample project, with scripted replies in both seats."""
+"""`rebuttal demo`: a whole review of a sample change, with scripted replies in both seats."""
 
 from __future__ import annotations
 
 import json
-import tempfile
-import time
 from argparse import Namespace
 from pathlib import Path
 
-from rebuttal import protocols
+from rebuttal import protocols, sandbox
 from rebuttal.cli import output
-from rebuttal.errors import Json
+from rebuttal.model.events import Answered, Finished, Material, Proved, Started
+from rebuttal.model.log import Log
+from rebuttal.model.material import Coverage, Section
 from rebuttal.model.settings import Settings
-from rebuttal.operations import debate_setup
-from rebuttal.operations.caller import Caller
 from rebuttal.paths import PACKAGE
-from rebuttal.protocols.moves import Ask
-from rebuttal.replies import reading as replies
+from rebuttal.protocols.moves import Ask, AskAll, Finish, Prove
+from rebuttal.providers import PROVIDERS
+from rebuttal.replies import reading
+from rebuttal.replies.evidence import Checker
 from rebuttal.report import view
-from rebuttal.runner import answers, worker
-from rebuttal.runner.session import Session, workspace
-from rebuttal.store.database import Store
-from rebuttal.store.events import Event, Log
+from rebuttal.runner import answers, proofs
+from rebuttal.runner.session import denials, draft
 
-_NOTICE = (
-    "Demo: the models' replies are scripted. The protocol, checks and report are the real ones."
+_NOTICE = "Demo: the models' replies are scripted. The protocol, checks, runs and report are real."
+_SAMPLE = "checkout.py"
+
+
+class _Sample:
+    """One file, before and after a change. With no repository, the demo needs no git."""
+
+    def __init__(self) -> None:
+        demo = PACKAGE / "demo"
+        self.after, self.before = (
+            (demo / f"{side}.py.txt").read_text("utf-8") for side in ("after", "before")
+        )
+
+    def cited(self, path: str) -> str | None:
+        return path if path == _SAMPLE else None
+
+    def text(self, name: str) -> str:
+        return self.after
+
+    def base_text(self, name: str) -> str:
+        return self.before
+
+    def run(self, scripts: list[str]) -> list[list[sandbox.Run]]:
+        with sandbox.throwaway() as place:
+            versions = [sandbox.Version(place / side, [_SAMPLE]) for side in ("after", "before")]
+            for version, text in zip(versions, (self.after, self.before)):
+                version.folder.mkdir()
+                Path(version.folder, _SAMPLE).write_text(text, "utf-8")
+            project = versions[0].folder
+            return sandbox.run_all(
+                scripts,
+                versions,
+                project=project,
+                denied=denials(_START._replace(root=str(project)), Settings()).paths(project),
+                codex=PROVIDERS["codex"].executable(),
+                seconds=Settings().reproduction_timeout_seconds,
+                is_cancelled=lambda: False,
+            )
+
+
+_START = Started(
+    "debate",
+    "Is this change ready to merge?",
+    "",
+    host_seat="cli",
+    blind=True,
+    rounds=Settings().rounds,
+    diff="worktree",
+    branch="retry-payments",
+    is_review=True,
 )
 
 
-class _Director(Caller):
-    """Seats nobody and starts no worker: `run` speaks for the models."""
-
-    def seat(self, log: Log, seat: str) -> Json:
-        routed = {"seat": seat, "provider": "scripted", "independence": None}
-        log.events.append(Event("routed", time.time(), routed))
-        return routed
-
-    def wake(self, session: Session) -> None:
-        pass
-
-
 def run(options: Namespace) -> int:
-    script = json.loads((PACKAGE / "demo/script.json").read_bytes())
-    with tempfile.TemporaryDirectory() as folder, _Director("claude", is_model=False) as director:
-        project = Path(folder, "shop")
-        project.mkdir()
-        sample = project / "checkout.py"
-        sample.write_bytes((PACKAGE / "demo/checkout.py.txt").read_bytes())
-        director.store, director.settings = Store(Path(folder, "state")), Settings()
-        arguments = {"topic": script["topic"], "cwd": str(project), "files": [sample.name]}
-        session = debate_setup.create(director, arguments)
-        for turn in script["turns"]:
-            if edit := turn.get("edit"):
-                sample.write_text(sample.read_text("utf-8").replace(*edit), "utf-8")
-            _play(session, turn["reply"], director.settings)
-        worker.pending(session)
-        report = view.of(session.log())
+    report = view.of(_play(_Sample()), None)
     if options.format == "text":
         output.say(_NOTICE, rest="", look="bold")
+        print()
     else:
         print(f"<!-- {_NOTICE} -->" if options.format == "html" else f"{_NOTICE}\n")
         report = report._replace(banner=f"{report.banner} (demo with scripted replies)")
@@ -65,15 +86,26 @@ def run(options: Namespace) -> int:
     return output.EXIT_OK
 
 
-def _play(session: Session, content: Json, rules: Settings) -> None:
-    log = session.log()
-    ask = protocols.next_move(log)
-    if not isinstance(ask, Ask):
-        raise TypeError(f"The demo's script goes on after {ask}")
-    turn = {"seat": ask.seat, "shape": ask.shape, "round": ask.round}
-    reply = replies.read(ask.shape, json.dumps(content))
-    with workspace(log, rules) as space:
-        if ask.seat == "proposer":
-            session.add_material(session.new_material(log, space, rules))
-        turn.update(provider="scripted", model="no model")
-        answers.record(session, answers.checked(turn, reply, space, log.sections))
+def _play(sample: _Sample) -> Log:
+    """The real protocol, with the script speaking for the models."""
+    script = json.loads((PACKAGE / "demo/script.json").read_bytes())
+    rules, shown = protocols.rules(_START.kind), (Section("file", _SAMPLE, sample.after, 1),)
+    log = draft(_START).plus(
+        Material(shown, version="1", parts=((_SAMPLE,),), coverage=Coverage(1, 1))
+    )
+
+    def answer(ask: Ask) -> Answered:
+        form, reply = reading.read(ask.turn.shape, json.dumps(script[ask.turn.shape].pop(0)))
+        said = Answered(ask.turn, form, reply, provider="scripted", model="no model")
+        return rules.score(log, answers.checked(said, Checker(sample, shown))) or said
+
+    while not log.halt:
+        move = protocols.next_move(log)
+        if isinstance(move, AskAll):
+            log = log.plus(answer(move.asks[-1]))
+        elif isinstance(move, Prove):
+            proved = proofs.prove(move.findings, sample.run)
+            log = log.plus(Proved(rules.weigh_proofs(log, proved), tuple(f.id for f in proved)))
+        else:
+            log = log.plus(Finished(move.outcome if isinstance(move, Finish) else None))
+    return log

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rebuttal.cli import output
 from rebuttal.operations.doctor import NOTE, OK, PROBLEM, checks
-from rebuttal.report.model import BAD, GOOD, NEUTRAL
+from rebuttal.report.outline import BAD, GOOD, NEUTRAL
 
 _LOOKS = {OK: GOOD, NOTE: NEUTRAL, PROBLEM: BAD}
 

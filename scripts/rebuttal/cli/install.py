@@ -8,10 +8,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from rebuttal import settings
 from rebuttal.cli import output
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import BUNDLE, PACKAGE
-from rebuttal.providers import codex_config
+from rebuttal.providers import codex_config, reviewers
 from rebuttal.providers.codex import Codex
 from rebuttal.text import dig
 
@@ -29,7 +30,8 @@ def install(_: object) -> int:
         )
     manifest = json.loads((BUNDLE / ".codex-plugin/plugin.json").read_bytes())
     server = {key: value for key, value in manifest["mcpServers"][_SERVER].items() if key != "cwd"}
-    server["env_vars"] = list(dict.fromkeys([*server["env_vars"], *_strings(existing, "env_vars")]))
+    variables = [*server["env_vars"], *_strings(existing, "env_vars"), *_reviewers_keys()]
+    server["env_vars"] = list(dict.fromkeys(variables))
     _configure({**server, "command": sys.executable, "args": [str(PACKAGE), "serve"]})
     output.say(f"Registered the {_SERVER} server in {codex_config.home() / 'config.toml'}")
     status = output.EXIT_OK
@@ -63,6 +65,13 @@ def uninstall(_: object) -> int:
         "Rebuttal is not installed in Codex. Your history is kept; `rebuttal prune` deletes it."
     )
     return output.EXIT_OK
+
+
+def _reviewers_keys() -> list[str]:
+    """The names of their variables. Codex passes a server no others."""
+    named = [r for r in reviewers.known(settings.load()).values() if r.has_own_endpoint]
+    variables = (Codex().key_variable_of(r, codex_config.home()) for r in named)
+    return list(filter(None, variables))
 
 
 def _skills() -> list[tuple[Path, Path]]:

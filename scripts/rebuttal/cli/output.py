@@ -9,11 +9,13 @@ from pathlib import Path
 
 from rebuttal import limits
 from rebuttal.errors import Json, UsageError, explain
+from rebuttal.protocols.moves import Grade
 from rebuttal.report import terminal
-from rebuttal.report.model import Report
+from rebuttal.report.outline import Report, Summary
 from rebuttal.text import decode, printable, to_json
 
 EXIT_OK, EXIT_NO, EXIT_USAGE, EXIT_NO_ANSWER = range(4)
+EXITS: dict[Grade, int] = {"pass": EXIT_OK, "fail": EXIT_NO, "no_answer": EXIT_NO_ANSWER}
 
 
 def style() -> terminal.Style:
@@ -42,6 +44,10 @@ def print_report(report: Report, form: str = "text") -> None:
     from rebuttal.report import markdown, page
 
     sys.stdout.write(page.render(report) if form == "html" else markdown.render(report))
+
+
+def print_summary(summary: Summary) -> None:
+    print("\n".join(terminal.summary(summary, style())))
 
 
 def status_of(error: Json) -> int:

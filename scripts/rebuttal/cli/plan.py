@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rebuttal.cli import output
 from rebuttal.operations import plan_folder
-from rebuttal.report.model import BAD, GOOD
+from rebuttal.report.outline import BAD, GOOD
 from rebuttal.text import plural
 
 

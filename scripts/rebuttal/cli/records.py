@@ -8,22 +8,15 @@ from pathlib import Path
 
 from rebuttal.allowance.readings import moment
 from rebuttal.cli import output
+from rebuttal.cli.calling import caller_in_terminal
 from rebuttal.errors import Json, UsageError
-from rebuttal.operations import history
-from rebuttal.operations.caller import Caller
-from rebuttal.providers import surroundings
-from rebuttal.report import view
+from rebuttal.operations import history, results
 from rebuttal.runner import control
 from rebuttal.text import one_line, plural
 
 
-def _caller() -> Caller:
-    surroundings.refuse_if_confined()
-    return Caller(surroundings.host(), is_model=False)
-
-
 def list_sessions(options: Namespace) -> int:
-    with _caller() as caller:
+    with caller_in_terminal() as caller:
         sessions = history.listing(caller, Path.cwd(), options.limit)
     if options.json:
         output.print_json({"sessions": sessions})
@@ -42,25 +35,42 @@ def _table(sessions: list[Json]) -> None:
     for project, rows in projects.items():
         output.say(project or "(no project)", look="bold")
         for row in rows:
-            started = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment(row["started"])))
-            state = f"{row['kind']:<8} {row['outcome'] or row['phase']:<12}"
-            line = f"{row['session_id'][:8]}  {started}  {state} {one_line(row['topic'], room)}"
-            output.say(line, "  ")
+            output.say(_line(**row, room=room), "  ")
+
+
+def _line(
+    *,
+    session_id: str,
+    started: str,
+    kind: str,
+    phase: str,
+    outcome: str | None,
+    topic: str,
+    room: int,
+    branch: str | None = None,
+    readiness: str | None = None,
+    **_: object,
+) -> str:
+    state, about = outcome or phase, topic
+    if branch is not None:
+        kind, about = "review", f"{branch}: {topic}"
+        state = readiness.replace("_", " ") if readiness and phase == "done" else phase
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment(started)))
+    return f"{session_id[:8]}  {when}  {kind:<8} {state:<12} {one_line(about, room)}"
 
 
 def show(options: Namespace) -> int:
-    with _caller() as caller:
+    with caller_in_terminal() as caller:
         log = control.observe(caller.find(options.id))
         if options.format == "json":
-            events = [{"type": e.type, "at": e.at, "data": e.data} for e in log.events]
-            output.print_json({**history.show(caller, log), "events": events})
+            output.print_json({**history.show(caller, log), "events": history.records(caller, log)})
         else:
-            output.print_report(view.of(log), options.format)
+            output.print_report(results.report(log), options.format)
     return output.EXIT_OK
 
 
 def cancel(options: Namespace) -> int:
-    with _caller() as caller:
+    with caller_in_terminal() as caller:
         summary = history.summary(control.cancel(caller.find(options.id)))
     if options.json:
         output.print_json(summary)
@@ -74,7 +84,7 @@ def cancel(options: Namespace) -> int:
 def prune(options: Namespace) -> int:
     if [bool(options.ids), options.older_than is not None, options.all].count(True) != 1:
         raise UsageError("Say what to delete, in one way: ids, --older-than DAYS or --all.")
-    with _caller() as caller:
+    with caller_in_terminal() as caller:
         ids = list(dict.fromkeys(map(caller.store.resolve, options.ids))) or caller.store.newest()
         if options.older_than is not None:
             old = caller.store.untouched_since(time.time() - options.older_than * 86_400)

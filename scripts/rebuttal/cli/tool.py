@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import signal
 import sys
 from argparse import Namespace
 
@@ -23,6 +24,7 @@ def call(options: Namespace) -> int:
         )
     except UsageError as error:
         return output.failure(error, as_json=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that exports are removed
     with Caller(surroundings.host()) as caller:
         result = tools.call(caller, options.name, arguments)
     output.print_json(result)

@@ -3,41 +3,49 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from rebuttal.errors import UsageError
-from rebuttal.material.bundle import OVER_BUDGET, WITHHELD, Bundle
-from rebuttal.material.workspace import Workspace
+from rebuttal.material.bundle import Bundle
+from rebuttal.material.omissions import BINARY, OVER_BUDGET, WITHHELD
+from rebuttal.model.material import Section
 from rebuttal.privacy import credentials, masking
+from rebuttal.privacy.denials import Denials
 from rebuttal.text import decode
 
 _MARGIN_BYTES = 20_000  # enough to see a secret that the cut would split
 
 
-def attach(bundle: Bundle, paths: list[Path], workspace: Workspace) -> None:
+def attach(bundle: Bundle, paths: Sequence[Path], denials: Denials) -> None:
     """Attachments share half the budget. A log's end says the most, so its start is cut."""
     taken: set[str] = set()
     for path in dict.fromkeys(paths):
         real = Path(os.path.realpath(path))
         if not os.path.isfile(real):
             raise UsageError(f"The attachment {path} is not a file. Check the path.")
-        if workspace.denials.is_private(real) or any(
-            credentials.is_credential(str(p)) for p in (path, real)
-        ):
-            bundle.skip(path.name, WITHHELD)
+        is_private = denials.is_private(real) and not _is_claudes_plan(real)
+        if is_private or any(credentials.is_credential(str(p)) for p in (path, real)):
+            bundle.leave_out(path.name, WITHHELD)
             continue
         share = bundle.budget // 2 // len(paths)
         text, is_whole = _tail(real, share * 4 + _MARGIN_BYTES)
         if "\0" in text:
-            bundle.skip(path.name, "binary")
+            bundle.leave_out(path.name, BINARY)
             continue
         text = masking.mask(text)
         name = path.name if path.name not in taken else f"{len(taken) + 1}-{path.name}"
         taken.add(name)
         if len(text) > share or not is_whole:
             text = "[the start was cut]…" + text[-share:]
-            bundle.skip(name, f"its start, {OVER_BUDGET}")
-        bundle.add("attachment", name, text)
+            bundle.leave_out(name, f"its start, {OVER_BUDGET}")
+        bundle.share(Section("attachment", name, text))
+
+
+def _is_claudes_plan(real: Path) -> bool:
+    """Plan mode writes into Claude's own folder, of which all the rest is private."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return real.suffix == ".md" and real.parent == Path(os.path.realpath(home), "plans")
 
 
 def _tail(path: Path, most_bytes: int) -> tuple[str, bool]:

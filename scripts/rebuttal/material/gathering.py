@@ -2,136 +2,179 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal import limits
-from rebuttal.errors import Json
+from rebuttal.material import changes, conventions, exports, files, omissions
 from rebuttal.material.attachments import attach
-from rebuttal.material.bundle import OVER_BUDGET, WITHHELD, Bundle
-from rebuttal.material.git import Patch
+from rebuttal.material.bundle import Bundle, cost
+from rebuttal.material.files import Known, Update
 from rebuttal.material.workspace import Workspace
-from rebuttal.paths import stamp
-from rebuttal.privacy import masking
-from rebuttal.text import decode
+from rebuttal.model.events import Material
+from rebuttal.model.log import Log
+from rebuttal.model.material import Coverage, Omission, Section
+from rebuttal.model.settings import Settings
+from rebuttal.text import digest
 
 _SNAPSHOT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
+Snapshot = dict[str, Known]
 
 
-class Material(NamedTuple):
-    event: Json
-    # For each path, a `mark` that changes when the file does, and its `text` if that was shown.
-    snapshot: Json
-    has_diff: bool
+class Gathered(NamedTuple):
+    event: Material
+    snapshot: Snapshot
 
 
 def gather(
-    workspace: Workspace, files: list[str], attachments: list[Path], before: Json, budget: int
-) -> Material:
+    space: Workspace,
+    log: Log,
+    before: Snapshot,
+    settings: Settings,
+    attachments: Sequence[Path] = (),
+) -> Gathered:
     """What is new since the snapshot `before`: at the start, everything."""
-    bundle = Bundle(budget)
-    attach(bundle, attachments, workspace)
-    patches: dict[str, Patch] = {}
-    untracked: list[str] = []
-    if workspace.root and workspace.target:
-        workspace.target = workspace.target.latest(workspace.root)
-        patches = {patch.path: patch for patch in workspace.target.patches(workspace.root)}
-        untracked = workspace.target.untracked(workspace.root)
-        # Small files are likelier to be someone's work than large ones or our own plans.
-        untracked.sort(key=lambda n: (n.startswith(".rebuttal/"), _size(workspace.folder / n)))
+    start, last = log.start, log.last(Material)
+    bundle = Bundle(settings.context_budget_chars, start.most_parts, len(last.parts) if last else 1)
+    attach(bundle, attachments, space.denials)
+    change = changes.Changes({}, [])
+    if space.root and space.target:
+        change = changes.between(space.root, space.target)
+        if not last and change.names:
+            named = settings.guidelines
+            conventions.add(bundle, space.root, space.target, change.names, named, space.denials)
+            _tell_of_absent_submodules(bundle, space)
 
-    snapshot, room, in_full = {}, _SNAPSHOT_CHARS, {*files, *(patches.keys() & untracked)}
-    for name in dict.fromkeys([*files, *patches, *untracked, *before]):
-        entry = _update(
-            bundle, workspace, name, name in in_full, patches.get(name), before.get(name, {})
-        )
-        room -= len(entry.get("text", ""))
-        snapshot[name] = entry if room >= 0 else {"mark": entry["mark"]}
-    changed = [
-        name for name, now in snapshot.items() if now["mark"] != before.get(name, {}).get("mark")
-    ]
-    event = {**bundle.finish(), "changed": changed, "target": workspace.target}
-    return Material(event, snapshot, bool(patches or untracked))
+    updates = _updates(space, log, change, before, bundle.capacity * bundle.most_parts)
+    now = _place(bundle, space, updates, set(change.names))
+    for name, known in now.items():
+        if known.omitted and known.mark != before.get(name, Known()).mark:
+            bundle.leave_out(name, known.omitted)
+    for name in () if last else start.files:  # one that was named is sent whole too, room allowing
+        whole = Section("file", name, now[name].text or "")
+        if name in change.patches and whole.text and not bundle.add(whole, now[name].part):
+            bundle.leave_out(name, f"all but its patch, {omissions.OVER_BUDGET}")
 
-
-def _update(
-    bundle: Bundle,
-    workspace: Workspace,
-    name: str,
-    is_named: bool,
-    patch: Patch | None,
-    earlier: Json,
-) -> Json:
-    """Add the shortest text that brings a reader up to date, and return the file's new entry."""
-    path = workspace.folder / name
-    size = len(patch.text) if patch else _size(path)
-    # An export is written anew each round, so its times say nothing.
-    glance = stamp(path) if workspace.is_project else str(size)
-
-    def leave_out(reason: str) -> Json:
-        if earlier.get("mark") != f"{reason} {glance}":
-            bundle.skip(name, reason)
-        return {"mark": f"{reason} {glance}"}
-
-    if workspace.denials.withholds(name) or (patch and workspace.denials.withholds(patch.old_path)):
-        return leave_out(WITHHELD)
-    is_unsent = earlier.get("mark") == f"{OVER_BUDGET} {glance}"
-    if is_unsent or (not earlier and bundle.has_no_use_for(size)):
-        return leave_out(OVER_BUDGET)
-    text, obstacle = _read(path)
-    mark = f"{obstacle} {glance}" if obstacle else f"{_digest(text)} {_mode(path)}"
-    if mark == earlier.get("mark"):
-        return earlier
-    text = masking.mask(text)
-    if "text" in earlier and obstacle in ("", "deleted"):
-        change = _difference(name, earlier["text"], text)
-        if not obstacle and not earlier["mark"].endswith(_mode(path)):
-            change += f"\nThe file's mode is now {_mode(path)}."
-        is_shown = bundle.add("change", name, change or "Only a masked value changed.")
-    elif patch and "\nBinary files " not in patch.text:
-        if obstacle == "a nested repository":  # the patch has its commit, and none of its files
-            bundle.skip(name, obstacle)
-        is_shown = bundle.add("diff", name, masking.mask(patch.text))
-        is_shown = is_shown and (not is_named or bool(obstacle) or bundle.add("file", name, text))
-    elif obstacle:
-        return leave_out(obstacle)
-    else:
-        is_shown = bundle.add("file" if is_named or earlier or patch else "new_file", name, text)
-    return {"mark": mark, "text": text} if is_shown and not obstacle else {"mark": mark}
+    reviewed = [name for name in change.names if not now[name].omitted]
+    parts = [[n for n in reviewed if now[n].part == index + 1] for index in range(bundle.parts)]
+    sections, warnings = bundle.finish(parts)
+    kept = {name: now[name] for name in (*start.files, *change.names)}
+    shown = sorted(f"{name} {known.mark}" for name, known in kept.items() if not known.omitted)
+    event = Material(
+        sections=tuple(sections),
+        changed=tuple(n for n, known in now.items() if known.mark != before.get(n, Known()).mark),
+        target=space.target,
+        version=digest(*shown)[:16],
+        parts=tuple(map(tuple, parts)),
+        coverage=_coverage({name: now[name].omitted for name in change.names}),
+        warnings=tuple(warnings),
+    )
+    return Gathered(event, _within_limit(kept))
 
 
-def _size(path: Path) -> int:
-    return os.lstat(path).st_size if os.path.lexists(path) else 0
+def _updates(
+    space: Workspace, log: Log, change: changes.Changes, before: Snapshot, room: int
+) -> dict[str, Update]:
+    """In the order in which files get room: tracked before untracked, and small before large."""
+    start, last = log.start, log.last(Material)
+    is_rebased = bool(
+        last and last.target and space.target and last.target.base != space.target.base
+    )
+    in_change = set(change.names)
+
+    def priority(name: str) -> tuple[bool, bool, int]:
+        patch = change.patches.get(name)
+        size = len(patch.text) if patch else files.size(space.folder / name)
+        return omissions.is_generated(name), not patch, size
+
+    updates: dict[str, Update] = {}
+    for name in dict.fromkeys([*start.files, *sorted(change.names, key=priority), *before]):
+        patch, earlier = change.patches.get(name), before.get(name, Known())
+        has_left = name not in in_change and name not in start.files
+        is_chosen = omissions.matches(name, start.paths or ["."])
+        if has_left and earlier.omitted:
+            continue
+        if space.denials.withholds(name) or (patch and space.denials.withholds(patch.old_path)):
+            update = files.omitted(space, name, omissions.WITHHELD)
+        elif name not in start.files and (not is_chosen or omissions.matches(name, start.exclude)):
+            update = files.omitted(space, name, omissions.EXCLUDED)
+        elif has_left and is_rebased:
+            gone = Section("change", name, "This file is no longer part of the change.")
+            update = Update(Known("left", part=earlier.part), gone)
+        elif earlier.omitted and not is_rebased and _is_untouched(space, name, earlier):
+            update = Update(earlier)
+        elif room < 0 and not earlier.mark:  # there is no use in even reading it
+            update = files.unseen(space, name, omissions.OVER_BUDGET)
+        else:
+            update = files.update(space, name, patch, earlier, is_rebased=is_rebased)
+            if update.news and name in start.files and update.news.kind == "new_file":
+                update = update._replace(news=update.news._replace(kind="file"))
+        if update.news and not update.is_generated:
+            room -= cost(update.news) // 2  # some of what is read will prove too large to place
+        if earlier.mark and not earlier.omitted and update.news:
+            update = update._replace(news=update.news._replace(part=earlier.part))
+        updates[name] = update
+    return updates
 
 
-def _read(path: Path) -> tuple[str, str]:
-    """The file's text, or else why it has none to show."""
-    if os.path.realpath(path) != str(path):
-        return "", "a symbolic link"
-    if not os.path.isfile(path):
-        return "", "a nested repository" if os.path.isdir(path) else "deleted"
-    if _size(path) > limits.FILE_BYTES:
-        return "", f"larger than {limits.FILE_BYTES:,} bytes"
-    try:
-        text = decode(path.read_bytes())
-    except OSError:
-        return "", "unreadable"
-    return ("", "binary") if "\0" in text else (text, "")
+def _is_untouched(space: Workspace, name: str, earlier: Known) -> bool:
+    return files.omitted(space, name, earlier.omitted).known.mark == earlier.mark
 
 
-def _mode(path: Path) -> str:
-    return "100755" if path.stat().st_mode & 0o100 else "100644"
+def _place(
+    bundle: Bundle, space: Workspace, updates: dict[str, Update], in_change: set[str]
+) -> Snapshot:
+    """Source first, each file in the part that knows it. The rest opens no part of its own."""
+    source, rest = [], []
+    parts: dict[str, int | None] = {}
+    for name, update in updates.items():
+        if not update.news:
+            continue
+        if update.is_generated or (in_change and name not in in_change and not update.news.part):
+            rest.append(update.news)
+        elif update.news.part and bundle.add(update.news, update.news.part):
+            parts[name] = update.news.part
+        else:
+            source.append(update.news)
+    parts.update(bundle.spread(source))
+    parts.update({news.name: bundle.add(news, news.part) for news in rest})
+    # Whole files went first, so that one huge file could not crowd out the others.
+    for news in [news for news in source + rest if not parts.get(news.name)][:1]:
+        if not updates[news.name].is_generated:
+            bundle.add_start_of(news)
+
+    now = {}
+    for name, update in updates.items():
+        now[name] = update.known
+        if part := parts.get(name):
+            now[name] = update.known._replace(part=part)
+        elif update.news:
+            is_huge = name in in_change and cost(update.news) > bundle.capacity
+            reason = omissions.OVER_A_PART if is_huge else omissions.OVER_BUDGET
+            reason = omissions.GENERATED if update.is_generated else reason
+            now[name] = files.omitted(space, name, reason).known
+    return now
 
 
-def _digest(text: str) -> str:
-    import hashlib  # Loading OpenSSL takes a few milliseconds, which most workers can skip.
+def _coverage(omitted: dict[str, str]) -> Coverage:
+    left_out = [Omission(name, reason) for name, reason in omitted.items() if reason]
+    return Coverage(
+        files=len(omitted),
+        reviewed=len(omitted) - len(left_out),
+        skipped=tuple(item for item in left_out if item.reason in omissions.BY_DESIGN),
+        unread=tuple(item for item in left_out if item.reason not in omissions.BY_DESIGN),
+    )
 
-    return hashlib.sha256(text.encode()).hexdigest()
+
+def _within_limit(snapshot: Snapshot) -> Snapshot:
+    room, kept = _SNAPSHOT_CHARS, {}
+    for name, known in snapshot.items():
+        room -= len(known.text or "")
+        kept[name] = known if room >= 0 else known._replace(text=None)
+    return kept
 
 
-def _difference(name: str, old: str, new: str) -> str:
-    import difflib
-
-    sides = (old.split("\n"), new.split("\n"), f"a/{name}", f"b/{name}")
-    return "\n".join(difflib.unified_diff(*sides, lineterm=""))
+def _tell_of_absent_submodules(bundle: Bundle, space: Workspace) -> None:
+    if space.root and space.target and not space.is_project:
+        for name in exports.absent_submodules(space.root, space.target.tip, space.folder):
+            bundle.leave_out(name, "a submodule that is not here, so nobody can read or quote it")

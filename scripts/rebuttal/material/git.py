@@ -6,23 +6,27 @@ import codecs
 import os
 import re
 import subprocess
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal import limits
 from rebuttal.errors import UsageError
-from rebuttal.text import one_line
+from rebuttal.text import legible, one_line
 
 _TIMEOUT_SECONDS = 100
 # A git hook that runs us sets these for its own folder and index; we may work in another.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX")
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+_LITERAL = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1", "GIT_DIFF_OPTS": ""}
 # Whatever the user's configuration says, the output has one form and no helper program runs.
 _DIFF = (
     *("-c", "core.quotePath=false", "-c", f"core.bigFileThreshold={limits.FILE_BYTES}"),
     *("-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=false"),
+    *("-c", "core.fsmonitor=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true"),
     *("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
-    *("--submodule=short", "--find-renames", "--unified=3"),
+    *("--submodule=short", "--ignore-submodules=none", "--no-relative", f"-O{os.devnull}"),
+    *("--find-renames", "--unified=3", "--diff-algorithm=myers"),
 )
 
 
@@ -32,14 +36,21 @@ class Patch(NamedTuple):
     text: str
 
 
-def run(program: str, folder: Path, *arguments: str, **variables: str) -> bytes:
+def run(
+    program: str,
+    folder: Path,
+    *arguments: str,
+    variables: Mapping[str, str] = {},
+    stdin: bytes = b"",
+    fine: Container[int] = (0,),
+) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     try:
         done = subprocess.run(
             [program, *arguments],
             cwd=folder,
-            env={**inherited, **_QUIET, **variables},
-            stdin=subprocess.DEVNULL,
+            env={**inherited, **_QUIET, **_LITERAL, **variables},
+            input=stdin,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
             check=False,
@@ -50,13 +61,13 @@ def run(program: str, folder: Path, *arguments: str, **variables: str) -> bytes:
         ) from error
     except subprocess.TimeoutExpired as error:
         raise UsageError(f"`{program}` gave no answer in {_TIMEOUT_SECONDS} s.") from error
-    if done.returncode:
+    if done.returncode not in fine:
         raise UsageError(f"`{program}` failed: {one_line(os.fsdecode(done.stderr), 400)}")
     return done.stdout
 
 
 def git(folder: Path, *arguments: str, **variables: str) -> str:
-    return run("git", folder, *arguments, **variables).decode("utf-8", "surrogateescape")
+    return run("git", folder, *arguments, variables=variables).decode("utf-8", "surrogateescape")
 
 
 def attempt(folder: Path, *arguments: str) -> str | None:
@@ -75,10 +86,12 @@ def names(folder: Path, command: str, *arguments: str) -> list[str]:
     return git(folder, command, "-z", *arguments).split("\0")[:-1]
 
 
-def patches(folder: Path, *revisions: str) -> list[Patch]:
+def patches(folder: Path, *revisions: str, **variables: str) -> list[Patch]:
     """One patch for each changed file."""
     found: dict[str, Patch] = {}
-    for body in ("\n" + git(folder, *_DIFF, *revisions, "--")).split("\ndiff --git ")[1:]:
+    for body in ("\n" + git(folder, *_DIFF, *revisions, "--", **variables)).split("\ndiff --git ")[
+        1:
+    ]:
         header = body.split("\n@@", 1)[0]
         if rename := re.search(r"^rename from (.*)\nrename to (.*)$", header, re.MULTILINE):
             old_path, path = _unquote(rename[1]), _unquote(rename[2])
@@ -86,10 +99,27 @@ def patches(folder: Path, *revisions: str) -> list[Patch]:
             both = header.split("\n", 1)[0]  # "a/PATH b/PATH", where PATH may hold anything
             old_path = path = _unquote(both[: len(both) // 2])[2:]
         earlier = found[path].text if path in found else ""  # a file that became a link has two
-        found[path] = Patch(
-            path, old_path, earlier + "diff --git " + body.removesuffix("\n") + "\n"
-        )
+        text = legible("diff --git " + body.removesuffix("\n") + "\n")
+        found[path] = Patch(path, old_path, earlier + text)
     return list(found.values())
+
+
+def blob(folder: Path, commit: str, name: str) -> bytes:
+    """A file as a commit has it. Empty if it has none."""
+    return run("git", folder, "cat-file", "blob", f"{commit}:{name}", fine=(0, 128))
+
+
+def difference(name: str, old: str, new: str) -> str:
+    """A patch between two texts. Git's takes linear time, where difflib's can take minutes."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="rebuttal-") as place:
+        for side, text in (("old", old), ("new", new)):
+            Path(place, side).write_bytes(text.encode())
+        sides = ("--text", "--no-index", "old", "new")
+        patch = run("git", Path(place), *_DIFF, *sides, fine=(0, 1)).decode()
+    hunks = patch.partition("\n@@")[2]
+    return hunks and f"--- a/{name}\n+++ b/{name}\n@@{hunks}"
 
 
 def _unquote(name: str) -> str:

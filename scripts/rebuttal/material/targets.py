@@ -6,50 +6,13 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
 from rebuttal.errors import UsageError
 from rebuttal.material import git
+from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.text import dig, json_object, one_line
 
-WORKTREE, INDEX = ":worktree", ":index"  # no ref starts with a colon
 _CHOICES = "Use worktree, staged, a branch or commit, A..B, A...B or pr:N."
-
-
-class Target(NamedTuple):
-    """`base` is fixed at the start, so committing during a debate does not empty the diff."""
-
-    base: str
-    tip: str  # WORKTREE, INDEX or a commit
-    follows: str = ""  # the branch whose new commits join a range
-
-    def latest(self, root: Path) -> Target:
-        moved = git.commit(root, self.follows) if self.follows else None
-        return self._replace(tip=moved or self.tip)
-
-    def patches(self, root: Path) -> list[git.Patch]:
-        if self.tip == INDEX and git.names(root, "ls-files", "--unmerged"):
-            raise UsageError("The index has conflicts. Resolve them, or review the worktree.")
-        sides = {WORKTREE: [self.base], INDEX: ["--cached", self.base]}
-        return git.patches(root, *sides.get(self.tip, [self.base, self.tip]))
-
-    def untracked(self, root: Path) -> list[str]:
-        if self.tip != WORKTREE:
-            return []
-        return git.names(root, "ls-files", "--others", "--exclude-standard")
-
-    def export(self, root: Path, folder: Path) -> None:
-        """Write the tip's files into `folder`. `git archive` would obey export-ignore."""
-        checkout = ("checkout-index", "--all", f"--prefix={folder}/")
-        if self.tip == INDEX:
-            # The flag fills in a sparse checkout. Git before 2.36 lacks it, and has no need.
-            if git.attempt(root, *checkout, "--ignore-skip-worktree-bits") is None:
-                git.git(root, *checkout)
-            return
-        index = folder / ".rebuttal-index"
-        git.git(root, "read-tree", self.tip, GIT_INDEX_FILE=str(index))
-        git.git(root, *checkout, GIT_INDEX_FILE=str(index))
-        index.unlink()
 
 
 def repository(folder: Path) -> Path:
@@ -64,21 +27,91 @@ def repository(folder: Path) -> Path:
         ) from error
 
 
+def is_pull_request(name: str) -> bool:
+    return name.lower().startswith("pr:")
+
+
 def resolve(root: Path, name: str) -> Target:
     if name in ("worktree", "staged"):
         head = git.commit(root, "HEAD")
         base = head or git.git(root, "hash-object", "-t", "tree", os.devnull).strip()
         return Target(base, WORKTREE if name == "worktree" else INDEX)
-    if name.lower().startswith("pr:"):
+    if is_pull_request(name):
         return _pull_request(root, name[3:].strip().lstrip("#"))
-    left, dots, right = name.partition("..." if "..." in name else "..")
-    start, end = _commit(root, left or "HEAD"), _commit(root, right or "HEAD")
-    base = start if dots == ".." else _merge_base(root, start, end)
+    left, dots, right = _sides(name)
+    starts, end = _starts(root, left), _commit(root, right)
+    base = starts[0] if dots == ".." else _merge_base(root, end, *starts)
     if not dots:
         return Target(base, WORKTREE)
     # The branch, not HEAD: switching branches must not look like a fix.
-    branch = git.attempt(root, "rev-parse", "--symbolic-full-name", right or "HEAD") or ""
+    branch = git.attempt(root, "rev-parse", "--symbolic-full-name", right) or ""
     return Target(base, end, branch if branch.startswith("refs/heads/") else "")
+
+
+def latest(root: Path, name: str, target: Target) -> Target:
+    """The target now: with its branch's new commits, and a new base after a rebase or merge."""
+    tip = (target.follows and git.commit(root, target.follows)) or target.tip
+    head = tip if target.follows else git.commit(root, "HEAD") if tip.startswith(":") else None
+    if not head or head == target.base or (target.follows and tip == target.tip):
+        return target._replace(tip=tip)
+    trunk = default_branch(root) if name in ("worktree", "staged") else _sides(name)[0]
+    copies = _copies(root, trunk) if trunk else []
+    own_branch = target.follows or git.attempt(root, "symbolic-ref", "--quiet", "HEAD")
+    upstream = [ref for ref in copies if ref != own_branch]
+    fork = upstream and git.attempt(root, "merge-base", head, *upstream)
+    gained = set(git.git(root, "rev-list", f"{target.base}..{fork}").split()) if fork else set()
+    # The user's own commits stay in the change, even once they are pushed to the trunk.
+    made_here = ("rev-list", "--walk-reflogs", "--grep-reflog=^commit", own_branch or "HEAD", "--")
+    if fork and gained and gained.isdisjoint((git.attempt(root, *made_here) or "").split()):
+        return target._replace(base=fork, tip=tip)
+    return target._replace(tip=tip)
+
+
+def default_branch(root: Path) -> str | None:
+    """The remote's, else a local main or master."""
+    patterns = [f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master")]
+    patterns += ["refs/heads/main", "refs/heads/master"]
+    listed = git.git(root, "for-each-ref", "--format=%(refname) %(symref)", *patterns).splitlines()
+
+    def rank(refs: list[str]) -> tuple[bool, ...]:
+        is_origins = refs[0].startswith("refs/remotes/origin/")
+        return not is_origins, refs[0].startswith("refs/heads/"), not refs[0].endswith("/HEAD")
+
+    best = min((line.split() for line in listed), key=rank, default=None)
+    return best[-1].split("/", 2)[2] if best else None
+
+
+def branch(root: Path, name: str, target: Target) -> str:
+    """Whose work this is: a branch, a pull request, or failing both a commit."""
+    if is_pull_request(name):
+        return f"pr:{name[3:].strip().lstrip('#')}"
+    if target.follows:
+        return target.follows.removeprefix("refs/heads/")
+    if not target.tip.startswith(":") and target.tip != git.commit(root, "HEAD"):
+        return target.tip[:12]
+    current = git.attempt(root, "symbolic-ref", "--quiet", "HEAD")
+    return current.removeprefix("refs/heads/") if current else (git.commit(root, "HEAD") or "")[:12]
+
+
+def _sides(name: str) -> tuple[str, str, str]:
+    left, dots, right = name.partition("..." if "..." in name else "..")
+    return left or "HEAD", dots, right or "HEAD"
+
+
+def _copies(root: Path, name: str) -> list[str]:
+    """The branches that go by this name, here and on each remote."""
+    if not re.fullmatch(r"\w[^*?\[~^:@]*", name) or name == "HEAD":
+        return []
+    places = (f"refs/heads/{name}", f"refs/remotes/{name}", f"refs/remotes/*/{name}")
+    listed = git.git(root, "for-each-ref", "--format=%(refname)", *places).split()
+    return [ref for ref in listed if ref.endswith(f"/{name}")]
+
+
+def _starts(root: Path, name: str) -> list[str]:
+    """What `name` may stand for. A local main that is behind must not make others' work ours."""
+    remotes = [ref for ref in _copies(root, name) if ref.startswith("refs/remotes/")]
+    is_only_remote = remotes and not git.commit(root, name)
+    return [_commit(root, remotes[0] if is_only_remote else name), *remotes]
 
 
 def _commit(root: Path, ref: str) -> str:
@@ -86,18 +119,36 @@ def _commit(root: Path, ref: str) -> str:
         raise UsageError(f'"{one_line(ref)}" starts with "-", so it is no ref. {_CHOICES}')
     if found := git.commit(root, ref):
         return found
+    raise UsageError(_why_no_commit(root, ref))
+
+
+def _why_no_commit(root: Path, ref: str) -> str:
+    shown, stem = f'"{one_line(ref)}"', re.split(r"[~^]|@\{", ref)[0] or "HEAD"
     if not git.commit(root, "HEAD"):
-        raise UsageError("This repository has no commits yet. Use worktree or staged.")
-    raise UsageError(f'Git knows no ref "{one_line(ref)}" here; it may need fetching. {_CHOICES}')
+        return "This repository has no commits yet. Use worktree or staged."
+    if kind := git.attempt(root, "cat-file", "-t", f"{ref}^{{}}" if ":" not in ref else ref):
+        return f"{shown} is a {kind}, and only commits can be compared. {_CHOICES}"
+    if os.path.lexists(root / ref) or os.path.lexists(ref):
+        return f"{shown} is a path, not a version. To review only that, use --path. {_CHOICES}"
+    if re.fullmatch(r"[0-9a-f]{4,}", ref) and git.attempt(
+        root, "rev-parse", f"--disambiguate={ref}"
+    ):
+        return f"{shown} is the start of several ids. Give more of it."
+    if stem == ref or not git.commit(root, stem):
+        return f"Git knows no ref {shown} here; it may need fetching. {_CHOICES}"
+    if not re.fullmatch(r"(?:[~^]\d*)+", ref.removeprefix(stem)):
+        return f"{shown} names no single commit, though {one_line(stem)} does. {_CHOICES}"
+    if git.attempt(root, "rev-parse", "--is-shallow-repository") == "true":
+        return f"{shown} lies beyond this shallow clone. Run `git fetch --unshallow`."
+    return f"{shown} does not exist: {one_line(stem)} has no such ancestor. {_CHOICES}"
 
 
-def _merge_base(root: Path, first: str, second: str) -> str:
-    if base := git.attempt(root, "merge-base", first, second):
+def _merge_base(root: Path, tip: str, *starts: str) -> str:
+    if base := git.attempt(root, "merge-base", tip, *starts):
         return base
-    raise UsageError(
-        f"{first[:12]} and {second[:12]} have no common ancestor. "
-        "In a shallow clone, run `git fetch --unshallow`; otherwise use A..B."
-    )
+    is_shallow = git.attempt(root, "rev-parse", "--is-shallow-repository") == "true"
+    fix = "This clone is shallow: run `git fetch --unshallow`." if is_shallow else "Use A..B."
+    raise UsageError(f"{starts[0][:12]} and {tip[:12]} have no common ancestor. {fix}")
 
 
 def _pull_request(root: Path, number: str) -> Target:
@@ -113,7 +164,7 @@ def _pull_request(root: Path, number: str) -> Target:
             # Objects only: no branch, tag or FETCH_HEAD of the user's changes.
             quietly = ("--no-tags", "--no-write-fetch-head", "--refmap=", "--no-recurse-submodules")
             git.git(root, "fetch", *quietly, "--", _remote(root, url), source)
-    return Target(_merge_base(root, _commit(root, base), _commit(root, head)), head)
+    return Target(_merge_base(root, _commit(root, head), _commit(root, base)), head)
 
 
 def _remote(root: Path, pull_url: str) -> str:

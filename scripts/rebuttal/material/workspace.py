@@ -3,49 +3,56 @@
 from __future__ import annotations
 
 import os
-import shutil
+import re
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
+from rebuttal import limits
 from rebuttal.errors import UsageError
-from rebuttal.material.targets import WORKTREE, Target
+from rebuttal.material import exports, git
+from rebuttal.model.events import Started
+from rebuttal.model.material import INDEX, WORKTREE, Target
+from rebuttal.privacy import credentials
 from rebuttal.privacy.denials import Denials
-from rebuttal.store.events import Log
+from rebuttal.text import decode, digest
 
 
 class Workspace:
-    """The project itself, or a temporary export when another version is under review.
+    """The project itself, or an export when another version is under review.
 
-    Without a project it is an empty folder. Use it in a `with`, which removes what it made.
+    Without a project it is an empty folder. Use it in a `with`, which keeps the export in place.
     """
 
-    def __init__(self, log: Log, denials: Denials, scratch: Path | None = None) -> None:
-        self.root = Path(log.start["root"]) if log.start.get("root") else None
-        self.cwd = Path(log.start["cwd"]) if self.root else None
-        target = log.last("material").get("target") or log.start.get("target")
-        self.target = Target(*target) if target else None
-        self.is_project = bool(self.root) and (not self.target or self.target.tip == WORKTREE)
-        self.scratch = scratch or scratch_folder(os.urandom(8).hex())
+    def __init__(
+        self, start: Started, target: Target | None, denials: Denials, export: exports.SharedExport
+    ) -> None:
+        self.root = Path(start.root) if start.root else None
+        self.cwd = Path(start.cwd) if start.cwd else None
+        self.target = target
         self.denials = denials
+        self.is_project = bool(self.root) and (not target or target.tip == WORKTREE)
+        self._export = export
+        self._held = ExitStack()
 
     def __enter__(self) -> Workspace:
-        if self.root and not self.root.is_dir():
-            raise UsageError(f"The project folder {self.root} is gone. Put it back to go on.")
+        refuse_if_gone(self.root)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if "folder" in vars(self) and not self.is_project:
-            shutil.rmtree(self.scratch, ignore_errors=True)
+        self._held.close()
 
     @cached_property
     def folder(self) -> Path:
-        if self.root and self.is_project:
-            return self.root
-        shutil.rmtree(self.scratch, ignore_errors=True)
-        self.scratch.mkdir(mode=0o700)
-        if self.root and self.target:
-            self.target.export(self.root, self.scratch)
-        return self.scratch
+        root, target = self.root, self.target
+        if root and self.is_project:
+            return root
+        if not root or not target:
+            return self._held.enter_context(self._export.holding("nothing", lambda _: None))
+        tip = target.tip
+        version = digest(*git.names(root, "ls-files", "--stage")) if tip == INDEX else tip
+        export = self._export.holding(version, lambda folder: exports.write(root, tip, folder))
+        return self._held.enter_context(export)
 
     def locate(self, name: str) -> str | None:
         """`name` relative to the project, links resolved; None if it leads out of the project."""
@@ -60,8 +67,29 @@ class Workspace:
             real.relative_to(self.folder).as_posix() if real.is_relative_to(self.folder) else None
         )
 
+    def cited(self, path: str) -> str | None:
+        name = None if re.match(r"[a-zA-Z][\w+.-]*://", path) else self.locate(path)
+        if name is None or not self.root or not self.cwd:
+            return None
+        # Models also copy a diff's a/ and b/, or count from the folder they were started in.
+        guesses = (re.sub(r"^[ab]/", "", path), str(self.cwd.relative_to(self.root) / path))
+        located = filter(None, (name, *map(self.locate, guesses)))
+        name = next((guess for guess in located if os.path.isfile(self.folder / guess)), name)
+        return None if self.denials.withholds(name) or credentials.is_credential(path) else name
 
-def scratch_folder(name: str) -> Path:
-    """Outside the state folder, which the models cannot read."""
-    temporary = os.environ.get("TMPDIR", "")
-    return Path(temporary if os.path.isdir(temporary) else "/tmp").resolve() / f"rebuttal-{name}"
+    def text(self, name: str) -> str:
+        path = self.folder / name
+        with suppress(OSError, ValueError):
+            if path.is_file() and path.stat().st_size <= limits.QUOTED_FILE_BYTES:
+                return decode(path.read_bytes())
+        return ""
+
+    def base_text(self, name: str) -> str:
+        if not self.root or not self.target:
+            return ""
+        return decode(git.blob(self.root, self.target.base, name))
+
+
+def refuse_if_gone(root: Path | None) -> None:
+    if root and not root.is_dir():
+        raise UsageError(f"The project folder {root} is gone. Put it back to go on.")

@@ -17,7 +17,7 @@ from rebuttal.paths import PACKAGE, version
 from rebuttal.text import dig, one_line, to_json
 
 if TYPE_CHECKING:
-    from rebuttal.store.events import Event
+    from rebuttal.operations.caller import Connection
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
@@ -27,11 +27,22 @@ class Server:
         self._output = output
         self._writing = threading.Lock()
         self._client = ""
-        self._latest: dict[str, str] = {}
+        self._connection: Connection | None = None
+        self._threads: list[threading.Thread] = []
         self._calls: dict[object, threading.Event] = {}
 
     def serve(self, stream: IO[bytes]) -> None:
-        threads: list[threading.Thread] = []
+        try:
+            self._read(stream)
+        finally:  # The client has left. Waits end now; turns go on in their workers.
+            for stop in list(self._calls.values()):
+                stop.set()
+            for thread in self._threads:
+                thread.join()
+            if self._connection:
+                self._connection.close()
+
+    def _read(self, stream: IO[bytes]) -> None:
         for message in jsonrpc.read(stream):
             if isinstance(message, Fault):
                 self._send(message.response())
@@ -39,18 +50,11 @@ class Server:
                 self._notice(message)
             elif message.method == "tools/call":
                 stop = self._calls[message.id] = threading.Event()
-                threads = [thread for thread in threads if thread.is_alive()]
-                threads.append(
-                    threading.Thread(target=self._call, args=(message, stop), daemon=True)
-                )
-                threads[-1].start()
+                call = threading.Thread(target=self._call, args=(message, stop), daemon=True)
+                call.start()
+                self._threads = [*filter(threading.Thread.is_alive, self._threads), call]
             else:
                 self._send(self._answer(message))
-        # The client has left. Waits end now; turns go on in their workers.
-        for stop in list(self._calls.values()):
-            stop.set()
-        for thread in threads:
-            thread.join()
 
     def _send(self, message: Json) -> None:
         with self._writing, suppress(BrokenPipeError):
@@ -99,15 +103,17 @@ class Server:
 
     def _result(self, name: str, params: Json, stop: threading.Event) -> Json:
         # Codex gives a server about a second to list its tools, so the rest loads on first use.
-        from rebuttal.operations.caller import Caller
+        from rebuttal.operations.caller import Caller, Connection
         from rebuttal.providers import surroundings
-        from rebuttal.report.progress import describe
 
         meta, steps = dig(params, dict, "_meta"), itertools.count(1)
 
-        def progress(event: Event | None) -> None:
-            text = describe(event) if event else "Still thinking"
-            if text and "progressToken" in meta:
+        with self._writing:
+            self._connection = self._connection or Connection()
+
+        def progress(news: str | None) -> None:
+            text = news or "Still thinking"
+            if "progressToken" in meta:
                 update = {"progressToken": meta["progressToken"], "progress": next(steps)}
                 self._send(
                     {"method": "notifications/progress", "params": {**update, "message": text}}
@@ -117,7 +123,7 @@ class Server:
             surroundings.host(self._client),
             has_agents=self._client == "claude-code",
             host_model=dig(meta, str, "x-codex-turn-metadata", "model"),
-            latest=self._latest,
+            connection=self._connection,
             progress=progress,
             stop=stop,
         ) as caller:

@@ -27,6 +27,14 @@ class Settings(NamedTuple):
     turn_timeout_seconds: float = 600
     turns_at_once: int = 32
     context_budget_chars: int = 200_000
+    review_parts: int = 4
+    exclude: tuple[str, ...] = ()
+    guidelines: tuple[str, ...] = ()
+    run_reproductions: bool = True
+    reproduction_timeout_seconds: float = 60
+    vs: Optional[str] = None
+    proposer: Optional[str] = None
+    reviewers: tuple[Reviewer, ...] = ()
     hidden_paths: tuple[str, ...] = ()
     debate_web: bool = False
     advocate_web: bool = True

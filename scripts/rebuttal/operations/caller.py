@@ -7,20 +7,47 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 
-from rebuttal import limits, providers, settings
+from rebuttal import limits, settings
 from rebuttal.errors import Json, UsageError
+from rebuttal.model.events import Routed, Started
+from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
-from rebuttal.paths import project_of
-from rebuttal.privacy import masking
+from rebuttal.model.turns import Seat
+from rebuttal.providers import PROVIDERS
 from rebuttal.runner import control, routing, worker
 from rebuttal.runner.session import Session
+from rebuttal.store import locks
 from rebuttal.store.database import Store
-from rebuttal.store.events import Event, Log
 from rebuttal.text import one_line
 
 FAMILIES = {"debate": ("debate", "judged"), "advocate": ("advocate",), "plan": ("plan",)}
+
+
+class Connection:
+    """What lasts from one of a host's calls to the next."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, str] = {}  # a session's id, by family
+        self._interests: dict[str, int] = {}
+
+    def keep(self, session: Session) -> None:
+        """Keep the session's export for the next round, for as long as this host is there."""
+        if session.id not in self._interests and session.export.folder.exists():
+            self._interests[session.id] = locks.acquire(session.interest, shared=True)
+
+    def close(self) -> None:
+        if not self._interests:
+            return
+        with Store() as store:
+            for session_id, descriptor in self._interests.items():
+                os.close(descriptor)
+                _let_go(Session(store, session_id))
+
+
+def _let_go(session: Session) -> None:
+    if not session.is_running():  # a worker tidies up by itself
+        session.tidy(is_over=False)
 
 
 class Caller:
@@ -28,28 +55,32 @@ class Caller:
 
     def __init__(
         self,
-        host: str,
+        host: str | None,
         *,
         is_model: bool = True,
         has_agents: bool = False,
         host_model: str | None = None,
-        latest: dict[str, str] | None = None,
-        progress: Callable[[Event | None], None] = lambda _: None,
+        connection: Connection | None = None,
+        progress: Callable[[str | None], None] = lambda _: None,
         stop: threading.Event | None = None,
     ) -> None:
         self.host = host
         self.is_model = is_model  # if not, a CLI must take the host's seat
         self.has_agents = has_agents  # if not, results carry the personas
         self.host_model = host_model
-        self.latest = {} if latest is None else latest  # the connection's sessions, by family
+        self.latest = connection.latest if connection else {}
         self.progress = progress
         self.stop = stop or threading.Event()
+        self._connection = connection
+        self._touched: list[Session] = []
         self._began = time.monotonic()
 
     def __enter__(self) -> Caller:
         return self
 
     def __exit__(self, *details: object) -> None:
+        for session in self._touched:
+            _let_go(session)
         if "store" in vars(self):
             self.store.__exit__(*details)
 
@@ -61,8 +92,15 @@ class Caller:
     def settings(self) -> Settings:
         return settings.load()
 
-    def find(self, session_id: str) -> Session:
-        return Session(self.store, self.store.resolve(session_id))
+    def started(self, kind: str, topic: str) -> Started:
+        return Started(kind, topic, self.host or next(iter(PROVIDERS)), has_host=bool(self.host))
+
+    def session(self, session_id: str) -> Session:
+        self._touched.append(Session(self.store, session_id))
+        return self._touched[-1]
+
+    def find(self, prefix: str) -> Session:
+        return self.session(self.store.resolve(prefix))
 
     def open(self, family: str, arguments: Json) -> tuple[Session, Log]:
         """The session that the arguments name, or this connection's latest of the family."""
@@ -71,16 +109,15 @@ class Caller:
             raise UsageError(self._no_session(family))
         session = self.find(wanted)
         log = control.observe(session)
-        if log.kind not in FAMILIES[family]:
-            raise UsageError(f"{session.id} is a session of kind {log.kind}, not {family}.")
+        if log.start.kind not in FAMILIES[family]:
+            raise UsageError(f"{session.id} is a session of kind {log.start.kind}, not {family}.")
         self.latest[family] = session.id
         return session, log
 
     def _no_session(self, family: str) -> str:
-        recent = self.store.newest(50, kinds=FAMILIES[family])
-        logs = (Session(self.store, session_id).log() for session_id in recent)
+        logs = map(self.store.log, self.store.newest(50, kinds=FAMILIES[family]))
         unfinished = [
-            f"{log.id} ({log.start['project'] or 'no project'}: {one_line(log.start['topic'], 60)})"
+            f"{log.id} ({log.start.project or 'no project'}: {one_line(log.start.topic, 60)})"
             for log in logs
             if control.phase(log) not in ("done", "cancelled")
         ]
@@ -91,13 +128,13 @@ class Caller:
             f"This connection has no {family} session yet; pass session_id or start one. {listing}."
         )
 
-    def seat(self, log: Log, seat: str) -> Json:
-        """Route a seat before anything is stored, so that a refusal leaves nothing behind."""
-        routed = routing.route(log, seat, self.store.folder, self.settings)
-        log.events.append(Event("routed", time.time(), routed))
-        return routed
+    def route(self, log: Log, seat: Seat) -> Routed:
+        """Do this before anything is stored, so that a refusal leaves nothing behind."""
+        return routing.route(log, seat, self.store.folder, self.settings)
 
     def wake(self, session: Session) -> None:
+        if self._connection:
+            self._connection.keep(session)
         worker.wake(session, self.settings)
 
     def wait(self, session: Session, arguments: Json, default_seconds: float) -> Log:
@@ -105,36 +142,3 @@ class Caller:
         seconds = min(arguments.get("wait_seconds", default_seconds), limits.WAIT_SECONDS)
         seconds -= time.monotonic() - self._began
         return control.wait(session, seconds, self.progress, self.stop)
-
-
-def project_folder(cwd: str) -> Path:
-    path = Path(os.path.expanduser(cwd))
-    # A plugin's server may run in the plugin's folder, where a relative path means the wrong thing.
-    if not path.is_absolute():
-        raise UsageError(f'"cwd" must be an absolute path, not "{one_line(cwd)}".')
-    if not os.path.isdir(path):
-        raise UsageError(f'"cwd" must be a folder that exists, not "{one_line(cwd)}".')
-    return path.resolve()
-
-
-def place(folder: Path) -> Json:
-    """Where a session runs, for its `started` event."""
-    return {"cwd": str(folder), "root": str(folder), "project": str(project_of(folder))}
-
-
-def vs_argument(arguments: Json) -> str | None:
-    return providers.named(arguments["vs"]) if arguments.get("vs") else None
-
-
-def text_argument(arguments: Json, key: str, warnings: list[str], *, required: bool = False) -> str:
-    """Free text from the caller: within its limit, and masked."""
-    text: str = arguments.get(key, "")
-    limits.refuse_long(key, text)
-    if not text.strip():
-        if required:
-            raise UsageError(f"The {key} is empty. Say what the other model should look at.")
-        return ""
-    masked = masking.mask(text)
-    if masked != text:
-        warnings.append(f"Secrets were masked in the {key}.")
-    return masked

@@ -1,43 +1,50 @@
-"""The host's move: a proposal, its answers, or a critique of its own."""
+"""The host's move: a proposal, its findings and answers, or a critique of its own."""
 
 from __future__ import annotations
 
 from rebuttal import limits, protocols
 from rebuttal.errors import Json, UsageError
-from rebuttal.operations.caller import Caller, text_argument
-from rebuttal.operations.debate_setup import attachments, own_turn
-from rebuttal.protocols import ledger
+from rebuttal.model.events import Answered
+from rebuttal.model.findings import PROPOSER
+from rebuttal.model.log import Log
+from rebuttal.model.replies import Critique, Proposal
+from rebuttal.model.turns import Seat, Turn
+from rebuttal.operations import arguments as given
+from rebuttal.operations.caller import Caller
+from rebuttal.protocols.consensus import ledger
+from rebuttal.protocols.consensus.state import Debate
 from rebuttal.protocols.moves import Wait
-from rebuttal.replies import reading as replies
+from rebuttal.replies import reading
+from rebuttal.replies.evidence import Checker
 from rebuttal.runner import answers, control
-from rebuttal.runner.session import Session, workspace
-from rebuttal.store.events import Log
+from rebuttal.runner.session import Session
 from rebuttal.text import to_json
 
 
 def play(caller: Caller, session: Session, log: Log, arguments: Json) -> None:
-    needs = _awaited(log)
-    critique = arguments.get("critique")
-    if critique is not None and not log.start["self_critique"]:
+    awaited, critique = _awaited(log), arguments.get("critique")
+    if critique is not None and not log.start.self_critique:
         raise UsageError(
             "A critique is only for self-critique. Another model is the opponent here."
         )
-    if needs == "critique" and critique is None:
-        raise UsageError("This debate waits for your critique. debate_wait repeats what to send.")
-    if needs != "critique":
+    if not awaited.ask:
         _propose(caller, session, log, arguments)
+    elif critique is None:
+        raise UsageError("This debate waits for your critique. debate_wait repeats what to send.")
+    elif arguments.get("findings") or arguments.get("answers"):
+        raise UsageError("Send only your critique now, and the findings and answers after it.")
     if critique is not None:
         _criticise(caller, session, critique if isinstance(critique, str) else to_json(critique))
 
 
-def _awaited(log: Log) -> str:
+def _awaited(log: Log) -> Wait:
     """What the host owes. Raises if it is not the host's turn."""
     phase, move = control.phase(log), protocols.next_move(log)
     # The first proposal is welcome during the opening, and is kept even if that has failed.
-    if log.option("host_seat") == "host" and not log.proposal and phase != "cancelled":
-        return "proposal"
+    if log.start.kind == "debate" and Debate(log).awaits_hosts_view and phase != "cancelled":
+        return Wait("proposal")
     if isinstance(move, Wait) and not log.halt:
-        return move.needs
+        return move
     steps = {"thinking": "debate_wait", "done": "debate_close"}
     raise UsageError(
         f"This debate is {phase} and takes no response. Call {steps.get(phase, 'debate_resume')}.",
@@ -47,51 +54,76 @@ def _awaited(log: Log) -> str:
 
 def _propose(caller: Caller, session: Session, log: Log, arguments: Json) -> None:
     warnings: list[str] = []
-    proposal = text_argument(arguments, "proposal", warnings, required=not log.proposal)
-    given = [
-        {"evidence": [], **answer, "id": ledger.identifier(answer["id"])}
-        for answer in arguments.get("answers", ())
+    debate, move = Debate(log), given.proposal(arguments, warnings)
+    if debate.is_sealed and not move.proposal and move.findings is None:
+        raise UsageError(
+            "The proposal is empty. Send your position, or for a change your findings."
+        )
+    move = move._replace(
+        answers=tuple(a._replace(id=ledger.identifier(a.id)) for a in move.answers)
+    )
+    _refuse_bad_answers(debate, move)
+    turn = Turn(Seat(PROPOSER), "proposer", debate.rounds + 1)
+    with session.workspace(log, caller.settings, latest=True) as space:
+        attachments = given.attachments(log.start, arguments)
+        gathered = session.new_material(log, space, caller.settings, attachments)
+        checker = Checker(space, [*log.sections, *gathered.event.sections])
+        answer = answers.checked(Answered(turn, "structured", move, tuple(warnings)), checker)
+        with caller.store.transaction():
+            _refuse_if_overtaken(session, log)
+            session.append(gathered.event._replace(lapsed=answers.lapsed(debate.ledger, checker)))
+            session.keep(gathered.snapshot)
+            answers.record(session, answer)
+            caller.wake(session)
+
+
+def _refuse_bad_answers(debate: Debate, move: Proposal) -> None:
+    shown, ids = debate.shown_ledger, [answer.id for answer in move.answers]
+    answered = [finding.id for number in ids if (finding := ledger.find(shown, number))]
+    joins = [a.same_as for a in move.answers] + [f.same_as for f in move.findings or ()]
+    named = [
+        *ids,
+        *filter(None, joins),
     ]
-    limits.refuse_long("list of answers", to_json(given))
-    _refuse_bad_answers(log, given)
-    with workspace(log, caller.settings) as space:
-        gathered = session.new_material(log, space, caller.settings, attachments(log, arguments))
-        reply = replies.Reply("structured", {"proposal": proposal, "answers": given})
-        turn = {**own_turn(log, "proposer"), "warnings": warnings}
-        answer = answers.checked(turn, reply, space, log.sections + gathered.event["sections"])
-    with caller.store.transaction():
-        _refuse_if_overtaken(session, log, "proposer")
-        session.add_material(gathered)
-        answers.record(session, answer)
-        caller.wake(session)
-
-
-def _refuse_bad_answers(log: Log, given: list[Json]) -> None:
-    ids, known = [answer["id"] for answer in given], {o["id"] for o in log.ledger}
+    own = [number for f in shown if PROPOSER in f.raised_by for number in (f.id, *f.joined)]
+    owed = [] if debate.is_sealed else ledger.owed_answers(shown)
     faults = {
         "Accept or rebut each open blocker and major objection; unanswered": [
-            number for number in ledger.blocking(log.ledger) if number not in ids
+            n for n in owed if n not in answered
         ],
-        "There is no such objection": [number for number in ids if number not in known],
+        "There is no such objection": [
+            number for number in named if not ledger.find(shown, number)
+        ],
         "Answer each objection once": sorted({n for n in ids if ids.count(n) > 1}),
-        "Give a reason for each answer": [a["id"] for a in given if not a["reason"].strip()],
+        "Give a reason for each answer": [a.id for a in move.answers if not a.reason.strip()],
+        "You can withdraw only your own findings, so rebut": [
+            answer.id
+            for answer in move.answers
+            if answer.action == "withdraw" and answer.id not in own
+        ],
     }
     if found := [f"{fault}: {', '.join(numbers)}." for fault, numbers in faults.items() if numbers]:
-        raise UsageError(" ".join([*found, "Nothing was sent."]), session_id=log.id)
+        raise UsageError(" ".join([*found, "Nothing was sent."]), session_id=debate.log.id)
 
 
 def _criticise(caller: Caller, session: Session, critique: str) -> None:
     limits.refuse_long("critique", critique)
-    log = session.log()
-    with workspace(log, caller.settings) as space:
-        reply = replies.read("opponent", critique)
-        answer = answers.checked(own_turn(log, "opponent"), reply, space, log.sections)
-    with caller.store.transaction():
-        _refuse_if_overtaken(session, log, "opponent")
-        answers.record(session, answer)
-        caller.wake(session)
+    log = caller.wait(session, {}, limits.WAIT_SECONDS)  # scripts may be running
+    move = protocols.next_move(log)
+    if not isinstance(move, Wait) or not move.ask:
+        raise UsageError("No critique is due. debate_wait says what is.", session_id=log.id)
+    form, reply = reading.read("opponent", critique)
+    if isinstance(reply, Critique) and reply.change_is_ready is None:
+        reply = reply._replace(change_is_ready=reply.verdict == "AGREE")
+    with session.workspace(log, caller.settings) as space:
+        answer = answers.checked(Answered(move.ask.turn, form, reply), Checker(space, log.sections))
+        with caller.store.transaction():
+            _refuse_if_overtaken(session, log)
+            answers.record(session, answer)
+            caller.wake(session)
 
 
-def _refuse_if_overtaken(session: Session, seen: Log, shape: str) -> None:
-    if len(session.log().answers(shape)) != len(seen.answers(shape)):
+def _refuse_if_overtaken(session: Session, seen: Log) -> None:
+    now, then = ([a for a in log.all(Answered) if not a.provider] for log in (session.log(), seen))
+    if len(now) != len(then):
         raise UsageError("Another response to this round came first. Call debate_wait.")

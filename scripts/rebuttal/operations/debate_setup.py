@@ -1,111 +1,153 @@
-"""From a caller's arguments to a stored debate whose first turn is under way."""
+"""From a caller's arguments to a stored debate whose first turns are under way."""
 
 from __future__ import annotations
 
 import os
-import re
-from pathlib import Path
+from typing import NamedTuple
 
-from rebuttal import limits, providers
-from rebuttal.errors import Json, RebuttalError, UsageError
-from rebuttal.material import gathering, targets
+from rebuttal import limits, protocols
+from rebuttal.errors import Json, UsageError
+from rebuttal.material import targets
 from rebuttal.material.workspace import Workspace
-from rebuttal.operations.caller import Caller, place, project_folder, text_argument, vs_argument
-from rebuttal.runner import answers
-from rebuttal.runner.session import Session, draft, workspace
-from rebuttal.store.events import LEAD_SEATS, Log
-from rebuttal.text import one_line, suggestion
+from rebuttal.model.events import Answered, Material, Routed, Started
+from rebuttal.model.findings import PROPOSER
+from rebuttal.model.log import Log
+from rebuttal.model.replies import Proposal
+from rebuttal.model.settings import Settings
+from rebuttal.model.turns import Seat, Turn
+from rebuttal.operations import arguments as given
+from rebuttal.operations import memory, subject
+from rebuttal.operations.caller import Caller
+from rebuttal.protocols.consensus.state import Debate
+from rebuttal.providers import PROVIDERS, reviewers
+from rebuttal.replies.evidence import Checker
+from rebuttal.report import summary
+from rebuttal.runner import answers, routing
+from rebuttal.runner.session import Session, draft, remove, why_no_runs
+from rebuttal.text import one_line, plural
 
 _MERGE_TOPIC = "Is this change ready to merge?"
 _MERGE_PROPOSAL = "The change is ready to merge as it stands."
 
 
-def create(caller: Caller, arguments: Json) -> Session:
-    """Check everything that can be checked, store the debate, and start its first turn."""
+class Opened(NamedTuple):
+    session: Session
+    is_reused: bool = False
+
+
+class EmptyChange(UsageError):
+    def __init__(self, start: Started) -> None:
+        super().__init__(
+            f'The diff "{start.diff}" is empty, so there is nothing to review. Name another: '
+            "worktree, staged, a base such as main, or HEAD~1..HEAD for the last commit."
+        )
+        self.summary = f"Nothing to review. {summary.subject(start)}: the change is empty."
+
+
+def create(caller: Caller, arguments: Json) -> Opened:
+    """Check everything that can be checked, store the debate, and start its first turns."""
+    start, move, settings = _options(caller, arguments)
+    log = draft(start)
+    session = caller.session(log.id)
+    try:
+        opened = _open(caller, session, log, move, arguments, settings)
+    finally:
+        if not caller.store.count(log.id):
+            session.export.remove()
+            remove(session.folder)
+    caller.latest["debate"] = opened.session.id
+    return opened
+
+
+def _options(caller: Caller, arguments: Json) -> tuple[Started, Proposal, Settings]:
     warnings: list[str] = []
     is_judged, is_quick = arguments.get("judge", False), arguments.get("quick", False)
+    has_diff = bool(arguments.get("diff") or arguments.get("recheck"))
+    topic = given.text(arguments, "topic", warnings, required=not has_diff) or _MERGE_TOPIC
+    move, position = (
+        given.proposal(arguments, warnings),
+        given.text(arguments, "position", warnings),
+    )
     if is_judged and is_quick:
         # As a merge gate it would pass whatever the judge decided, since any decision exits 0.
         raise UsageError("A quick debate has no judge. For a short judged one, ask for one round.")
-    is_gate = is_quick and bool(arguments.get("diff"))
-    topic = text_argument(arguments, "topic", warnings, required=not is_gate) or _MERGE_TOPIC
-    proposal = text_argument(arguments, "proposal", warnings) or (
-        _MERGE_PROPOSAL if is_gate else ""
-    )
-    position = text_argument(arguments, "position", warnings)
+    if is_judged and (move.findings or arguments.get("recheck")):
+        raise UsageError("A judged debate keeps no ledger, so it takes no findings and no recheck.")
     if position and not is_judged:
         raise UsageError("A position is for a judged debate. Ask for the judge, or use a proposal.")
-    usual = caller.settings.judged_rounds if is_judged else caller.settings.rounds
-    rounds = arguments.get("rounds") or usual
-    log = draft(
-        {
-            "kind": "judged" if is_judged else "debate",
-            "topic": topic,
-            "context": text_argument(arguments, "context", warnings),
-            "position": (position or proposal) if is_judged else "",
-            "host": caller.host,
-            "host_model": caller.host_model or one_line(arguments.get("host_model", ""), 80),
-            "host_seat": "host" if caller.is_model and not is_judged else "cli",
-            "quick": is_quick,
-            "rounds": 1 if is_quick else int(rounds),
-            # With the proposal in hand an opening would cost a turn's wait, so it is opt-in there.
-            "blind": not is_quick and not is_judged and arguments.get("blind", not proposal),
-            "self_critique": None,
-            "timeout": arguments.get("timeout"),
-            "warnings": warnings,
-            **opponent_options(arguments),
-            **_subject(arguments),
-        }
+    if is_quick and has_diff and not move.proposal and not move.findings:
+        move = move._replace(proposal=_MERGE_PROPOSAL)
+
+    start = caller.started("judged" if is_judged else "debate", topic)._replace(
+        context=given.text(arguments, "context", warnings),
+        position=(position or move.proposal) if is_judged else "",
+        host_model=caller.host_model or one_line(arguments.get("host_model", ""), 80),
+        host_seat="host" if caller.is_model and not is_judged else "cli",
+        quick=is_quick,
+        # With the proposal in hand an opening would cost a turn's wait, so it is opt-in there.
+        blind=not is_quick and not is_judged and arguments.get("blind", not move.proposal),
+        timeout=arguments.get("timeout"),
+        warnings=tuple(warnings),
     )
-    session = Session(caller.store, log.id)
-    with workspace(log, caller.settings) as space:
-        log.start["files"] = [_project_file(space, name) for name in arguments.get("files", ())]
-        gathered = session.new_material(log, space, caller.settings, attachments(log, arguments))
-        _refuse_if_nothing_to_review(log, gathered)
-    texts = [topic, proposal, position, log.start["context"]]
-    texts += [section["text"] for section in gathered.event["sections"]]
-    limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
-    _fill_seats(caller, log, needs_proposer=not (proposal and is_quick))
-
-    with caller.store.transaction():
-        caller.store.create(log)
-        session.add_material(gathered)
-        if proposal and not is_judged:
-            reply = {"proposal": proposal, "answers": []}
-            turn = own_turn(log, "proposer")
-            answers.record(session, {**turn, "form": "structured", "reply": reply, "warnings": []})
-        caller.wake(session)
-    caller.latest["debate"] = session.id
-    return session
+    start = given.with_opponent(start, arguments, caller.settings)
+    start, settings = subject.of(start, arguments, caller.settings)
+    usual_rounds = settings.judged_rounds if is_judged else settings.rounds
+    start = start._replace(rounds=1 if is_quick else int(arguments.get("rounds") or usual_rounds))
+    return (
+        _with_runs(start, arguments.get("run"), caller),
+        Proposal() if is_judged else move,
+        settings,
+    )
 
 
-def opponent_options(arguments: Json) -> Json:
-    model = arguments.get("model", "").strip()
-    if model and not re.fullmatch(r"\w[^\s\0]{0,200}", model):
-        raise UsageError(
-            f'"{one_line(model, 60)}" is not a model\'s name. Check it, or leave it out.'
+def _with_runs(start: Started, run: bool | None, caller: Caller) -> Started:
+    if run is False:
+        return start._replace(no_runs="they were turned off for this review; --run runs them")
+    if not run and targets.is_pull_request(start.diff or ""):
+        return start._replace(no_runs="a pull request may be a stranger's code; --run runs them")
+    start = start._replace(must_run=bool(run) and not caller.is_model)
+    return start._replace(no_runs=why_no_runs(start, caller.settings))
+
+
+def _open(
+    caller: Caller, session: Session, log: Log, move: Proposal, arguments: Json, settings: Settings
+) -> Opened:
+    is_recheck = arguments.get("recheck", False)
+    with session.workspace(log, settings) as space:
+        files = tuple(_project_file(space, name) for name in arguments.get("files", ()))
+        log = log.starting(log.start._replace(files=files))
+        gathered = session.new_material(
+            log, space, settings, given.attachments(log.start, arguments)
         )
-    vs = vs_argument(arguments)
-    reasoning = arguments.get("reasoning", "").strip().lower()
-    eligible = [p for name, p in providers.PROVIDERS.items() if vs in (name, None)]
-    levels = dict.fromkeys(level for provider in eligible for level in provider.efforts)
-    if reasoning and reasoning not in levels:
-        wrong = one_line(reasoning, 60)
-        raise UsageError(f'"{wrong}" is no reasoning level here. {suggestion(wrong, levels)}')
-    return {"vs": vs, "model": model or None, "reasoning": reasoning or None}
-
-
-def _subject(arguments: Json) -> Json:
-    """Where the debate takes place, and which versions it compares."""
-    diff = arguments.get("diff", "").strip()
-    if not arguments.get("cwd"):
-        if diff or arguments.get("files"):
-            raise UsageError('A diff or files need "cwd", the absolute path of the project.')
-        return {"cwd": None, "root": None, "project": "", "diff": None, "target": None}
-    cwd = project_folder(arguments["cwd"])
-    root = targets.repository(cwd) if diff else cwd  # a diff's paths count from the top
-    target = targets.resolve(root, diff) if diff else None
-    return {**place(cwd), "root": str(root), "diff": diff or None, "target": target}
+        material, has_moved = gathered.event, move != Proposal()
+        _refuse_if_unfit(log.start, material, move, is_lenient=is_recheck)
+        log = log.plus(material)
+        has_work = log.start.kind == "judged" or not Debate(log).has_nothing_to_read
+        log = (
+            _seated(caller, log, needs_proposer=not (has_moved and log.start.quick))
+            if has_work
+            else log
+        )
+        checker = Checker(space, material.sections)
+        if is_recheck:
+            mark = memory.fingerprint(log, material, move, settings)
+            log = log.starting(log.start._replace(fingerprint=mark))
+            if last := None if arguments.get("fresh") else memory.last_review(caller, log.start):
+                if memory.can_stand_in(last, log.start, material):
+                    return Opened(caller.session(last.log.id), is_reused=True)
+                log = log.plus(memory.recall(last, material, checker))
+        if has_moved:
+            answer = answers.checked(
+                Answered(Turn(Seat(PROPOSER), "proposer", 1), "structured", move), checker
+            )
+            log = log.plus(protocols.rules(log.start.kind).score(log, answer) or answer)
+        if log.last(Routed):
+            caller.progress(_announcement(log, caller.settings))
+        with caller.store.transaction():
+            caller.store.create(log, memory.key(log.start) if is_recheck else "")
+            session.keep(gathered.snapshot)
+            caller.wake(session)
+    return Opened(session)
 
 
 def _project_file(space: Workspace, name: str) -> str:
@@ -117,41 +159,64 @@ def _project_file(space: Workspace, name: str) -> str:
     return found
 
 
-def attachments(log: Log, arguments: Json) -> list[Path]:
-    base = Path(log.start["cwd"] or "")
-    return [base / os.path.expanduser(path) for path in arguments.get("attachments", ())]
+def _refuse_if_unfit(
+    start: Started, material: Material, move: Proposal, *, is_lenient: bool
+) -> None:
+    """A review that is `is_lenient` or narrowed answers "incomplete" where a debate refuses."""
+    if start.diff and not material.coverage.files:
+        raise EmptyChange(start)
+    is_blank = all(
+        section.kind in ("left_out", "guidelines", "commits") for section in material.sections
+    )
+    may_be_blank = start.is_review and (
+        is_lenient or start.paths or start.exclude or material.coverage.unread
+    )
+    if start.diff and is_blank and not may_be_blank:
+        raise UsageError(f"Nothing in this diff can be sent. {' '.join(material.warnings)}")
+    texts = [start.topic, start.context, start.position, move.proposal]
+    texts += [section.text for section in material.sections if section.part < 2]
+    limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
 
 
-def _refuse_if_nothing_to_review(log: Log, gathered: gathering.Material) -> None:
-    diff = log.start["diff"]
-    if diff and not gathered.has_diff:
-        raise UsageError(
-            f'The diff "{diff}" is empty, so there is nothing to review. Name another: worktree, '
-            "staged, a base such as main, or HEAD~1..HEAD for the last commit."
-        )
-    if diff and all(section["kind"] == "left_out" for section in gathered.event["sections"]):
-        raise UsageError(
-            f"Nothing in this diff can be sent. {' '.join(gathered.event['warnings'])}"
-        )
+def _seated(caller: Caller, log: Log, *, needs_proposer: bool) -> Log:
+    if log.start.kind == "judged":
+        log = log.plus(caller.route(log, Seat("advocate")))
+        return log.plus(caller.route(log, Seat("critic")))
+    if needs_proposer and not caller.is_model:
+        log = log.plus(caller.route(log, Seat(PROPOSER)))
+    seats, refusals = [seat for seat in Debate(log).reviewers if seat.part == 1], []
+    for seat in seats:
+        try:
+            log = log.plus(caller.route(log, seat))
+        except routing.NoCandidate as refusal:
+            refusals.append(refusal)
+    if len(refusals) < len(seats):  # a panel goes on, and `resume` asks the rest
+        return log
+    start, selection = log.start, refusals[0].selection
+    if refusals[0].kind != "unavailable" or start.host_seat != "host" or start.vs:
+        raise refusals[0]
+    warning = f"This is self-critique, not a second opinion: {selection.reason}."
+    return log.starting(
+        start._replace(self_critique=selection, blind=False, warnings=(*start.warnings, warning))
+    )
 
 
-def _fill_seats(caller: Caller, log: Log, needs_proposer: bool) -> None:
-    try:
-        if log.kind == "judged":
-            caller.seat(log, "advocate")
-        elif needs_proposer and not caller.is_model:
-            caller.seat(log, "proposer")
-        caller.seat(log, LEAD_SEATS[log.kind])
-    except RebuttalError as error:
-        if error.kind != "unavailable" or log.start["host_seat"] != "host" or log.start["vs"]:
-            raise
-        selection = error.details["allowance_selection"]
-        log.start.update(self_critique=selection, blind=False)
-        log.start["warnings"].append(
-            f"This is self-critique, not a second opinion: {selection['reason']}."
-        )
-
-
-def own_turn(log: Log, seat: str) -> Json:
-    """A turn that the caller plays itself."""
-    return {"seat": seat, "shape": seat, "round": len(log.answers("opponent")) + 1}
+def _announcement(log: Log, settings: Settings) -> str:
+    """What is about to be spent, and where the code will go."""
+    known, start = reviewers.known(settings), log.start
+    seats = [
+        f"the {r.seat.role} {r.reviewer} at {PROVIDERS[r.provider].destination(known[r.reviewer])}"
+        for r in log.all(Routed)
+    ]
+    if start.kind == "judged":
+        return f"Sending to {', '.join(seats)}. Each round takes 3 turns."
+    debate = Debate(log)
+    first = [seat for seat in debate.owing if seat.role != PROPOSER or start.host_seat == "cli"]
+    turns = plural(len(first or debate.reviewers), "turn")
+    later = "" if start.quick else ", and more only if there is something to settle"
+    told = f"About to spend {turns}{later}. Sending to {', '.join(seats)}."
+    if not start.is_review:
+        return told
+    files, parts = debate.material.coverage.reviewed, len(debate.material.parts)
+    size = plural(files, "file") + f" in {parts} parts" * (parts > 1)
+    return f"{summary.subject(start)}: {size}. {told}"

@@ -11,15 +11,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal import settings
+from rebuttal import sandbox, settings
 from rebuttal.allowance import brrainztools, policy
-from rebuttal.allowance.readings import Reading
+from rebuttal.allowance.readings import LOGGED_OUT, Reading
 from rebuttal.errors import Json, RebuttalError, explain
-from rebuttal.model.settings import Settings
+from rebuttal.model.settings import Reviewer, Settings
+from rebuttal.operations import arguments
 from rebuttal.paths import config_file, state_folder, version
-from rebuttal.providers import PROVIDERS, process, surroundings
+from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Provider
-from rebuttal.providers.survey import survey
+from rebuttal.providers.survey import reading_of, survey
 from rebuttal.store.database import MIGRATIONS, Store
 
 OK, NOTE, PROBLEM = "ok", "note", "FIX"
@@ -46,10 +47,14 @@ def checks() -> Iterator[Check]:
         yield Check(PROBLEM, "git is not on PATH, so no diff can be reviewed. Install git.")
     try:
         chosen = settings.overrides()
+        rules = Settings(**chosen)
+        usual = arguments.usual_vs(rules, may_be_panel=True)
+        known = reviewers.known(rules)
+        seated = reviewers.named(usual, rules) if usual else []
+        seated += reviewers.named(rules.proposer, rules) * bool(usual) if rules.proposer else []
     except RebuttalError as error:
-        chosen = {}
+        chosen, rules, known, seated = {}, Settings(), {}, []
         yield Check(PROBLEM, error.message)
-    rules = Settings(**chosen)
     readings: dict[str, Reading] = {}
     try:
         surroundings.refuse_if_confined()
@@ -61,15 +66,19 @@ def checks() -> Iterator[Check]:
     for name, provider in PROVIDERS.items():
         yield _version(provider)
         if provider.executable() and name in readings:
-            yield from _login(provider, readings[name], rules)
+            is_needed = not seated or any(r.cli == name and not r.has_own_endpoint for r in seated)
+            yield from _login(provider, readings[name], rules, is_needed=is_needed)
+    if readings:
+        yield from (_reviewer(r, rules) for r in known.values() if r in rules.reviewers)
+        yield _sandbox(rules)
     has_forecasts = shutil.which(brrainztools.COMMAND[0])
     source = (
         "brrainztools, then the CLIs" if has_forecasts else "the CLIs (forecasts need brrainztools)"
     )
     yield Check(OK, f"Allowance source: {source}")
     listed = (
-        f"{k} = {json.dumps(v)}{' (yours)' if k in chosen else ''}"
-        for k, v in rules._asdict().items()
+        f"{key} = {json.dumps(value)}{' (yours)' if key in chosen else ''}"
+        for key, value in {**rules._asdict(), "reviewers": list(known)}.items()
     )
     yield Check(OK, "\n  ".join([f"Settings in force (change them in {config_file()}):", *listed]))
 
@@ -87,10 +96,31 @@ def _version(provider: Provider) -> Check:
     return Check(OK, text) if actual >= oldest else Check(PROBLEM, f"{text} is too old. {fix}")
 
 
-def _login(provider: Provider, reading: Reading, rules: Settings) -> Iterator[Check]:
+def _reviewer(reviewer: Reviewer, rules: Settings) -> Check:
+    standing = policy.assess(reading_of(reviewer, state_folder(), rules), rules, time.time())
+    if standing.level == policy.ABSENT or standing.level == policy.BARRED:
+        return Check(PROBLEM, f"Reviewer {reviewer.name} {standing.reason}")
+    model = f"{reviewer.model or 'its default model'}, {reviewer.reasoning or 'default'} effort"
+    where = PROVIDERS[reviewer.cli].destination(reviewer)
+    return Check(OK, f"Reviewer {reviewer.name}: {model}, through {reviewer.cli} at {where}")
+
+
+def _sandbox(rules: Settings) -> Check:
+    if not rules.run_reproductions:
+        return Check(OK, 'Scripts are not run: "run_reproductions" is false')
+    try:
+        return Check(OK, f"Sandbox for scripts: {sandbox.serving(PROVIDERS['codex'].executable())}")
+    except sandbox.Unavailable as error:  # a review goes on without one
+        return Check(NOTE, f"Scripts cannot be run: {error}")
+
+
+def _login(
+    provider: Provider, reading: Reading, rules: Settings, *, is_needed: bool
+) -> Iterator[Check]:
     standing = policy.assess(reading, rules, time.time())
     if standing.level == policy.ABSENT:
-        yield Check(PROBLEM, f"{provider.name} {standing.reason}")
+        is_spare = reading.state == LOGGED_OUT and not is_needed
+        yield Check(NOTE if is_spare else PROBLEM, f"{provider.name} {standing.reason}")
         return
     if reading.paid_by:
         yield Check(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import shutil
 import time
 from pathlib import Path
 
 from rebuttal.errors import Json
+from rebuttal.model.log import Log
 from rebuttal.operations import advocate, debate, results
-from rebuttal.operations.caller import FAMILIES, Caller, project_folder
+from rebuttal.operations.arguments import project_folder
+from rebuttal.operations.caller import FAMILIES, Caller
 from rebuttal.paths import project_of
-from rebuttal.report import terminal, view
+from rebuttal.protocols.consensus import readiness
+from rebuttal.protocols.consensus.state import Debate
 from rebuttal.runner import control
-from rebuttal.runner.session import Session
-from rebuttal.store.events import Log
+from rebuttal.runner.session import Session, remove
 from rebuttal.text import one_line
 
 LISTED = 20
@@ -27,24 +28,28 @@ def history(caller: Caller, arguments: Json) -> Json:
         return {"sessions": summaries(caller, ids), "next": step}
     log = control.observe(caller.find(arguments["session_id"]))
     caller.latest.update(
-        {family: log.id for family, kinds in FAMILIES.items() if log.kind in kinds}
+        {family: log.id for family, kinds in FAMILIES.items() if log.start.kind in kinds}
     )
     shown = show(caller, log)
-    if log.kind in FAMILIES["debate"] and shown["phase"] == "done":
+    if (
+        log.start.kind in FAMILIES["debate"]
+        and shown["phase"] == "done"
+        and not log.start.is_review
+    ):
         shown["next"] = "Show the user the report as it is."
     shown["stopped_by"] = shown.pop("error", None)  # showing a failed session is no failure
     return {key: value for key, value in shown.items() if value is not None}
 
 
-def show(caller: Caller, log: Log) -> Json:
+def show(caller: Caller, log: Log, *, is_reused: bool = False) -> Json:
     """A session's result and report."""
-    if log.kind in FAMILIES["debate"]:
-        return {**summary(log), **debate.with_report(log)}
-    state = advocate.result(caller, log) if log.kind == "advocate" else results.head(log)
-    if log.kind == "plan":
+    if log.start.kind in FAMILIES["debate"]:
+        return {**summary(log), **debate.with_report(log, is_reused=is_reused)}
+    state = advocate.result(caller, log) if log.start.kind == "advocate" else results.head(log)
+    if log.start.kind == "plan":
         step = "To go on with this plan, call plan_start with its folder."
-        state.update(folder=log.start["folder"], next=step)
-    return {**summary(log), **state, "report": terminal.render(view.of(log))}
+        state.update(folder=log.start.folder, next=step)
+    return {**summary(log), **state, "report": results.report_text(log)}
 
 
 def listing(caller: Caller, folder: Path, limit: int) -> list[Json]:
@@ -57,15 +62,30 @@ def summaries(caller: Caller, ids: list[str]) -> list[Json]:
     return [summary(control.observe(Session(caller.store, session_id))) for session_id in ids]
 
 
+def records(caller: Caller, log: Log) -> list[Json]:
+    """The events as they were stored, less what an opening says while that is sealed."""
+    stored = caller.store.records(log.id)[: len(log.events)]
+    if log.start.kind == "debate" and Debate(log).is_sealed:
+        for record in stored:
+            if record["type"] == "answered":
+                sealed = {"reply": {"view": "", "evidence": []}, "ledger": [], "grounds": []}
+                record["data"].update(sealed, sealed=True)
+    return stored
+
+
 def summary(log: Log) -> Json:
+    review = {"branch": log.start.branch, "readiness": None}
+    if log.start.is_review and log.halt:
+        review["readiness"] = readiness.readiness(Debate(log))
     return {
         "session_id": log.id,
-        "kind": log.kind,
-        "topic": one_line(log.start["topic"]),
-        "project": log.start["project"],
-        "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(log.events[0].at)),
+        "kind": log.start.kind,
+        "topic": one_line(log.start.topic),
+        "project": log.start.project,
+        "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(log.created)),
         "phase": control.phase(log),
         "outcome": log.outcome,
+        **(review if log.start.is_review else {}),
     }
 
 
@@ -83,6 +103,8 @@ def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
                 caller.store.delete(session_id)
                 session.lock.unlink(missing_ok=True)
         if not dry_run:
-            session.clear_turn()
-            shutil.rmtree(session.folder, ignore_errors=True)
+            session.export.remove()
+            remove(session.folder)
+    if deleted and not dry_run:
+        caller.store.shrink()
     return {"dry_run": dry_run, "deleted": deleted, "running": running}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 import os
 import re
@@ -11,9 +10,10 @@ from pathlib import Path
 from rebuttal import limits, plans
 from rebuttal.errors import UsageError
 from rebuttal.material import git
+from rebuttal.model.plans import Problem
 from rebuttal.paths import project_of, stamp
 from rebuttal.protocols.planning import TASK, Document
-from rebuttal.text import decode
+from rebuttal.text import decode, digest
 
 PLANS = Path(".rebuttal/plans")
 CHECKED_FILES = (plans.ARCHITECTURE, plans.RESOLUTION, plans.MASTER_PLAN)
@@ -52,14 +52,13 @@ def read(folder: Path) -> dict[str, Document]:
                 f"{path} is over the limit of {limits.PLAN_LINES:,} lines. Shorten it."
             )
         if words := text.split():  # other line endings make no other plan
-            digest = hashlib.sha256(" ".join(words).encode()).hexdigest()
-            files[path.name] = Document(text, digest, path.stat().st_mtime_ns)
+            files[path.name] = Document(text, digest(" ".join(words)), path.stat().st_mtime_ns)
     return files
 
 
-def problems(files: dict[str, Document], project: Path) -> list[plans.Problem]:
+def problems(files: dict[str, Document], project: Path) -> list[Problem]:
     if missing := [name for name in CHECKED_FILES if name not in files]:
-        return [plans.Problem(name, "is missing or empty") for name in missing]
+        return [Problem(name, "is missing or empty") for name in missing]
     architecture, resolution, plan = (files[name].text for name in CHECKED_FILES)
     return plans.check(architecture, resolution, plan, project)
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from rebuttal.errors import Json
-from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION
+from rebuttal.model.events import Checked
+from rebuttal.model.log import Log
+from rebuttal.model.plans import Stage
+from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, reading
 from rebuttal.protocols import planning
 from rebuttal.protocols.planning import (
     AGGRESSIVE,
@@ -14,14 +17,14 @@ from rebuttal.protocols.planning import (
     TASK,
     VALIDATION,
     Document,
-    Review,
 )
 from rebuttal.runner import prompts
-from rebuttal.store.events import Log
 
 _THEN_CHECK = "then call plan_check."
-_NEXT = {
+_NEXT: dict[Stage, str] = {
     "architect": f"Give the architect its prompt from `agents` and wait for it, {_THEN_CHECK}",
+    "questions": "Ask the user `questions`, write each reply as an `Answer:` line under its "
+    f"question in {ARCHITECTURE}, {_THEN_CHECK}",
     "planners": f"Start the planners in `agents` side by side and wait for all, {_THEN_CHECK}",
     "debater": f"Run the debater in `agents`, relaying any questions it returns, {_THEN_CHECK}",
     "synthesizer": f"Give the synthesizer its prompt from `agents`, {_THEN_CHECK}",
@@ -37,12 +40,12 @@ _NEXT = {
 }
 
 
-def instructions(log: Log, files: dict[str, Document], review: Review, has_agents: bool) -> Json:
-    folder, second = Path(log.start["folder"]), planning.second_plan(log, files)
+def instructions(log: Log, files: dict[str, Document], review: Checked, has_agents: bool) -> Json:
+    folder, second = Path(log.start.folder), planning.second_plan(log, files)
     agents = []
     for name, reads, writes, problems in _assignments(review, files, second):
         prompt = (
-            f"The project is {log.start['root']}. In {folder}, read {', '.join(reads)}. "
+            f"The project is {log.start.root}. In {folder}, read {', '.join(reads)}. "
             f"Write {folder / writes}, and no other file."
         )
         if problems:
@@ -50,6 +53,8 @@ def instructions(log: Log, files: dict[str, Document], review: Review, has_agent
         persona = {} if has_agents else {"persona": prompts.persona(name)}
         agents.append({"name": name, "writes": writes, "prompt": prompt, **persona})
     step = _NEXT[review.stage]
+    if review.stage == "questions":
+        return {"questions": reading.open_questions(files[ARCHITECTURE].text), "next": step}
     if review.stage == "planners" and second not in (AGGRESSIVE, *files):
         step = (
             "Start any planner in `agents`, call plan_ask for the second planner until it is no "
@@ -59,7 +64,7 @@ def instructions(log: Log, files: dict[str, Document], review: Review, has_agent
 
 
 def _assignments(
-    review: Review, files: dict[str, Document], second: str
+    review: Checked, files: dict[str, Document], second: str
 ) -> list[tuple[str, tuple[str, ...], str, list[str]]]:
     """Each is an agent, the files it reads, the file it writes, and what it must mend."""
     basis = (TASK, ARCHITECTURE)

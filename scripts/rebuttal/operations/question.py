@@ -5,20 +5,25 @@ from __future__ import annotations
 from pathlib import Path
 
 from rebuttal.errors import Json
-from rebuttal.operations import debate_setup
-from rebuttal.operations.caller import Caller, place, project_folder, text_argument
+from rebuttal.model.findings import OPPONENT
+from rebuttal.model.log import Log
+from rebuttal.model.replies import Text
+from rebuttal.model.turns import Seat
+from rebuttal.operations import arguments as given
+from rebuttal.operations.caller import Caller
 from rebuttal.paths import write_private
 from rebuttal.runner.session import Session, draft
-from rebuttal.store.events import Log
 
 
-def create(caller: Caller, prompt: str, cwd: str, choices: Json) -> Session:
+def create(caller: Caller, arguments: Json) -> Session:
     warnings: list[str] = []
-    topic = text_argument({"prompt": prompt}, "prompt", warnings, required=True)
-    start = {"kind": "question", "topic": topic, "host": caller.host, "warnings": warnings}
-    log = draft({**start, **place(project_folder(cwd)), **debate_setup.opponent_options(choices)})
-    caller.seat(log, "opponent")
-    session = Session(caller.store, log.id)
+    start = caller.started("question", given.text(arguments, "prompt", warnings, required=True))
+    start = given.placed(
+        start._replace(warnings=tuple(warnings)), given.project_folder(arguments["cwd"])
+    )
+    log = draft(given.with_opponent(start, arguments, caller.settings))
+    log = log.plus(caller.route(log, Seat(OPPONENT)))
+    session = caller.session(log.id)
     with caller.store.transaction():
         caller.store.create(log)
         caller.wake(session)
@@ -27,5 +32,5 @@ def create(caller: Caller, prompt: str, cwd: str, choices: Json) -> Session:
 
 def reply_file(session: Session, log: Log) -> Path:
     path = session.folder / "reply.txt"
-    write_private(path, log.last("answered")["reply"]["text"] + "\n")
+    write_private(path, log.replies(Text)[-1].text + "\n")
     return path

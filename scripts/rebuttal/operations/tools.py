@@ -13,7 +13,7 @@ from rebuttal.text import one_line, suggestion
 if TYPE_CHECKING:
     from rebuttal.operations.caller import Caller
 
-_PATH_ARGUMENTS = ("cwd", "folder", "diff", "files", "attachments")
+_PATH_ARGUMENTS = ("cwd", "folder", "diff", "files", "attachments", "paths", "exclude")
 
 
 def definitions() -> list[Json]:
@@ -21,18 +21,26 @@ def definitions() -> list[Json]:
 
 
 def checked(name: str, arguments: Any) -> Json:
-    """The arguments, if they fit the tool. A null counts as left out."""
+    """The arguments, if they fit the tool. A null counts as left out, and JSON may come as text."""
     tools = schema.load("tools")
     if name not in tools:
         raise UsageError(f'There is no tool "{one_line(name, 60)}". {suggestion(name[:60], tools)}')
+    arguments = schema.unquoted(arguments, {"type": "object"})
     if not isinstance(arguments, dict):
         raise UsageError("The arguments must be one JSON object.")
-    given = {key: value for key, value in arguments.items() if value is not None}
-    problems = list(schema.violations(given, tools[name]["inputSchema"]))[:10]
+    shape = tools[name]["inputSchema"]
+    given: Json = _without_nulls(schema.unquoted(arguments, shape))
+    problems = list(schema.violations(given, shape))[:10]
     problems += [f'"{k}" holds a NUL.' for k in _PATH_ARGUMENTS if "\\x00" in ascii(given.get(k))]
     if problems:
         raise UsageError(" ".join(problems))
     return given
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def call(caller: Caller, name: str, arguments: Any) -> Json:
@@ -49,7 +57,7 @@ def call(caller: Caller, name: str, arguments: Any) -> Json:
         return results.bounded(operation(caller, given), state_folder())
     except Exception as error:  # noqa: BLE001 - whatever it was, the caller must be told
         failure = explain(error)
-        failure.message = one_line(failure.message, 10_000)
+        failure.message = one_line(failure.message, 5_000)
         is_mistake = isinstance(failure, UsageError)
         step = (
             "Correct the call as the error says." if is_mistake else "Tell the user of the error."

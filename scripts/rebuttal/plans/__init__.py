@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from rebuttal.model.plans import Problem
 from rebuttal.plans import reading
 from rebuttal.plans.outline import is_blank
 from rebuttal.plans.reading import Step, requirements, steps
@@ -15,11 +15,6 @@ from rebuttal.text import one_line
 
 ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
 _FILES_FORM = "list only paths, and mark new ones like `Files: a.py, b.py (new)`"
-
-
-class Problem(NamedTuple):
-    id: str
-    reason: str
 
 
 NO_REQUIREMENTS = Problem(ARCHITECTURE, "numbers no requirement; start a line with R1, R2, …")

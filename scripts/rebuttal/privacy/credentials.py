@@ -27,7 +27,12 @@ _UNDER_HOME = (
     *CREDENTIAL_FOLDERS,
     *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".env", ".vault-token"),
     *(".kube", ".azure", ".docker/config.json", ".config/gh", ".config/gcloud"),
-    *(".config/git/credentials", ".cargo/credentials.toml", "Library/Keychains"),
+    *(
+        ".config/git/credentials",
+        ".cargo/credentials",
+        ".cargo/credentials.toml",
+        "Library/Keychains",
+    ),
     ".brrainztools",
 )
 

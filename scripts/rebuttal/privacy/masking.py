@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any
-
-from rebuttal.text import map_strings
 
 MASK = "[masked]"
+CHANGED = "[masked, changed]"  # in a patch, where the masked value is all that differs
 
 _TOKENS = r"""(?<![A-Za-z0-9_-])(?P<secret>
     sk-(?=[\w-]{0,200}\d|ant-|proj-)[\w-]{20,} | [sr]k_(?:live|test)_\w{16,} | whsec_\w{24,}
@@ -62,10 +60,6 @@ def mask(text: str, name: str = "") -> str:
     if any(hint in lowered for hint in ("pass", "pwd", "secret", "token", "key")):
         text = re.sub(_ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name) else m[0], text)
     return text if text == given else mask(text, name)  # one mask can lay another secret bare
-
-
-def mask_all(value: Any) -> Any:
-    return map_strings(value, mask)
 
 
 def _masked(match: re.Match[str]) -> str:

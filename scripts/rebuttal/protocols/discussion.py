@@ -2,50 +2,50 @@
 
 from __future__ import annotations
 
-from rebuttal.errors import Json
-from rebuttal.protocols.moves import Ask, Finish, Move, Section, Wait
-from rebuttal.replies.reading import FREE_TEXT
-from rebuttal.store.events import Event, Log
+from rebuttal.model.events import Answered, Event, Said
+from rebuttal.model.log import Log
+from rebuttal.model.replies import Text
+from rebuttal.model.turns import Seat, Turn
+from rebuttal.protocols.moves import Ask, AskAll, Move, Passage, Rules, Wait
+
+PARTNER = Seat("partner")
 
 
 def next_move(log: Log) -> Move:
-    return _answer_messages(log, "partner", "sparring-partner", "discuss")
-
-
-def second_planner(log: Log) -> Move:
-    """In planning, only the other vendor's planner is ours to run; the lead spawns the rest."""
-    task = "answer_debater" if log.all("answered") else "plan"
-    return _answer_messages(log, "planner", "planner-aggressive", task)
-
-
-def single_question(log: Log) -> Move:
-    """What invoke_other.sh asks: the caller's prompt, with nothing around it."""
-    if log.all("answered"):
-        return Finish(None)
-    return Ask("opponent", "opponent", "", FREE_TEXT, 1, [Section("", log.start["topic"])], [])
-
-
-def score(_: Log, __: Json) -> Json:
-    return {}
+    return answer_messages(log, PARTNER, "sparring-partner", "discuss")
 
 
 def unanswered(log: Log) -> list[str]:
-    return [event.data["text"] for event in log.since("answered") if event.type == "said"]
+    return [event.text for event in log.since(Answered) if isinstance(event, Said)]
 
 
-def _answer_messages(log: Log, seat: str, persona: str, task: str) -> Move:
+def answer_messages(
+    log: Log, seat: Seat, persona: str, task: str, hides: tuple[str, ...] = ()
+) -> Move:
     """Ask `seat` about what was said since its last answer. A failed turn's message counts."""
-    news = [Section("message", text) for text in dict.fromkeys(unanswered(log))]
+    news = [Passage("message", text) for text in dict.fromkeys(unanswered(log))]
     if not news:
         return Wait("message")
-    answered = log.events[: len(log.events) - len(log.since("answered"))]
-    recap = [section for event in answered for section in _spoken(event)]
-    return Ask(seat, persona, task, FREE_TEXT, len(log.all("answered")) + 1, news, recap)
+    answered = log.events[: len(log.events) - len(log.since(Answered))]
+    recap = [passage for event in answered for passage in _spoken(event)]
+    turn = Turn(seat, "text", len(log.all(Answered)) + 1)
+    return AskAll([Ask(turn, persona, (task,), news, recap, hides=hides)])
 
 
-def _spoken(event: Event) -> list[Section]:
-    if event.type == "said":
-        return [Section("earlier_message", event.data["text"])]
-    if event.type == "answered":
-        return [Section("your_earlier_reply", event.data["reply"]["text"])]
+def _spoken(event: Event) -> list[Passage]:
+    if isinstance(event, Said):
+        return [Passage("earlier_message", event.text)]
+    if isinstance(event, Answered) and isinstance(event.reply, Text):
+        return [Passage("your_earlier_reply", event.reply.text)]
     return []
+
+
+RULES = Rules(
+    "DEVIL'S ADVOCATE",
+    {PARTNER.role: "against"},
+    next_move,
+    grade=lambda _: "pass",
+    retries=0,
+    needs_known_allowance=True,
+    has_web=lambda settings: settings.advocate_web,
+)

@@ -1,16 +1,24 @@
-"""What a protocol can ask of the runner."""
+"""What a protocol is, and what it can ask of the runner."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
-from typing import Any, NamedTuple, Union
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple, Union
 
-from rebuttal.errors import Json
-from rebuttal.store.events import Log
+from rebuttal.model.events import Answered, Outcome
+from rebuttal.model.findings import Finding, Ledger
+from rebuttal.model.log import Log
+from rebuttal.model.material import Section
+from rebuttal.model.settings import Settings
+from rebuttal.model.turns import Turn
+from rebuttal.store.mapping import as_json
+
+Side = Literal["for", "against", "judge"]
+Grade = Literal["pass", "fail", "no_answer"]
 
 
-class Section(NamedTuple):
+class Passage(NamedTuple):
     """One labelled part of a prompt."""
 
     tag: str
@@ -19,48 +27,75 @@ class Section(NamedTuple):
 
 
 class Ask(NamedTuple):
-    seat: str
+    turn: Turn
     persona: str  # agents/PERSONA.md
-    task: str  # prompts/TASK.md
-    shape: str  # schemas/SHAPE.json, or "text"
-    round: int
-    news: list[Section]  # what the seat's conversation has not seen
-    recap: list[Section]  # what a new conversation needs before the news
+    tasks: tuple[str, ...]  # prompts/TASK.md, each
+    news: list[Passage]  # what the seat's conversation has not seen
+    recap: list[Passage]  # what a new conversation needs before the news
     is_fresh: bool = False  # never continue a conversation
+    demands: tuple[str, ...] = ()  # keys of the reply that are optional elsewhere
+    hides: tuple[str, ...] = ()  # further paths that the seat may not read
+
+
+class AskAll(NamedTuple):
+    """Every turn that is due, whether or not it has begun. They run side by side."""
+
+    asks: list[Ask]
+
+
+class Prove(NamedTuple):
+    """Run these findings' scripts."""
+
+    findings: list[Finding]
 
 
 class Wait(NamedTuple):
     """It is the host's move."""
 
-    needs: str
+    needs: Literal["nothing", "proposal", "answers", "critique", "message"]
     ask: Ask | None = None  # a turn that the host must play itself
 
 
 class Finish(NamedTuple):
-    outcome: str | None
+    outcome: Outcome | None
 
 
-Move = Union[Ask, Wait, Finish]
+Move = Union[AskAll, Prove, Wait, Finish]
 
 
 class Rules(NamedTuple):
+    banner: str
+    sides: Mapping[str, Side]  # by role
     next_move: Callable[[Log], Move]
-    score: Callable[[Log, Json], Json]
-    retries: int  # after a network error or a timeout
+    grade: Callable[[Log], Grade]  # of a session that has neither failed nor been cancelled
+    # The answer with what the protocol makes of it, or None if it says nothing and had to.
+    score: Callable[[Log, Answered], Answered | None] = lambda _, a: (
+        a if a.form != "empty" else None
+    )
+    # The ledger once these findings have their new proofs.
+    weigh_proofs: Callable[[Log, list[Finding]], Ledger] = lambda _, __: ()
+    retries: int = 1  # after a network error or a timeout
+    watches_files: bool = False  # whether the files are looked at again after a "for" seat's turn
+    needs_known_allowance: bool = False
+    has_web: Callable[[Settings], bool] = lambda settings: settings.debate_web
+
+    @property
+    def lead(self) -> str:
+        """The role that disagrees. Results report who has it."""
+        return next(role for role, side in self.sides.items() if side == "against")
 
 
-def data(tag: str, value: Any) -> list[Section]:
-    """A section for this value, or none if it is empty."""
+def data(tag: str, value: object) -> list[Passage]:
+    """A passage for this value, or none if it is empty."""
     if not value:
         return []
-    return [
-        Section(tag, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-    ]
+    text = value if isinstance(value, str) else json.dumps(as_json(value), ensure_ascii=False)
+    return [Passage(tag, text)]
 
 
-def material(sections: list[Json]) -> list[Section]:
-    return [Section(section["kind"], section["text"], section["name"]) for section in sections]
+def material(sections: Iterable[Section]) -> list[Passage]:
+    return [Passage(section.kind, section.text, section.name) for section in sections]
 
 
-def question(log: Log) -> list[Section]:
-    return data("topic", log.start["topic"]) + data("context", log.start.get("context"))
+def question(log: Log) -> list[Passage]:
+    return data("topic", log.start.topic) + data("context", log.start.context)

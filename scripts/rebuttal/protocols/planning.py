@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from rebuttal import plans
-from rebuttal.errors import Json
-from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, Problem, reading
-from rebuttal.store.events import Log
+from rebuttal.model.events import Answered, Approved, Checked, Configured, Started
+from rebuttal.model.log import Log
+from rebuttal.model.plans import Problem, Stage
+from rebuttal.model.turns import Seat
+from rebuttal.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, reading
+from rebuttal.protocols import discussion
+from rebuttal.protocols.moves import Grade, Move, Rules
 
+PLANNER = Seat("planner")
 TASK, CONSERVATIVE, AGGRESSIVE = "task.md", "conservative_plan.md", "aggressive_plan.md"
 VALIDATION, BRIEF = "plan_validation.md", "architecture-handoff.md"
 ATTEMPTS = 3
@@ -24,76 +29,106 @@ class Document(NamedTuple):
         return f"{self.digest}:{self.written}"
 
 
-class Review(NamedTuple):
-    """Where planning stands. Stored as a `checked` event once there is a master plan."""
-
-    stage: str
-    attempt: int = 0
-    passed: bool = False
-    problems: tuple[Problem, ...] = ()
-    plan: str = ""  # digest
-    validation: str = ""  # the stamps of the files that were written for this plan
-    brief: str = ""
+def next_move(log: Log) -> Move:
+    """Only the other vendor's planner is ours to run; the lead spawns the rest."""
+    if log.last(Answered):
+        return discussion.answer_messages(log, PLANNER, "planner-aggressive", "answer_debater")
+    hides = (log.start.folder,)  # it holds the other planner's plan
+    return discussion.answer_messages(log, PLANNER, "planner-aggressive", "plan", hides)
 
 
 def second_plan(log: Log, files: dict[str, Document]) -> str:
     """The other vendor's plan, unless the host's own planner has stood in for it."""
-    theirs = f"{log.option('vs') or 'aggressive'}_plan.md"
+    theirs = f"{log.vs[0]}_plan.md" if log.vs else AGGRESSIVE
     return AGGRESSIVE if AGGRESSIVE in files and theirs not in files else theirs
 
 
-def review(log: Log, files: dict[str, Document], problems: list[Problem]) -> Review:
+def check(log: Log, files: dict[str, Document], problems: list[Problem]) -> Checked:
     """`files` are those with any content; `problems` are from the mechanical checks."""
-    if ARCHITECTURE not in files:
-        return Review("architect")
-    if MASTER_PLAN not in files and not reading.requirements(files[ARCHITECTURE].text):
-        return Review("architect", problems=(plans.NO_REQUIREMENTS,))
-    if RESOLUTION not in files:
-        is_planned = CONSERVATIVE in files and second_plan(log, files) in files
-        return Review("debater" if is_planned else "planners")
-    if MASTER_PLAN not in files:
-        return Review("synthesizer")
-
-    plan, history = files[MASTER_PLAN], log.all("checked")
+    if early := _before_the_plan(log, files):
+        return early
+    plan, history = files[MASTER_PLAN], log.all(Checked)
+    # A failure that the debater or the architect must mend leaves the master plan as it was.
+    is_theirs = any(problem.id == ARCHITECTURE or problem.id[0] == "D" for problem in problems)
+    basis = " ".join(files[name].stamp for name in (ARCHITECTURE, RESOLUTION)) * is_theirs
     # Once the user has been shown a plan, every later change is theirs.
-    shown = next((check for check in history if check["passed"] or check["stage"] == "stuck"), None)
-    attempt = shown["attempt"] if shown else len({plan.digest, *(c["plan"] for c in history)})
-    is_users_edit = bool(shown and shown["plan"] != plan.digest)
-    state = Review("", attempt, plan=plan.digest)
+    shown = next((check for check in history if check.passed or check.stage == "stuck"), None)
+    tried = {(check.plan, check.basis) for check in history}
+    is_new = (plan.digest, basis) not in tried and (basis or plan.digest not in dict(tried))
+    attempt = shown.attempt if shown else max([0, *(c.attempt for c in history)]) + bool(is_new)
+    state = Checked("validator", attempt, plan=plan.digest, basis=basis)
 
-    if not problems and log.option("validate") is not False:
-        report = _written_for(plan, files.get(VALIDATION), history, "validation")
+    if not problems and _is_validated(log):
+        stamps = {check.validation: check.plan for check in reversed(history)}
+        report = _written_for(plan, files.get(VALIDATION), stamps)
         if not report:
-            return state._replace(stage="validator")
+            return state
         state = state._replace(validation=report.stamp)
         verdict = reading.verdict(report.text)
         if not verdict:
             unclear = Problem(VALIDATION, "needs one line, `Verdict: PASS` or `Verdict: FAIL`")
-            return state._replace(stage="validator", problems=(unclear,))
+            return state._replace(problems=(unclear,))
         if verdict == "FAIL":
             problems = [Problem(VALIDATION, reading.failures(report.text))]
     if problems:
-        stage = "stuck" if attempt >= ATTEMPTS else "revise"
-        is_users = is_users_edit or (shown and shown["passed"])
+        stage: Stage = "stuck" if attempt >= ATTEMPTS else "revise"
+        is_users = shown and (shown.passed or shown.plan != plan.digest)
         return state._replace(stage="user_edit" if is_users else stage, problems=tuple(problems))
-    brief = brief_for(log, files)
-    stage = "approval" if brief else "brief"
-    return state._replace(stage=stage, passed=True, brief=brief.stamp if brief else "")
+    if brief := brief_for(log, files):
+        return state._replace(stage="approval", passed=True, brief=brief.stamp)
+    return state._replace(stage="brief", passed=True)
+
+
+def _before_the_plan(log: Log, files: dict[str, Document]) -> Checked | None:
+    if ARCHITECTURE not in files:
+        return Checked("architect")
+    if MASTER_PLAN not in files and not reading.requirements(files[ARCHITECTURE].text):
+        return Checked("architect", problems=(plans.NO_REQUIREMENTS,))
+    if RESOLUTION not in files:
+        written = {CONSERVATIVE, second_plan(log, files)} & files.keys()
+        if not written and reading.open_questions(files[ARCHITECTURE].text):
+            return Checked("questions")
+        return Checked("debater" if len(written) == 2 else "planners")
+    return None if MASTER_PLAN in files else Checked("synthesizer")
+
+
+def _is_validated(log: Log) -> bool:
+    choices = [event.validate for event in log.events if isinstance(event, (Started, Configured))]
+    return next((choice for choice in reversed(choices) if choice is not None), True)
 
 
 def brief_for(log: Log, files: dict[str, Document]) -> Document | None:
     """The brief, if it was written for the master plan as that now stands."""
     if MASTER_PLAN not in files:
         return None
-    return _written_for(files[MASTER_PLAN], files.get(BRIEF), log.all("checked"), "brief")
+    stamps = {check.brief: check.plan for check in reversed(log.all(Checked))}
+    return _written_for(files[MASTER_PLAN], files.get(BRIEF), stamps)
 
 
-def _written_for(
-    plan: Document, file: Document | None, history: list[Json], key: str
-) -> Document | None:
-    """The file, unless it speaks of an earlier version of the plan."""
+def _written_for(plan: Document, file: Document | None, stamps: dict[str, str]) -> Document | None:
+    """The file, unless it speaks of another version of the plan. `stamps` lead to those."""
     if not file:
         return None
-    if earlier := next((check for check in history if check[key] == file.stamp), None):
-        return file if earlier["plan"] == plan.digest else None
-    return file if file.written >= plan.written else None
+    is_current = (
+        stamps[file.stamp] == plan.digest if file.stamp in stamps else file.written >= plan.written
+    )
+    return file if is_current else None
+
+
+def approval_of(log: Log, plan: str) -> Checked | None:
+    """The check at which the user approved the plan with this digest, if they did."""
+    latest = approved = None
+    for event in log.events:
+        if isinstance(event, Checked):
+            latest = event
+        elif isinstance(event, Approved):
+            approved = latest if event.plan == plan else None
+    return approved
+
+
+def grade(log: Log) -> Grade:
+    latest = log.last(Checked)
+    return "pass" if latest and latest.passed else "fail"
+
+
+RULES = Rules("PLAN", {PLANNER.role: "against"}, next_move, grade)

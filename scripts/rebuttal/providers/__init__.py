@@ -8,6 +8,7 @@ from rebuttal.providers.claude import Claude
 from rebuttal.providers.codex import Codex
 from rebuttal.text import one_line, suggestion
 
+# Where there is no host, the first proposes and the second opposes.
 PROVIDERS: dict[str, Provider] = {provider.name: provider for provider in (Claude(), Codex())}
 
 
@@ -18,5 +19,6 @@ def named(name: str) -> str:
     raise UsageError(f'"{one_line(name, 60)}" is no provider. {suggestion(name[:60], PROVIDERS)}')
 
 
-def opposite(name: str) -> str:
-    return next(other for other in PROVIDERS if other != name)
+def against(name: str) -> list[str]:
+    """Every provider, in the order in which they are preferred to argue with this one."""
+    return sorted(PROVIDERS, key=lambda other: other == name)

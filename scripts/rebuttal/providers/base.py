@@ -73,6 +73,7 @@ class Answer(NamedTuple):
 
 class Provider(ABC):
     name: str
+    vendor: str  # of the models that match `model_pattern`
     oldest_version: str
     install_command: str
     login_command: str
@@ -109,6 +110,10 @@ class Provider(ABC):
     @abstractmethod
     def login_files(self) -> list[Path]:
         """Files that change with the login. Their times tell one login from the next."""
+
+    @abstractmethod
+    def configuration(self) -> Path:
+        """The file that picks its model when nothing else does."""
 
     @abstractmethod
     def private_paths(self) -> list[Path]:

@@ -46,6 +46,7 @@ _ERROR_TEXTS = {
 
 class Claude(Provider):
     name = "claude"
+    vendor = "anthropic"
     oldest_version = "2.1.248"
     install_command = "npm install -g @anthropic-ai/claude-code"
     login_command = "claude auth login"
@@ -62,6 +63,9 @@ class Claude(Provider):
 
     def login_files(self) -> list[Path]:
         return [self._home() / ".credentials.json", self._home() / "settings.json"]
+
+    def configuration(self) -> Path:
+        return self._home() / "settings.json"
 
     def private_paths(self) -> list[Path]:
         # The parts are named too, for when the project lies in this folder.

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rebuttal import schema
 from rebuttal.allowance import readings
 from rebuttal.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.errors import Json, RebuttalError
@@ -35,6 +36,7 @@ _PRIVATE_PARTS = (
 
 class Codex(Provider):
     name = "codex"
+    vendor = "openai"
     oldest_version = "0.149.1"
     install_command = "npm install -g @openai/codex"
     login_command = "codex login"
@@ -58,7 +60,10 @@ class Codex(Provider):
         return launcher
 
     def login_files(self) -> list[Path]:
-        return [codex_config.home() / "auth.json", codex_config.home() / "config.toml"]
+        return [codex_config.home() / "auth.json", self.configuration()]
+
+    def configuration(self) -> Path:
+        return codex_config.home() / "config.toml"
 
     def private_paths(self) -> list[Path]:
         # The parts are named too, for when the project or the binary lies in this folder.
@@ -98,7 +103,7 @@ class Codex(Provider):
         if request.model:
             arguments += ["-m", request.model]
         if request.schema:
-            write_private(request.spool / "schema.json", json.dumps(request.schema))
+            write_private(request.spool / "schema.json", json.dumps(schema.strict(request.schema)))
             arguments += ["--output-schema", str(request.spool / "schema.json")]
         if request.conversation:
             arguments += ["resume", request.conversation]

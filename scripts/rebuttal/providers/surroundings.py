@@ -13,13 +13,15 @@ SANDBOX_ADVICE = (
 )
 
 
-def host(client_name: str = "") -> str:
-    """The vendor of the model that is calling. A plain terminal counts as Claude."""
+def host(client_name: str = "") -> str | None:
+    """The CLI whose model is calling, if anything says so."""
     for vendor in ("claude", "codex"):
         if client_name.lower().startswith(vendor):
             return vendor
     # CLAUDECODE says less: a Codex that was started from Claude Code inherits it.
-    return "codex" if os.environ.get("CODEX_THREAD_ID") else "claude"
+    if os.environ.get("CODEX_THREAD_ID"):
+        return "codex"
+    return "claude" if os.environ.get("CLAUDECODE") else None
 
 
 def may_be_sandboxed() -> bool:

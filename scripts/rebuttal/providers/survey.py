@@ -44,8 +44,8 @@ def reading_of(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading:
     variable = PROVIDERS[reviewer.cli].key_variable_of(reviewer, folder)
     if variable and not os.environ.get(variable, "").strip():
         note = (
-            f"needs its key in {variable}, which is not set. Export it; Codex as a host passes "
-            "a server only the variables listed in that server's env_vars"
+            f"needs its key in {variable}, which is not set. Export it. Codex as a host passes "
+            "a server only the variables in its env_vars, to which `rebuttal install codex` adds it"
         )
         return Reading(UNUSABLE, time.time(), note=note)
     paid_by = f"API key ({variable})" if variable else "its own endpoint"

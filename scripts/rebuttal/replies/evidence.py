@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import Any
+from typing import Protocol
 
-from rebuttal import limits
-from rebuttal.errors import Json
-from rebuttal.material import git
-from rebuttal.material.workspace import Workspace
-from rebuttal.privacy import credentials, masking
-from rebuttal.text import decode, squeeze
+from rebuttal.model.findings import Check, Evidence
+from rebuttal.model.material import Section
+from rebuttal.privacy import masking
+from rebuttal.text import digest, legible, squeeze
 
-FAILED = ("not_found", "outside")
 _ATTACHMENT = "attachment:"
+_SHORTEST_QUOTE = 4  # anything shorter is in every file
+
+
+class Version(Protocol):
+    """The files that quotations are checked against."""
+
+    def cited(self, path: str) -> str | None:
+        """The project's name for what a model cited, or None for what must not be read."""
+
+    def text(self, name: str) -> str: ...
+
+    def base_text(self, name: str) -> str: ...
 
 
 class _Passage:
     """Consecutive lines without their white space, and where each of them starts."""
 
     def __init__(self, text: str, first_line: int = 1, is_removed: bool = False) -> None:
-        lines = [squeeze(line) for line in text.split("\n")]
+        lines = [_bare(line) for line in text.split("\n")]
         self.text = "".join(lines)
         self.starts = [0, *accumulate(map(len, lines))]
         self.first_line = first_line
@@ -37,6 +46,12 @@ class _Passage:
         start, end = self.starts[index], self.starts[index + 1]
         return self.text.find(quote, max(0, start - len(quote) + 1), end + len(quote) - 1) >= 0
 
+    def whole_lines(self, quote: str) -> list[str]:
+        """The lines that the quote lies on, in full, for each place that has it."""
+        spans = (match.span() for match in re.finditer(re.escape(quote), self.text))
+        edges = ((bisect_right(self.starts, a) - 1, bisect_left(self.starts, b)) for a, b in spans)
+        return [self.text[self.starts[first] : self.starts[last]] for first, last in edges]
+
     def nearest(self, quote: str, line: int) -> int | None:
         """The line, closest to this one, on which the quote starts."""
         middle = self.starts[min(max(line - self.first_line, 0), len(self.starts) - 1)]
@@ -48,80 +63,56 @@ class _Passage:
 class Checker:
     """Reads each file once, however often it is quoted."""
 
-    def __init__(self, workspace: Workspace, sections: list[Json]) -> None:
-        self._workspace = workspace
-        self._sections: dict[str, list[Json]] = {}
+    def __init__(self, version: Version, sections: Iterable[Section]) -> None:
+        self._version = version
+        self._sections: dict[str, list[Section]] = {}
         for section in sections:
-            prefix = _ATTACHMENT if section["kind"] == "attachment" else ""
-            self._sections.setdefault(prefix + section["name"], []).append(section)
-        self._passages: dict[str, list[_Passage]] = {}
+            prefix = _ATTACHMENT if section.kind == "attachment" else ""
+            self._sections.setdefault(prefix + section.name, []).append(section)
         self._names: dict[str, str | None] = {}
+        self._passages: dict[str, list[_Passage]] = {}
         self._removed: dict[str, list[_Passage]] = {}
 
-    def check_all(self, value: Any) -> Any:
-        """A reply, with a `check` on each of its quotations."""
-        if isinstance(value, list):
-            return [self.check_all(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        if "quote" in value:
-            return self.check(value)
-        return {key: self.check_all(item) for key, item in value.items()}
-
-    def check(self, item: Json) -> Json:
-        cited = item["path"].strip().strip("`")
-        line = int(item.get("line") or 0)
+    def check(self, item: Evidence) -> Evidence:
+        cited, line = item.path.strip().strip("`"), int(item.line or 0)
         if suffix := re.fullmatch(r"(?!attachment:\d+$)(.+):(\d{1,9})(?:-\d+)?", cited):
             cited, line = suffix[1], line or int(suffix[2])
-        if cited not in self._names:
-            self._names[cited] = self._name(cited)
-        name = self._names[cited]
-        result = {"path": name or cited, "line": line or None, "quote": item["quote"]}
+        name = self._name(cited)
+        result = Evidence(name or cited, line or None, item.quote)
         if name is None:
-            return {**result, "check": "outside"}
+            return result._replace(check="outside")
         for passages in (self._current, self._old):
-            for quote in _readings(item["quote"]):
+            for quote in _readings(item.quote):
                 if found := _find(passages(name), quote, line):
-                    return {**result, **found}
-        return {**result, "check": "not_found"}
+                    check, actual, passage = found
+                    return result._replace(check=check, line=actual, removed=passage.is_removed)
+        return result._replace(check="not_found")
+
+    def mark(self, item: Evidence) -> str:
+        """Changes when the quoted lines do, and not when they only move."""
+        name = None if item.path.startswith(_ATTACHMENT) else self._name(item.path)
+        masked = self._current(name)[-1:] if name else []
+        quotes = _readings(item.quote)
+        return digest(*(line for p in masked for q in quotes for line in p.whole_lines(q)))[:16]
 
     def _name(self, cited: str) -> str | None:
-        """The path as the project knows it, or None for one that must not be read."""
         if cited.startswith(_ATTACHMENT):
             return _ATTACHMENT + cited[len(_ATTACHMENT) :].strip()
-        workspace = self._workspace
-        name = None if re.match(r"[a-zA-Z][\w+.-]*://", cited) else workspace.locate(cited)
-        if name is None or not workspace.root or not workspace.cwd:
-            return None
-        # Models also copy a diff's a/ and b/, or count from the folder they were started in.
-        guesses = (re.sub(r"^[ab]/", "", cited), workspace.cwd.relative_to(workspace.root) / cited)
-        known = filter(self._exists, (name, *(workspace.locate(str(g)) for g in guesses)))
-        name = next(known, None) or name
-        return (
-            None if workspace.denials.withholds(name) or credentials.is_credential(cited) else name
-        )
-
-    def _exists(self, name: str | None) -> bool:
-        try:
-            return name in self._sections or (self._workspace.folder / (name or "")).is_file()
-        except (OSError, ValueError):
-            return False
+        if cited not in self._names:
+            # A model may copy a diff's a/ and b/, and sees a name that is not UTF-8 as we spell it.
+            spellings = (cited, re.sub(r"^[ab]/", "", cited))
+            sent = [name for s in spellings for name in self._sections if legible(name) == s]
+            self._names[cited] = self._version.cited(sent[0] if sent and sent[0] else cited)
+        return self._names[cited]
 
     def _current(self, name: str) -> list[_Passage]:
         if name not in self._passages:
-            self._passages[name] = [_Passage(text) for text in self._texts(name)]
+            if name.startswith(_ATTACHMENT):
+                texts = [section.text for section in reversed(self._sections.get(name, []))]
+            else:
+                texts = _with_masked(self._version.text(name), name)
+            self._passages[name] = [_Passage(text) for text in texts]
         return self._passages[name]
-
-    def _texts(self, name: str) -> list[str]:
-        if name.startswith(_ATTACHMENT):
-            return [section["text"] for section in reversed(self._sections.get(name, []))]
-        path = self._workspace.folder / name
-        try:
-            if path.is_file() and path.stat().st_size <= limits.QUOTED_FILE_BYTES:
-                return _with_masked(decode(path.read_bytes()))
-        except (OSError, ValueError):
-            pass
-        return []
 
     def _old(self, name: str) -> list[_Passage]:
         """The old side of the file's diffs, which holds the removed lines."""
@@ -129,19 +120,22 @@ class Checker:
             self._removed[name] = [
                 passage
                 for section in self._sections.get(name, [])
-                if section["kind"] in ("diff", "change")
-                for passage in _old_sides(section["text"])
+                if section.kind == "diff" or section.kind == "change"
+                for passage in _old_sides(section.text)
             ]
-            root, target = self._workspace.root, self._workspace.target
-            if root and target and not name.startswith(_ATTACHMENT):  # its patch may be left out
-                base = git.attempt(root, "cat-file", "blob", f"{target.base}:{name}") or ""
-                self._removed[name] += [_Passage(text, 1, True) for text in _with_masked(base)]
+            if not name.startswith(_ATTACHMENT):  # its patch may be left out
+                texts = _with_masked(self._version.base_text(name), name)
+                self._removed[name] += [_Passage(text, 1, True) for text in texts]
         return self._removed[name]
 
 
-def _with_masked(text: str) -> list[str]:
+def _bare(text: str) -> str:
+    return squeeze(text.replace(masking.CHANGED, masking.MASK))
+
+
+def _with_masked(text: str, name: str) -> list[str]:
     """A model may have read the file itself, or the masked copy that we sent."""
-    return list(dict.fromkeys((text, masking.mask(text))))
+    return list(dict.fromkeys((text, masking.mask(text, name))))
 
 
 def _old_sides(patch: str) -> Iterator[_Passage]:
@@ -157,31 +151,15 @@ def _old_sides(patch: str) -> Iterator[_Passage]:
 def _readings(quote: str) -> list[str]:
     """The quote as written, then without the marks of a diff, a numbered listing or Markdown."""
     bare = re.sub(r"(?m)^(?:[+-]|[ \t]*\d+[\t:→|])", "", quote.strip("`"))
-    return [reading for reading in dict.fromkeys((squeeze(quote), squeeze(bare))) if reading]
+    readings = dict.fromkeys((_bare(quote), _bare(bare)))
+    return [text for text in readings if len(text) >= _SHORTEST_QUOTE and re.search(r"\w", text)]
 
 
-def _find(passages: list[_Passage], quote: str, line: int) -> Json | None:
+def _find(passages: list[_Passage], quote: str, line: int) -> tuple[Check, int, _Passage] | None:
     for passage in passages:
         if line and passage.touches(quote, line):
-            return _found(passage, "verified", line)
+            return "verified", line, passage
     for passage in passages:
         if actual := passage.nearest(quote, line):
-            return _found(passage, "relocated" if line else "verified", actual)
+            return "relocated" if line else "verified", actual, passage
     return None
-
-
-def _found(passage: _Passage, check: str, line: int) -> Json:
-    return {"line": line, "check": check, **({"removed": True} if passage.is_removed else {})}
-
-
-def quotations(value: Any) -> Iterator[Json]:
-    """Every quotation in a reply, at any depth."""
-    if isinstance(value, dict) and "quote" in value:
-        yield value
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from quotations(item)
-
-
-def place(item: Json) -> str:
-    return f"{item['path']}:{item['line']}" if item.get("line") else str(item["path"])

@@ -1,1 +1,1 @@
-"""A session as text, Markdown or HTML. Each is a view of the log."""
+"""A session as text, Markdown, HTML or findings for GitHub. Each is a view of the log."""

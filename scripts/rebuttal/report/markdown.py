@@ -1,78 +1,103 @@
-"""The report as Markdown, outcome and fixes first: for a pull request or a decision record."""
+"""The report as Markdown, answer and fixes first: for a pull request or a decision record."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
-from rebuttal.replies.evidence import place
-from rebuttal.report.model import Finding, Part, Report, check_of
-from rebuttal.text import one_line, printable
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.report import inert
+from rebuttal.report.outline import Block, Point, Report, Row, Summary, check_of, proof_of, runs_of
+from rebuttal.text import clip, one_line
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}  # an @name would notify
+_ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
 
 
 def render(report: Report) -> str:
     return "\n\n".join(_blocks(report)) + "\n"
 
 
+def summary(answer: Summary) -> str:
+    blocks = [inert.line(answer.headline), inert.line(answer.subject), *map(point, answer.points)]
+    blocks += [
+        f"{inert.line(remark.label)}: {inert.line(remark.text)}" for remark in answer.remarks
+    ]
+    return "\n\n".join([*blocks, *map(inert.line, answer.notes)])
+
+
+def point(item: Point) -> str:
+    place = f" {inert.code(item.place)}" if item.place else ""
+    tags = f" ({', '.join(item.tags)})" if item.tags else ""
+    lines = [(line.label and f"{line.label}: ") + _fitted(line.text) for line in item.lines]
+    return "  \n".join([f"**{item.title}**{place}{tags}", *(f"> {line}" for line in lines)]) + (
+        item.credit and f"\n\n{item.credit}"
+    )
+
+
+def _fitted(text: str) -> str:
+    most = len(text) + _ESCAPE_CHARS
+    while len(escaped := inert.line(text)) > most:
+        text = clip(text, len(text) * 19 // 20)
+    return escaped
+
+
 def _blocks(report: Report) -> Iterator[str]:
+    if report.summary:
+        yield f"# {summary(report.summary)}"
     yield f"# {report.headline}"
-    yield f"**{report.banner}:** {_escaped(report.topic)}"
-    for part in report.ending:
-        yield from _part(part, f"## {part.label}")
-    if report.findings:
+    yield f"**{report.banner}:** {inert.line(report.topic)}"
+    for block in report.ending:
+        yield from _block(block, f"## {block.label}")
+    if report.rows:
         yield "## Findings"
-        yield "\n".join(map(_finding, report.findings))
+        yield "\n".join(map(_row, report.rows))
+    for row in report.rows:
+        yield from _reproduction(row.finding)
     if report.warnings:
         yield "## Warnings"
-        yield "\n".join(f"- {_escaped(one_line(text, 20_000))}" for text in report.warnings)
+        yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in report.warnings)
     yield "## Record"
-    yield "\n".join(f"- **{fact.label}:** {_escaped(fact.text)}" for fact in report.facts)
+    yield "\n".join(f"- **{fact.label}:** {inert.line(fact.text)}" for fact in report.facts)
     yield report.cost
     for chapter in report.chapters:
         yield f"## {chapter.title}"
         for speech in chapter.speeches:
             yield f"### {speech.speaker}" + (f": {speech.badge}" if speech.badge else "")
-            for part in speech.parts:
-                yield from _part(part, f"**{part.label}**")
+            for block in speech.blocks:
+                yield from _block(block, f"**{block.label}**")
 
 
-def _finding(finding: Finding) -> str:
-    box = "x" if finding.state in ("fixed", "withdrawn") else " "
+def _row(row: Row) -> str:
+    finding = row.finding
     lines = [
-        f"- [{box}] **{finding.id}** ({finding.severity}, {finding.state}) "
-        + _escaped(one_line(finding.text, 2000))
+        f"- [{' ' if finding.stands else 'x'}] **{finding.id}** ({finding.severity}, {row.state}) "
+        + inert.line(one_line(finding.claim, 2000))
     ]
-    if finding.fix and finding.state != "withdrawn":
-        lines.append(f"  - Fix: {_escaped(one_line(finding.fix, 2000))}")
+    if finding.fix and finding.status != "withdrawn":
+        lines.append(f"  - Fix: {inert.line(one_line(finding.fix, 2000))}")
     lines += [f"  - {_cited(item)}" for item in finding.evidence]
     return "\n".join(lines)
 
 
-def _part(part: Part, heading: str) -> Iterator[str]:
-    if part.label:
+def _reproduction(finding: Finding) -> Iterator[str]:
+    if finding.reproduction:
+        yield f"### {finding.id}'s script: {proof_of(finding) or 'not run yet'}"
+        yield _fenced(finding.reproduction, "sh")
+    for caption, run in runs_of(finding):
+        yield from (caption, _fenced(run.output))
+
+
+def _block(block: Block, heading: str) -> Iterator[str]:
+    if block.label:
         yield heading
-    if part.text:
-        yield _quoted(part.text)
-    for item in part.evidence:
-        yield _cited(item)
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", item["quote"])))
-        code = [fence, *printable(item["quote"]).split("\n"), fence]
-        yield "\n".join(f"> {line}" for line in code)
+    if block.text:
+        yield inert.quoted(block.text)
+    for item in block.evidence:
+        yield from (_cited(item), _fenced(item.quote))
 
 
-def _cited(item: dict[str, str]) -> str:
-    path = re.sub("[`<>]", "?", printable(one_line(place(item))))
-    return f"`{path}` ({check_of(item)})"
+def _fenced(text: str, language: str = "") -> str:
+    return "\n".join(f"> {line}" for line in inert.fenced(text, language))
 
 
-def _quoted(text: str) -> str:
-    # Two spaces keep a line break. A rule under a line would make a heading of it.
-    lines = (re.sub(r"^(\s*)(?=[-=]+\s*$)", r"\1\\", line) for line in _escaped(text).split("\n"))
-    return "  \n".join(f"> {line}" for line in lines)
-
-
-def _escaped(text: str) -> str:
-    marked = re.sub(r"[\\`*\[\]#|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
-    return re.sub("[<>&@]", lambda match: _ENTITIES[match[0]], marked)
+def _cited(item: Evidence) -> str:
+    return f"{inert.code(one_line(item.place) or '?')} ({check_of(item)})"

@@ -6,12 +6,23 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from rebuttal.errors import Json
-from rebuttal.replies.evidence import place
-from rebuttal.report.model import BAD, GOOD, NEUTRAL, Part, Report, check_of, tone_of
-from rebuttal.text import one_line, printable
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.report.outline import (
+    BAD,
+    GOOD,
+    NEUTRAL,
+    Block,
+    Report,
+    Summary,
+    check_of,
+    proof_of,
+    runs_of,
+    tone_of,
+)
+from rebuttal.text import clip, one_line, printable
 
 _CODES = {GOOD: "32", BAD: "31", NEUTRAL: "33", "bold": "1", "dim": "2"}
+_RULE = "═" * 72
 
 
 class Style:
@@ -60,9 +71,37 @@ def render(report: Report, style: Style | None = None) -> str:
     return "\n".join(_lines(report, style or Style())) + "\n"
 
 
+def summary(answer: Summary, style: Style) -> Iterator[str]:
+    yield from style.lines(answer.headline, "", "  ", answer.tone)
+    yield from style.lines(answer.subject, "", "  ")
+    for point in answer.points:
+        tags = f"[{', '.join(point.tags)}]" if point.tags else ""
+        yield ""
+        yield from style.lines(
+            "  ".join(filter(None, (point.title, point.place, tags))), "", "  ", "bold"
+        )
+        for line in point.lines:
+            yield from style.lines((line.label and f"{line.label}: ") + line.text, "  │ ")
+        yield from style.lines(point.credit, "  ", look="dim") * bool(point.credit)
+    for remark in answer.remarks:
+        yield from ("", *_block(remark, style, "", "bold"))
+    yield from [""] * bool(answer.notes)
+    for note in answer.notes:
+        yield from style.lines(note, "", "  ")
+
+
+def shortened(rendered: str, chars: int) -> str:
+    """An unstyled report, cut where it says least: the transcript goes before the outcome."""
+    *before, headline, ending = rendered.split(f"\n{_RULE}\n")
+    lead = clip(f"\n{_RULE}\n".join(before), max(chars // 2, chars - len(ending)))
+    return f"\n{_RULE}\n".join([lead, headline, clip(ending, max(chars - len(lead), 1))])
+
+
 def _lines(report: Report, style: Style) -> Iterator[str]:
-    length = min(style.width or 72, 72)
-    rule = style.paint("═" * length, "dim")
+    length = min(style.width or len(_RULE), len(_RULE))
+    rule = style.paint(_RULE[:length], "dim")
+    if report.summary:
+        yield from (*summary(report.summary, style), "")
     yield rule
     yield from style.lines(f"{report.banner}: {report.topic}", "", "  ", "bold")
     for fact in report.facts:
@@ -75,18 +114,19 @@ def _lines(report: Report, style: Style) -> Iterator[str]:
             badge = f": {style.paint(speech.badge, tone_of(speech.badge))}" if speech.badge else ""
             yield ""
             yield "\n".join(style.lines(speech.speaker, look="bold")) + badge
-            for part in speech.parts:
-                yield from _part(part, style, "  ")
+            for block in speech.blocks:
+                yield from _block(block, style, "  ")
     yield from ("", rule, *style.lines(report.headline, look=report.tone), rule)
-    for part in report.ending:
+    for block in report.ending:
         yield ""
-        yield from _part(part, style, "", "bold")
-    if report.findings:
+        yield from _block(block, style, "", "bold")
+    if report.rows:
         yield from ("", style.paint("Findings", "bold"))
-    for finding in report.findings:
-        title = f"{finding.id} {finding.severity}, {finding.state}"
-        yield from _part(Part(title, finding.text), style, "  ", tone_of(finding.state))
+    for finding, state, _ in report.rows:
+        title = f"{finding.id} {finding.severity}, {state}"
+        yield from _block(Block(title, finding.claim), style, "  ", tone_of(state))
         yield from _places(finding.evidence, style, "    ", with_quotes=False)
+        yield from reproduction(finding, style, "    ")
     if report.warnings:
         yield from ("", style.paint("Warnings", "bold"))
     for warning in report.warnings:
@@ -94,19 +134,29 @@ def _lines(report: Report, style: Style) -> Iterator[str]:
     yield from ("", *style.lines(report.cost, look="dim"))
 
 
-def _part(part: Part, style: Style, indent: str, look: str = "") -> Iterator[str]:
-    if part.label:
-        yield from style.lines(part.label, indent, look=look)
-    if part.text:
-        yield from style.lines(part.text, f"{indent}│ ")
-    yield from _places(part.evidence, style, f"{indent}  ", with_quotes=True)
+def reproduction(finding: Finding, style: Style, indent: str) -> Iterator[str]:
+    if finding.reproduction:
+        word = proof_of(finding) or "not run yet"
+        yield from _block(
+            Block(f"Its script: {word}", finding.reproduction), style, indent, tone_of(word)
+        )
+    for caption, run in runs_of(finding):
+        yield from _block(Block(caption, run.output), style, indent)
+
+
+def _block(block: Block, style: Style, indent: str, look: str = "") -> Iterator[str]:
+    if block.label:
+        yield from style.lines(block.label, indent, look=look)
+    if block.text:
+        yield from style.lines(block.text, f"{indent}│ ")
+    yield from _places(block.evidence, style, f"{indent}  ", with_quotes=True)
 
 
 def _places(
-    evidence: Sequence[Json], style: Style, indent: str, with_quotes: bool
+    evidence: Sequence[Evidence], style: Style, indent: str, with_quotes: bool
 ) -> Iterator[str]:
     for item in evidence:
-        text = f"{one_line(place(item))} [{check_of(item)}]"
-        yield from style.lines(text, f"{indent}→ ", f"{indent}  ", tone_of(item["check"]))
+        text = f"{one_line(item.place)} [{check_of(item)}]"
+        yield from style.lines(text, f"{indent}→ ", f"{indent}  ", tone_of(item.check))
         if with_quotes:
-            yield from style.lines(textwrap.dedent(item["quote"]), f"{indent}  │ ")
+            yield from style.lines(textwrap.dedent(item.quote), f"{indent}  │ ")

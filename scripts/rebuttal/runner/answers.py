@@ -2,33 +2,53 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from rebuttal import protocols
-from rebuttal.errors import Json
-from rebuttal.material.workspace import Workspace
+from rebuttal.model.events import Answered
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.model.values import every, with_every
 from rebuttal.privacy import masking
-from rebuttal.replies import evidence
-from rebuttal.replies.reading import Reply
+from rebuttal.replies.evidence import Checker
 from rebuttal.runner.session import Session
 from rebuttal.text import one_line, some
 
 
-def checked(turn: Json, reply: Reply, workspace: Workspace, sections: list[Json]) -> Json:
-    """The `answered` event for this turn: its quotations checked, its secrets masked."""
-    content = masking.mask_all(evidence.Checker(workspace, sections).check_all(reply.content))
+def checked(answer: Answered, checker: Checker) -> Answered:
+    """With its quotations checked, and its secrets masked."""
+    reply = with_every(str, masking.mask, with_every(Evidence, checker.check, answer.reply))
     failed = [
-        f"{one_line(evidence.place(item), 120)} ({item['check']})"
-        for item in evidence.quotations(content)
-        if item["check"] in evidence.FAILED
+        f"{one_line(item.place, 120)} ({item.check})"
+        for item in every(Evidence, reply)
+        if not item.is_found
     ]
-    warnings = list(turn.get("warnings", ()))
+    warnings = answer.warnings
     # Until the host has written, it may learn nothing of the opening.
-    if failed and turn["shape"] != "opening":
-        warnings.append(f"Quotations by the {turn['seat']} failed their check: {some(failed, 10)}.")
-    return {**turn, "form": reply.form, "reply": content, "warnings": warnings}
+    if failed and answer.turn.shape != "opening":
+        speaker = answer.turn.seat.member or f"the {answer.turn.seat.role}"
+        warnings += (f"Quotations by {speaker} failed their check: {some(failed, 10)}.",)
+    return answer._replace(reply=reply, warnings=warnings)
 
 
-def record(session: Session, answer: Json) -> None:
+def record(session: Session, answer: Answered) -> bool:
+    """False if the protocol takes it for no answer at all."""
     with session.store.transaction():
-        score = protocols.score(session.log(), answer)
-        warnings = [*answer["warnings"], *score.get("warnings", ())]
-        session.append("answered", {**answer, **score, "warnings": warnings})
+        log = session.log()
+        if scored := protocols.rules(log.start.kind).score(log, answer):
+            session.append(scored)
+    return bool(scored)
+
+
+def quoted_code(finding: Finding, checker: Checker) -> tuple[str, ...]:
+    """Marks of the lines that a finding quotes. A dismissal holds while they stay the same."""
+    return tuple(map(checker.mark, finding.evidence))
+
+
+def lapsed(ledger: Iterable[Finding], checker: Checker) -> tuple[str, ...]:
+    """The ids of the dismissed findings whose quoted code has changed."""
+    dismissed = (finding for finding in ledger if finding.status == "dismissed")
+    return tuple(
+        finding.id
+        for finding in dismissed
+        if quoted_code(finding, checker)[: len(finding.dismissed_code)] != finding.dismissed_code
+    )

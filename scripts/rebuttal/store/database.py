@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from rebuttal.errors import Json, RebuttalError, UsageError
+from rebuttal.model.events import Event
+from rebuttal.model.log import Log
 from rebuttal.paths import open_private, state_folder
-from rebuttal.store import locks
-from rebuttal.store.events import Event, Log
+from rebuttal.store import locks, mapping
 from rebuttal.text import one_line, some
 
 # A database's `user_version` counts the migrations it has had. Add to the end; never edit one.
@@ -35,20 +37,25 @@ MIGRATIONS = [
         # The reviewed files as last shown. Not history: only the next round's changes need it.
         "CREATE TABLE snapshots (session TEXT PRIMARY KEY, data TEXT NOT NULL)",
     ],
+    # Format 2 has the same tables. Its events hold what a release that knows only 1 would misread.
+    [],
 ]
 
 
 class Store:
-    """One connection, for one thread."""
+    """One connection. Threads take turns at it, a transaction at a time."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or state_folder()
         self.path = self.folder / "rebuttal.db"
+        self._in_use = threading.RLock()
         # SQLite does not queue processes that switch a new file to WAL together.
         with locks.holding(self.folder / "setup.lock"), self._explained():
             if not self.path.exists():  # closing a descriptor would drop other threads' locks
                 os.close(open_private(self.path))
-            self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None)
+            self._connection = sqlite3.connect(
+                self.path, timeout=30, isolation_level=None, check_same_thread=False
+            )
             try:
                 self._migrate()
             except RebuttalError:
@@ -97,41 +104,60 @@ class Store:
             raise self._damaged(error) from error
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._explained():
+        with self._in_use, self._explained():
             return self._connection.execute(statement, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, and one writer at a time. An inner one joins the outer."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self._run("BEGIN IMMEDIATE")
-        try:
-            yield
-            self._run("COMMIT")
-        finally:
-            self._connection.rollback()
+        with self._in_use:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._run("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._run("COMMIT")
+            finally:
+                self._connection.rollback()
 
     def create(self, log: Log, subject: str = "") -> None:
-        project, created = os.fsencode(log.start["project"]), log.events[0].at
+        project = os.fsencode(log.start.project)
         with self.transaction():
-            row = (log.id, log.kind, project, created, os.fsencode(subject))
+            row = (log.id, log.start.kind, project, log.created, os.fsencode(subject))
             self._run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?)", *row)
             for event in log.events:
-                self.append(log.id, event.type, event.data)
+                self.append(log.id, event)
 
-    def append(self, session_id: str, event_type: str, data: Json) -> None:
+    def append(self, session_id: str, event: Event) -> None:
         statement = "INSERT INTO events (session, type, at, data) VALUES (?, ?, ?, ?)"
-        self._run(statement, session_id, event_type, time.time(), json.dumps(data))
+        data = json.dumps(mapping.as_json(event))
+        self._run(statement, session_id, mapping.name_of(type(event)), time.time(), data)
 
-    def events(self, session_id: str, skip: int = 0) -> list[Event]:
+    def records(self, session_id: str, skip: int = 0) -> list[Json]:
+        """The events as they were stored, whichever release stored them."""
         query = (
             "SELECT type, at, data FROM events WHERE session = ? ORDER BY number LIMIT -1 OFFSET ?"
         )
         with self._explained():
             rows = self._run(query, session_id, skip)
-            return [Event(event_type, at, json.loads(data)) for event_type, at, data in rows]
+            return [{"type": name, "at": at, "data": json.loads(data)} for name, at, data in rows]
+
+    def events(self, session_id: str, skip: int = 0) -> list[Event]:
+        records = self.records(session_id, skip)
+        try:
+            return [mapping.event_from(record["type"], record["data"]) for record in records]
+        except (KeyError, TypeError, AttributeError) as error:
+            raise self._damaged(f"an event of session {session_id[:8]}: {error!r}") from error
+
+    def log(self, session_id: str) -> Log:
+        rows = self._run("SELECT created FROM sessions WHERE id = ?", session_id)
+        if not rows:
+            raise UsageError(f"The session {session_id[:8]} has been pruned.")
+        return Log(session_id, self.events(session_id), rows[0][0])
+
+    def count(self, session_id: str) -> int:
+        return int(self._run("SELECT count(*) FROM events WHERE session = ?", session_id)[0][0])
 
     def snapshot(self, session_id: str) -> Json:
         rows = self._run("SELECT data FROM snapshots WHERE session = ?", session_id)
@@ -182,3 +208,8 @@ class Store:
             self._run("DELETE FROM events WHERE session = ?", session_id)
             self._run("DELETE FROM snapshots WHERE session = ?", session_id)
             self._run("DELETE FROM sessions WHERE id = ?", session_id)
+
+    def shrink(self) -> None:
+        """Give the room of deleted sessions back to the disk."""
+        self._run("VACUUM")
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,138 @@
+"""Findings, from the words that raise one to its entry in the ledger."""
+
+from typing import Literal, NamedTuple, Optional
+
+Severity = Literal["blocker", "major", "minor"]
+Status = Literal["open", "accepted", "resolved", "withdrawn", "dismissed"]
+Stance = Literal["resolved", "accepted", "withdrawn", "maintained", "disputed"]
+Check = Literal["unchecked", "verified", "relocated", "not_found", "outside"]
+ProofStatus = Literal["reproduced", "pre_existing", "not_reproduced", "fixed", "broken", "not_run"]
+
+WORST_FIRST: tuple[Severity, ...] = ("blocker", "major", "minor")
+PROPOSER, OPPONENT, JUDGE = "proposer", "opponent", "judge"
+DEFECT_SHOWN = 20  # no shell or interpreter exits so by accident
+
+
+class Evidence(NamedTuple):
+    path: str
+    line: Optional[int] = None
+    quote: str = ""
+    check: Check = "unchecked"
+    removed: bool = False  # found only among the lines that the change removes
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
+    def is_found(self) -> bool:
+        return self.check == "verified" or self.check == "relocated"
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.path, "".join(self.quote.split())
+
+
+class Objection(NamedTuple):
+    """One side's account of a fault."""
+
+    severity: Severity
+    claim: str
+    failure: str = ""
+    fix: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reproduction: Optional[str] = None
+    same_as: Optional[str] = None
+
+
+class Response(NamedTuple):
+    """The proposer's answer to a finding."""
+
+    id: str = ""
+    action: Literal["accept", "rebut", "withdraw"] = "rebut"
+    reason: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reproduction: Optional[str] = None
+    same_as: Optional[str] = None
+
+
+class Ruling(NamedTuple):
+    id: str
+    ruling: Stance
+    reason: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reproduction: Optional[str] = None
+    same_as: Optional[str] = None
+
+
+class Run(NamedTuple):
+    exit: Optional[int]  # None if it was stopped
+    output: str
+
+
+class Proof(NamedTuple):
+    status: ProofStatus
+    change: Optional[Run] = None
+    base: Optional[Run] = None
+    reason: str = ""  # why it was not run
+    has_failed: bool = False  # this script has shown its defect, now or earlier
+
+    @property
+    def shows_defect(self) -> bool:
+        return self.status == "reproduced" or self.status == "pre_existing"
+
+
+class Finding(NamedTuple):
+    id: str
+    severity: Severity
+    claim: str
+    failure: str = ""
+    fix: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    status: Status = "open"
+    reason: str = ""  # of the latest ruling, or of the dismissal
+    round: int = 1  # 0 if it comes from the branch's last review
+    answer: Optional[Response] = None
+    raised_by: tuple[str, ...] = (OPPONENT,)
+    reproduction: Optional[str] = None
+    proof: Optional[Proof] = None
+    joined: tuple[str, ...] = ()  # the ids of other accounts of this fault
+    other_claims: tuple[str, ...] = ()  # and their words
+    stances: tuple[tuple[str, Stance], ...] = ()  # each speaker's latest ruling
+    part: int = 1
+    version: str = ""  # of the reviewed files when it was raised
+    dismissed_code: tuple[str, ...] = ()  # marks of the quoted lines, as the user saw them
+
+    @property
+    def is_serious(self) -> bool:
+        return self.severity != "minor"
+
+    @property
+    def stands(self) -> bool:
+        return self.status == "open" or self.status == "accepted"
+
+    @property
+    def is_conceded(self) -> bool:
+        """Whether the proposer holds it to be true."""
+        if self.answer and PROPOSER not in self.raised_by:
+            return self.answer.action == "accept"
+        return PROPOSER in self.raised_by and self.stance_of(PROPOSER) != "withdrawn"
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether one side has said that the other is wrong."""
+        if self.is_conceded:
+            return any(stance == "disputed" or stance == "withdrawn" for _, stance in self.stances)
+        return self.answer is not None
+
+    @property
+    def location(self) -> Optional[Evidence]:
+        """The quotation that best says where it is."""
+        ranked = sorted(self.evidence, key=lambda item: (not item.is_found, item.removed))
+        return ranked[0] if ranked else None
+
+    def stance_of(self, speaker: str) -> Optional[Stance]:
+        return dict(self.stances).get(speaker)
+
+
+Ledger = tuple[Finding, ...]

@@ -1,0 +1,107 @@
+"""A session's events, and the questions that every protocol's log can answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from rebuttal.model.events import (
+    Answered,
+    Cancelled,
+    Configured,
+    Event,
+    Failed,
+    Finished,
+    Forgotten,
+    Halt,
+    Material,
+    Outcome,
+    Resumed,
+    Retrying,
+    Routed,
+    Said,
+    Started,
+)
+from rebuttal.model.material import Section, Target
+from rebuttal.model.replies import Reply
+from rebuttal.model.turns import Seat, Usage
+
+AnEvent = TypeVar("AnEvent", bound=Event)
+AReply = TypeVar("AReply", bound=Reply)
+
+
+class Log:
+    """The events of one session, oldest first."""
+
+    def __init__(self, session_id: str, events: Sequence[Event], created: float = 0) -> None:
+        assert isinstance(events[0], Started)
+        self.id = session_id
+        self.events = events
+        self.created = created
+        self.start = events[0]
+
+    def plus(self, *events: Event) -> Log:
+        return Log(self.id, [*self.events, *events], self.created)
+
+    def starting(self, start: Started) -> Log:
+        """For a session that is not stored yet."""
+        return Log(self.id, [start, *self.events[1:]], self.created)
+
+    def all(self, kind: type[AnEvent]) -> list[AnEvent]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def last(self, kind: type[AnEvent]) -> AnEvent | None:
+        return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
+
+    def since(self, kind: type[Event]) -> Sequence[Event]:
+        """What followed the latest event of this kind; everything, if there is none."""
+        marks = [index for index, event in enumerate(self.events) if isinstance(event, kind)]
+        return self.events[marks[-1] + 1 :] if marks else self.events
+
+    def replies(self, kind: type[AReply]) -> list[AReply]:
+        return [answer.reply for answer in self.all(Answered) if isinstance(answer.reply, kind)]
+
+    def routing(self, seat: Seat) -> Routed | None:
+        return next((routed for routed in reversed(self.all(Routed)) if routed.seat == seat), None)
+
+    @property
+    def halt(self) -> Halt | None:
+        """The event that stopped the session, unless it has been resumed since."""
+        stops = [e for e in self.since(Resumed) if isinstance(e, (Finished, Failed, Cancelled))]
+        return stops[-1] if stops else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        halt = self.halt
+        return halt.outcome if isinstance(halt, Finished) else None
+
+    @property
+    def vs(self) -> list[str]:
+        """The reviewers that the user last asked for."""
+        asked = [e.vs for e in self.events if isinstance(e, (Started, Configured, Said)) and e.vs]
+        return asked[-1].split(",") if asked else []
+
+    @property
+    def target(self) -> Target | None:
+        material = self.last(Material)
+        return (material and material.target) or self.start.target
+
+    @property
+    def sections(self) -> list[Section]:
+        """All that was put before the models."""
+        return [section for material in self.all(Material) for section in material.sections]
+
+    @property
+    def usages(self) -> list[Usage]:
+        """One for each turn that a CLI finished."""
+        return [answer.usage for answer in self.all(Answered) if answer.usage]
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*map(sum, zip(*self.usages)))
+
+
+def warnings_in(events: Iterable[Event]) -> list[str]:
+    kinds = (Started, Material, Said, Routed, Answered, Retrying, Forgotten)
+    told = (text for event in events if isinstance(event, kinds) for text in event.warnings)
+    return list(dict.fromkeys(told))

@@ -1,0 +1,26 @@
+"""Reaching into nested values: every quotation in a reply, say, or every string."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar, cast
+
+Whole = TypeVar("Whole")
+Piece = TypeVar("Piece")
+
+
+def every(kind: type[Piece], value: object) -> Iterator[Piece]:
+    if isinstance(value, kind):
+        yield value
+    elif isinstance(value, (tuple, list)):
+        for item in value:
+            yield from every(kind, item)
+
+
+def with_every(kind: type[Piece], change: Callable[[Piece], Piece], value: Whole) -> Whole:
+    if isinstance(value, kind):
+        return cast("Whole", change(value))
+    if not isinstance(value, tuple):
+        return value
+    items = (with_every(kind, change, item) for item in value)
+    return cast("Whole", getattr(value, "_make", tuple)(items))

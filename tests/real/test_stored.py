@@ -1,0 +1,87 @@
+"""What released versions stored. The files in tests/data are never rewritten."""
+
+import json
+import sqlite3
+
+import pytest
+
+from support.replies import answer, critique, objection, ruling
+from support.world import ROOT
+
+DEBATE = "cc61d5fb-c3d0-4296-aed9-0682936fa1b0"
+STORED_BASE = "d9587aaf9836310208197e8a0d6746b073ea9f0c"
+
+
+def restore(world, number, *then):
+    """The stored events, by session, once the database is in place and `then` has been run."""
+    world.state.mkdir(parents=True)
+    script = (ROOT / f"tests/data/format-{number}.sql").read_text()
+    database = sqlite3.connect(world.state / "rebuttal.db")
+    database.executescript(
+        script.replace('"/project"', json.dumps(str(world.project))) + ";".join(then)
+    )
+    events = {}
+    for session, kind, at, data in database.execute(
+        "SELECT session, type, at, data FROM events ORDER BY number"
+    ):
+        events.setdefault(session, []).append({"type": kind, "at": at, "data": json.loads(data)})
+    database.close()
+    return events
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_database_opens_whole(world, number):
+    stored = restore(world, number)
+    sessions = {session["kind"]: session for session in world.json("list")["sessions"]}
+    assert {kind: s["outcome"] or s["phase"] for kind, s in sessions.items()} == {
+        "debate": "consensus",
+        "judged": "resolved",
+        "advocate": "your_turn",
+        "plan": "your_turn",
+        "question": "done",
+    }
+    for session_id, events in stored.items():
+        assert world.events(session_id) == events
+        for form in ("text", "md", "html"):
+            assert (
+                "Is it right?"
+                in world.rebuttal("show", session_id, "--format", form, check=True).stdout
+            )
+    result = world.connect().call("debate_close", session_id=sessions["debate"]["session_id"])
+    expected = {1: ["withdrawn"], 2: ["accepted", "dismissed"]}[number]
+    assert [finding["status"] for finding in result["objections"]] == expected
+
+
+def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
+    restore(world, 1)  # as a review, its AGREE would lack change_is_ready
+    result = world.json("resume", DEBATE)
+    assert result["exit"] == 0 and "readiness" not in result
+
+
+@pytest.mark.parametrize("had_finished", [True, False])
+def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
+    base = f"replace(data, '{STORED_BASE}', '{repo.git('rev-parse', 'HEAD')}')"
+    restore(
+        repo,
+        1,
+        "DELETE FROM events WHERE number BETWEEN 10 AND 17",
+        f"UPDATE events SET data = {base}",
+    )
+    reply = {
+        k: v for k, v in critique("REVISE", objection())["reply"].items() if k != "change_is_ready"
+    }
+    stream = [
+        {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(reply)}},
+        *[{"type": "turn.completed", "usage": {"input_tokens": 200}}] * had_finished,
+    ]
+    spool = f"~/.local/state/rebuttal/sessions/{DEBATE}/turn"
+    repo.write(f"{spool}/stdin", "")
+    repo.write(f"{spool}/stdout", "".join(json.dumps(event) + "\n" for event in stream))
+    repo.codex.script(
+        *[{"reply": reply}] * (not had_finished), critique(rulings=[ruling("O1", "withdrawn")])
+    )
+
+    client = repo.connect()
+    assert client.call("debate_resume", session_id=DEBATE)["objections"][0]["id"] == "O1"
+    assert len(repo.codex.requests) == (not had_finished)
+    assert client.call("debate_respond", answers=[answer("O1")])["outcome"] == "consensus"

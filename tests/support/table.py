@@ -1,0 +1,122 @@
+"""Plays the consensus protocol on a log in memory, with no store, process or file."""
+
+import json
+
+from rebuttal import protocols
+from rebuttal.model.events import Answered, Dismissed, Finished, Material, Proved, Resumed, Started
+from rebuttal.model.findings import Evidence, Run
+from rebuttal.model.log import Log
+from rebuttal.model.material import Coverage, Section, Target
+from rebuttal.model.turns import Seat, Turn
+from rebuttal.model.values import with_every
+from rebuttal.protocols.consensus import RULES, ledger, readiness
+from rebuttal.protocols.consensus.state import Debate
+from rebuttal.protocols.moves import AskAll, Finish, Prove, Wait
+from rebuttal.replies import reading
+from rebuttal.runner import prompts, proofs
+
+
+class Table:
+    """`parts` name each part's files. Scripts are "exit N", run on the change alone."""
+
+    def __init__(self, parts=(("pages.py",),), unread=(), recalled=None, **options):
+        start = Started(
+            "debate",
+            "T",
+            "claude",
+            rounds=5,
+            is_review=True,
+            blind=True,
+            target=Target("b", ":worktree"),
+        )
+        self.parts, self.version, self.exits = parts, 0, {}
+        count = sum(map(len, parts))
+        self.coverage = Coverage(count + len(unread), count, unread=unread)
+        self.log = Log("id", [start._replace(**options)])
+        self.show(*(name for names in parts for name in names))
+        self.log = self.log.plus(recalled) if recalled else self.log
+        self.turns = 0
+        self._settle()
+
+    def show(self, *changed):
+        self.version += bool(changed)
+        sections = tuple(
+            Section("diff", name, f"{name} in version {self.version}", number)
+            for number, names in enumerate(self.parts, 1)
+            for name in names
+            if name in changed
+        )
+        material = Material(sections, changed, None, str(self.version), self.parts, self.coverage)
+        self.log = self.log.plus(material)
+
+    @property
+    def move(self):
+        return protocols.next_move(self.log)
+
+    @property
+    def asks(self):
+        return self.move.asks if isinstance(self.move, AskAll) else []
+
+    @property
+    def due(self):
+        """Who is asked now, as "speaker part", or what is waited for, or the outcome."""
+        if isinstance(self.move, Wait):
+            return self.log.outcome or self.move.needs
+        return [f"{ask.turn.seat.speaker} {ask.turn.seat.part}" for ask in self.asks]
+
+    @property
+    def debate(self):
+        return Debate(self.log)
+
+    @property
+    def statuses(self):
+        return [finding.status for finding in self.debate.ledger]
+
+    @property
+    def readiness(self):
+        return readiness.readiness(self.debate)
+
+    def prompt(self, index=0, is_new=False):
+        return prompts.render(self.asks[index], is_new)
+
+    def host(self, proposal="", *answers, findings=None, changed=()):
+        assert not self.log.halt
+        self.show(*changed)
+        reply = {"proposal": proposal, "answers": answers, "findings": findings}
+        turn = Turn(Seat("proposer"), "proposer", self.debate.rounds + 1)
+        return self._record(turn, {"reply": reply}, None)
+
+    def model(self, step, index=0, **details):
+        """One of the seats that are due gives this scripted reply."""
+        self.turns += 1
+        return self._record(self.asks[index].turn, step, "codex", **details)
+
+    def dismiss(self, number):
+        findings = self.debate.ledger
+        after = ledger.with_dismissal(findings, ledger.find(findings, number), "Fine.", ())
+        self.log = self.log.plus(Dismissed(after, number, "Fine."))
+        return self._settle()
+
+    def to_judge(self):
+        self.log = self.log.plus(Resumed(judge=True))
+        return self
+
+    def _record(self, turn, step, provider, **details):
+        text = step["text"] if "text" in step else json.dumps(step["reply"])
+        form, reply = reading.read(turn.shape, text, is_review=self.log.start.is_review)
+        reply = with_every(Evidence, lambda item: item._replace(check="verified"), reply)
+        answer = Answered(turn, form, reply, provider=provider, **details)
+        self.log = self.log.plus(RULES.score(self.log, answer))
+        return self._settle()
+
+    def _settle(self):
+        while isinstance(move := self.move, Prove):
+            proved = proofs.prove(move.findings, self._run)
+            ids = tuple(finding.id for finding in proved)
+            self.log = self.log.plus(Proved(RULES.weigh_proofs(self.log, proved), ids))
+        if isinstance(move, Finish):
+            self.log = self.log.plus(Finished(move.outcome))
+        return self
+
+    def _run(self, scripts):
+        return [[Run(self.exits.get(s, int(s.split()[1])), "OUTPUT")] for s in scripts]
