@@ -24,8 +24,7 @@ def attach(bundle: Bundle, paths: Sequence[Path], denials: Denials) -> None:
         real = Path(os.path.realpath(path))
         if not os.path.isfile(real):
             raise UsageError(f"The attachment {path} is not a file. Check the path.")
-        is_private = denials.is_private(real) and not _is_claudes_plan(real)
-        if is_private or any(credentials.is_credential(str(p)) for p in (path, real)):
+        if _is_private(real, denials) or credentials.is_credential(str(path)):
             bundle.leave_out(path.name, WITHHELD)
             continue
         share = bundle.budget // 2 // len(paths)
@@ -42,10 +41,12 @@ def attach(bundle: Bundle, paths: Sequence[Path], denials: Denials) -> None:
         bundle.share(Section("attachment", name, text))
 
 
-def _is_claudes_plan(real: Path) -> bool:
+def _is_private(real: Path, denials: Denials) -> bool:
     """Plan mode writes into Claude's own folder, of which all the rest is private."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return real.suffix == ".md" and real.parent == Path(os.path.realpath(home), "plans")
+    claudes = os.path.realpath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    if real.suffix == ".md" and real.parent == Path(claudes, "plans"):
+        denials = Denials(denials._root, denials._patterns)  # all but the CLIs' own folders
+    return denials.is_private(real) or credentials.is_credential(str(real))
 
 
 def _tail(path: Path, most_bytes: int) -> tuple[str, bool]:
