@@ -40,7 +40,7 @@ def speak_utf8() -> None:
 
 
 def _run(argv: list[str]) -> int:
-    # The two that start most often skip the argument parser.
+    # Those that only programs start skip the argument parser.
     if argv[:1] == ["_work"]:
         from rebuttal.runner import worker
 
@@ -48,6 +48,10 @@ def _run(argv: list[str]) -> int:
         return 0
     if argv == ["serve"]:
         return serve()
+    if argv[:1] == ["_review_plan"]:
+        from rebuttal.cli import plan_hook
+
+        return plan_hook.run(seconds=int(argv[1]))
 
     from rebuttal.cli import arguments, output
 
