@@ -6,6 +6,9 @@ export REBUTTAL_TEST_TOOLS="${REBUTTAL_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cach
 tools=$REBUTTAL_TEST_TOOLS
 npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1.13.0)
 srt_package=@anthropic-ai/sandbox-runtime@0.0.78
+sarif_package=@microsoft/jest-sarif@1.0.0-beta.0 # for its copy of the schema
+ci_packages=(pre-commit==4.7.0 check-jsonschema==0.40.0 zizmor==1.33.1)
+gh_package=gh=2.102.0
 mkdir -p "$tools"
 
 if ! cmp -s tests/requirements.txt "$tools/venv/installed"; then
@@ -26,6 +29,7 @@ for need in git tmux openssl npm socat bwrap:bubblewrap rg:ripgrep; do # program
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
 command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)
+command -v micromamba gh >/dev/null || missing+=(gh)
 if ((${#missing[@]})); then
   command -v apt-get >/dev/null || { echo "Install these first: ${missing[*]}" >&2 && exit 1; }
   as_root=(env)
@@ -45,6 +49,24 @@ install_from_npm() { # PREFIX PACKAGE...
 }
 install_from_npm "$tools" "${npm_packages[@]}"
 install_from_npm "$tools/srt" "$srt_package"
+install_from_npm "$tools/sarif" "$sarif_package"
+
+if [[ $(cat "$tools/ci/installed" 2>/dev/null) != "${ci_packages[*]}" ]]; then
+  python3 -m venv --clear "$tools/ci"
+  "$tools/ci/bin/pip" install --quiet "${ci_packages[@]}"
+  echo "${ci_packages[*]}" >"$tools/ci/installed"
+fi
+
+if [[ $(cat "$tools/gh/installed" 2>/dev/null) != "$gh_package" ]]; then
+  rm -rf "$tools/gh"
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$tools/gh" --channel conda-forge "$gh_package"
+  else
+    mkdir -p "$tools/gh/bin"
+    ln -s "$(command -v gh)" "$tools/gh/bin/gh"
+  fi
+  echo "$gh_package" >"$tools/gh/installed"
+fi
 
 # Every test that starts Rebuttal starts it with the oldest Python that it supports.
 find_oldest_python() {

@@ -36,6 +36,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def read_body(self):
         raw = self.rfile.read(int(self.headers.get("content-length") or 0))
+        while self.headers.get("transfer-encoding") == "chunked":
+            size = int(self.rfile.readline(), 16)
+            raw += self.rfile.read(size + 2)[:size]
+            if not size:
+                break
         self.api.paths.append(self.route)
         with suppress(ValueError):
             return json.loads(raw)
