@@ -11,7 +11,7 @@ _EXIT_STATUS = (
     "finding still stands; 2 bad usage; 3 incomplete, or no answer could be had"
 )
 _TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
-_FORMATS = ("text", "md", "html", "json")
+_FORMATS = ("text", "md", "html", "json", "sarif", "github")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -56,6 +56,13 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("id", metavar="ID")
     sub.add_argument("finding", metavar="FINDING", help="such as O1")
     sub.add_argument("--reason", required=True, metavar="TEXT", help="later reviewers are told it")
+
+    sub = command("post", ".posting:post", "put a review on its pull request", json=True)
+    sub.add_argument("id", metavar="ID")
+    sub.add_argument(
+        "--pr", type=_number, metavar="N", help="by default, that of the review's branch"
+    )
+    sub.add_argument("--dry-run", action="store_true", help="only print what would be posted")
 
     sub = command("debate", ".debating:debate", "run a debate", json=True)
     sub.add_argument("topic", nargs="?", metavar="TOPIC", help="the question; optional with --diff")
@@ -168,6 +175,12 @@ def _within(text: str, lowest: float, highest: float, what: str) -> float:
 
 def _count(text: str) -> int:
     return int(_within(text, 1, 1_000_000, "a number"))
+
+
+def _number(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"give a pull request's number, not {text!r}")
+    return int(text)
 
 
 def _days(text: str) -> float:

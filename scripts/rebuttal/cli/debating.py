@@ -38,6 +38,10 @@ def review(options: Namespace) -> int:
             from rebuttal.operations.debate import nothing_to_review
 
             output.print_json(nothing_to_review(empty))
+        elif form in output.GITHUB_FORMATS:
+            from rebuttal.cli import posting
+
+            posting.print_empty(empty.summary, form)
         else:
             output.say(empty.summary)
         return output.EXIT_OK
@@ -117,6 +121,10 @@ def _conclude(caller: Caller, log: Log, form: str, *, is_reused: bool = False) -
 
         shown = history.show(caller, log, is_reused=is_reused)
         output.print_json(results.bounded(shown, caller.store.folder))
+    elif form in output.GITHUB_FORMATS:
+        from rebuttal.cli import posting
+
+        posting.print_review(log, form, is_reused=is_reused)
     elif form == "summary":
         for warning in warnings_in(log.events):
             if not warning.startswith("Left out"):  # the summary has those

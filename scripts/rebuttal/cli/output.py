@@ -10,12 +10,14 @@ from pathlib import Path
 from rebuttal import limits
 from rebuttal.errors import Json, UsageError, explain
 from rebuttal.protocols.moves import Grade
-from rebuttal.report import terminal
+from rebuttal.report import inert, terminal
 from rebuttal.report.outline import Report, Summary
 from rebuttal.text import decode, printable, to_json
 
 EXIT_OK, EXIT_NO, EXIT_USAGE, EXIT_NO_ANSWER = range(4)
 EXITS: dict[Grade, int] = {"pass": EXIT_OK, "fail": EXIT_NO, "no_answer": EXIT_NO_ANSWER}
+
+GITHUB_FORMATS = ("sarif", "github")
 
 
 def style() -> terminal.Style:
@@ -25,29 +27,37 @@ def style() -> terminal.Style:
     return terminal.Style(shutil.get_terminal_size().columns if has_width else None, colour)
 
 
+def write(text: str) -> None:
+    sys.stdout.write(_loggable(text))
+
+
+def _loggable(text: str) -> str:
+    return inert.logged(text) if os.environ.get("GITHUB_ACTIONS") else text
+
+
 def say(text: str, first: str = "", rest: str = "  ", look: str = "") -> None:
-    print("\n".join(style().lines(text, first, rest, look)))
+    write("\n".join(style().lines(text, first, rest, look)) + "\n")
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    print(_loggable(printable(text)), file=sys.stderr, flush=True)
 
 
 def print_json(value: Json) -> None:
-    print(to_json(value))
+    print(to_json(value).replace("##[", r"#\u0023["))  # the same JSON, and no workflow command
 
 
 def print_report(report: Report, form: str = "text") -> None:
     if form == "text":
-        sys.stdout.write(terminal.render(report, style()))
+        write(terminal.render(report, style()))
         return
     from rebuttal.report import markdown, page
 
-    sys.stdout.write(page.render(report) if form == "html" else markdown.render(report))
+    write(page.render(report) if form == "html" else markdown.render(report))
 
 
 def print_summary(summary: Summary) -> None:
-    print("\n".join(terminal.summary(summary, style())))
+    write("\n".join(terminal.summary(summary, style())) + "\n")
 
 
 def status_of(error: Json) -> int:

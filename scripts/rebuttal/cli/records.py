@@ -64,6 +64,10 @@ def show(options: Namespace) -> int:
         log = control.observe(caller.find(options.id))
         if options.format == "json":
             output.print_json({**history.show(caller, log), "events": history.records(caller, log)})
+        elif options.format in output.GITHUB_FORMATS:
+            from rebuttal.cli import posting
+
+            posting.print_review(log, options.format)
         else:
             output.print_report(results.report(log), options.format)
     return output.EXIT_OK

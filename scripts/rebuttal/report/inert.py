@@ -1,4 +1,4 @@
-"""Others' words in Markdown: code stays code, and nothing links, notifies or renders."""
+"""Others' words in Markdown and logs: code stays code, and nothing links, notifies or runs."""
 
 from __future__ import annotations
 
@@ -10,6 +10,20 @@ _BREAK = "&#8203;"  # invisible, and enough to stop a mention or a reference
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": f"@{_BREAK}"}
 # What a model marked as code, and addresses, which would link and leave a trace where they lead.
 _CODE = r"(?<!`)(`{1,8})(?!`)(.{1,2000}?)(?<!`)\1(?!`)|((?i:\w{1,20}://|www\.)[^\s`]{1,2000})"
+
+# GitHub makes a button or a picture of a block in these languages.
+_ACTIVE_LANGUAGES = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")
+
+
+def logged(text: str) -> str:
+    """For the log of a GitHub job, which obeys a line that starts with `::` or holds `##[`."""
+    return re.sub(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)", r"\g<0> ", text)
+
+
+def plain(text: str) -> str:
+    """For a field of plain text, which GitHub may still show as Markdown."""
+    starts = r"(?i)@(?=\w)|(?:#|gh-)(?=\d)|:(?=//)|www(?=\.)|\](?=[(:])|<(?=[a-z!/])"
+    return re.sub(starts, "\\g<0>\u200b", logged(printable(text)))
 
 
 def line(text: str) -> str:
@@ -31,6 +45,7 @@ def code(text: str) -> str:
 
 def fenced(text: str, language: str = "") -> list[str]:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    language *= not language.lower().startswith(_ACTIVE_LANGUAGES)
     return [fence + language, *printable(text).strip("\n").split("\n"), fence]
 
 

@@ -1,0 +1,128 @@
+"""One pull request, through the user's `gh`. The login stays with `gh`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from rebuttal.errors import Json, RebuttalError, UsageError
+from rebuttal.text import decode, dig, json_object, one_line
+
+_TIMEOUT_SECONDS = 100
+_PATIENCE_SECONDS = 180  # for all the rate limits of one post
+_EXIT_NO_LOGIN = 4
+_PLAINLY = {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0", "GH_PROMPT_DISABLED": "1"}
+_FIXES = {
+    401: "Run `gh auth login`, or set a valid GH_TOKEN.",
+    403: "The token needs `pull-requests: write`, which a fork's workflow does not get.",
+    404: "Check that this login can see the repository.",
+}
+
+
+class Refused(RebuttalError):
+    def __init__(self, status: int, reason: str) -> None:
+        fix = _FIXES.get(status, "Post again: what is already there is not repeated.")
+        super().__init__("github", f"`gh` failed: {reason.rstrip('.')}. {fix}")
+        self.status = status
+
+
+class PullRequest:
+    """`selector` is a number, a branch, or empty for the branch that is checked out."""
+
+    def __init__(self, root: Path, selector: str, tell: Callable[[str], None]) -> None:
+        self._root, self._tell, self._waited = root, tell, 0.0
+        wanted = ("--json", "url,headRefOid,state", "--", *filter(None, [selector]))
+        text, complaint = self._gh("pr", "view", *wanted)
+        if failed := re.search(r"HTTP (\d{3})", complaint):
+            raise Refused(int(failed[1]), complaint)
+        details = json_object(text)
+        self.url: str = dig(details, str, "url")
+        self.head: str = dig(details, str, "headRefOid")
+        self.is_closed = dig(details, str, "state") in ("CLOSED", "MERGED")
+        if not (named := re.fullmatch(r"https?://([^/]+)/([^/]+/[^/]+)/pull/(\d+)", self.url)):
+            raise UsageError(f"`gh` found no pull request ({complaint}). Name one with --pr N.")
+        self._host, self._repository, self.number = named[1], named[2], int(named[3])
+
+    def author(self) -> str:
+        """Whose name our comments bear. An app's token, such as a workflow's, has no user."""
+        try:
+            return str(dig(self._api("GET", "user")[0], str, "login"))
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+        viewer, _ = self._api("POST", "graphql", {"query": "{ viewer { login } }"})
+        name: str = dig(viewer, str, "data", "viewer", "login") or "github-actions"
+        return name.removesuffix("[bot]") + "[bot]"
+
+    def listed(self, what: str) -> Iterator[Json]:
+        for page in count(1):
+            route = f"repos/{self._repository}/pulls/{self.number}/{what}?per_page=100&page={page}"
+            items, headers = self._api("GET", route)
+            if not isinstance(items, list):  # taken for "none", it would have us repeat ourselves
+                raise Refused(0, f"GitHub's answer is no list of {what}")
+            yield from items
+            if 'rel="next"' not in headers:
+                return
+
+    def write(self, method: str, route: str, body: Json) -> None:
+        self._api(method, f"repos/{self._repository}/pulls/{route}", body)
+
+    def _api(self, method: str, route: str, body: Json | None = None) -> tuple[Any, str]:
+        call = ["api", "--include", "--hostname", self._host, "--method", method, route]
+        text, complaint = self._gh(*call, *["--input", "-"] * bool(body), body=body)
+        headers, _, payload = text.partition("\n\n")
+        status = int(found[1]) if (found := re.match(r"HTTP/\S+ (\d+)", headers)) else 0
+        if not 200 <= status < 300:
+            raise Refused(status, complaint)
+        with suppress(ValueError):
+            return json.loads(payload), headers
+        return None, headers
+
+    def _gh(self, *arguments: str, body: Json | None = None) -> tuple[str, str]:
+        """What it prints, and its complaint. Only a rate limit is tried again: it wrote nothing."""
+        while True:
+            try:
+                done = subprocess.run(
+                    ["gh", *arguments],
+                    cwd=self._root,
+                    env={**os.environ, **_PLAINLY},
+                    input=json.dumps(body).encode(),
+                    capture_output=True,
+                    timeout=_TIMEOUT_SECONDS,
+                    check=False,
+                )
+            except FileNotFoundError as error:
+                raise UsageError("Posting needs `gh`, which is not on PATH. Install it.") from error
+            except subprocess.TimeoutExpired as error:
+                raise Refused(0, f"no answer in {_TIMEOUT_SECONDS} s") from error
+            if done.returncode == _EXIT_NO_LOGIN:
+                raise UsageError("`gh` is not logged in. Run `gh auth login`, or set GH_TOKEN.")
+            text = decode(done.stdout).replace("\r\n", "\n")
+            complaint = one_line(decode(done.stderr), 400).removeprefix("gh: ")
+            if not done.returncode or not (seconds := _pause(text.partition("\n\n")[0], complaint)):
+                return text, complaint
+            self._waited += seconds
+            if self._waited > _PATIENCE_SECONDS:
+                raise Refused(429, f"GitHub's rate limit lasts another {seconds:,.0f} s")
+            self._tell(f"GitHub's rate limit: waiting {seconds:,.0f} s.")
+            time.sleep(seconds)
+
+
+def _pause(headers: str, complaint: str) -> float:
+    """The seconds that a rate limit asks for, or 0 if there is none."""
+    numbers = dict(re.findall(r"(?m)^([\w-]+): (\d+)$", headers.lower()))
+    if "retry-after" in numbers and re.match(r"\S+ (403|429)", headers):
+        return max(int(numbers["retry-after"]), 1)
+    if not re.search("(?i)rate limit|HTTP 429", complaint):
+        return 0
+    if numbers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in numbers:
+        return max(int(numbers["x-ratelimit-reset"]) - time.time(), 1)
+    return 60

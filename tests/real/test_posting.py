@@ -1,0 +1,222 @@
+"""`rebuttal post`, through the real gh."""
+
+import re
+import shutil
+
+import pytest
+from markdown_it import MarkdownIt
+
+from mocks.github import GitHub
+from support.actions import commands_in, push_feature
+from support.replies import BUG, INVENTED, critique, objection, ruling
+from support.world import BUGGY_CODE, GOOD_CODE
+
+LOST = objection(evidence=[BUG])
+NAME = objection("The name is vague.", "minor", [{**BUG, "line": 1, "quote": "def last_page("}])
+FAR = "".join(f"value_{number} = {number}\n" for number in range(1, 21))
+
+
+@pytest.fixture
+def github(repo):
+    repo.write("far.py", FAR)
+    repo.git("add", "far.py")
+    repo.git("commit", "-qm", "Values")
+    repo.write("far.py", FAR.replace("= 20", "= 0"))
+    repo.env["GH_TOKEN"] = "made-up"
+    api = GitHub(repo, push_feature(repo))
+    yield api
+    api.close()
+
+
+def review(world, *found, target="main...feature", flags=(), **reply):
+    world.codex.script(critique("REVISE" if found else "AGREE", *found, **reply))
+    return world.json("review", target, "--quick", *flags)["session_id"]
+
+
+def post(world, session, *flags):
+    return world.rebuttal("post", session, *flags, check=True).stdout
+
+
+def push(world, code):
+    world.write("pages.py", code)
+    world.commit()
+    world.git("push", "-q", "origin", "feature")
+
+
+def spots(github):
+    return [(comment["path"], comment["line"], comment["side"]) for comment in github.comments]
+
+
+def closed(github):
+    return ["No longer stands" in comment["body"] for comment in github.comments]
+
+
+def test_one_review_has_each_finding_on_its_line_or_in_the_body(repo, github):
+    removed = objection("It rounded up.", evidence=[{**BUG, "quote": "(total + size - 1)"}])
+    far = objection("Far away.", evidence=[{"path": "far.py", "line": 2, "quote": "value_2 = 2"}])
+    session = review(repo, LOST, removed, far, objection("Made up.", evidence=[INVENTED]))
+
+    preview = post(repo, session, "--dry-run")
+    planned = repo.json("post", session, "--dry-run")
+    assert "On pages.py:3" in preview and not github.writes
+
+    assert post(repo, session) == "Posted to https://github.com/acme/shop/pull/7\n"
+    (body,) = (review["body"] for review in github.reviews)
+    assert body in preview and body == planned["writes"][0]["body"]
+    assert "Not ready: 4 blockers stand." in body and "may differ" not in body
+    assert "Far away." in body and "Made up." in body and LOST["claim"] not in body
+    assert spots(github) == [("pages.py", 3, "RIGHT"), ("pages.py", 3, "LEFT")]
+    assert all(LOST[key] in github.comments[0]["body"] for key in ("claim", "failure", "fix"))
+
+    assert "up to date" in post(repo, session) and github.writes == ["POST"]
+
+
+def test_a_recheck_updates_what_is_there(repo, github):
+    post(repo, review(repo, LOST, NAME))
+    push(repo, GOOD_CODE.replace("- 1", "- 2"))
+    other = objection("Off by one.", evidence=[{**BUG, "quote": "size - 2"}])
+    rulings = [ruling("O1", "resolved"), ruling("O2", "maintained")]
+    session = review(repo, other, rulings=rulings)
+    post(repo, session)
+    assert closed(github) == [True, False, False] and "fixed" in github.comments[0]["body"]
+    assert "Off by one." in github.comments[2]["body"]
+    assert "Fixed: O1" in github.reviews[0]["body"] and "1 new finding" in github.reviews[1]["body"]
+
+    repo.rebuttal("dismiss", session, "O2", "--reason", "It is public.", check=True)
+    post(repo, session)
+    assert "dismissed (It is public.)" in github.comments[1]["body"]
+    assert "up to date" in post(repo, session) and len(github.reviews) == 2
+
+
+def test_a_fresh_runner_tells_findings_by_their_code_and_not_their_ids(repo, github):
+    def afresh(*found):
+        shutil.rmtree(repo.state, ignore_errors=True)
+        post(repo, review(repo, *found))
+
+    github.login = "github-actions[bot]"
+    afresh(LOST, NAME)
+    afresh(
+        {**NAME, "claim": "A poor name.", "evidence": [{**BUG, "line": 1, "quote": "last_page"}]}
+    )
+    assert closed(github) == [True, False] and LOST["claim"] in github.comments[0]["body"]
+    assert "**O1 minor**" in github.comments[1]["body"]
+    afresh({**LOST, "claim": "It rounds down."})
+    assert closed(github) == [False, True] and "It rounds down." in github.comments[0]["body"]
+    afresh()
+    assert closed(github) == [True, True] and github.comments[1]["body"].count("No longer") == 1
+    assert len(github.reviews) == 1 and "Ready" in github.reviews[0]["body"]
+
+
+def test_a_review_that_did_not_look_closes_nothing(repo, github):
+    post(repo, review(repo, LOST))
+    post(repo, review(repo, flags=("--fresh", "--path", "far.py")))
+    repo.codex.script({"status": 400, "times": -1})
+    post(repo, review(repo, flags=("--fresh", "--vs", "codex")))
+    assert closed(github) == [False] and "Incomplete" in github.reviews[0]["body"]
+
+
+def test_lines_of_another_version_go_in_the_body(repo, github):
+    repo.write("pages.py", "import math\n" + BUGGY_CODE)
+    zero = objection("Zero.", evidence=[{"path": "far.py", "line": 20, "quote": "value_20 = 0"}])
+    post(repo, review(repo, zero, objection("Moved.", evidence=NAME["evidence"]), target="main"))
+    assert spots(github) == [("far.py", 20, "RIGHT")]
+    assert "Moved." in github.reviews[0]["body"] and "may differ" in github.reviews[0]["body"]
+
+
+def test_only_our_own_markers_count_on_whatever_page(repo, github):
+    session = review(repo, LOST)
+    (planned,) = repo.json("post", session, "--dry-run")["writes"]
+    for login, quoting in [("stranger", "")] * 120 + [("dev", "> ")]:
+        (comment,) = planned["comments"]
+        github.add(github.reviews, login, body=quoting + planned["body"])
+        github.add(github.comments, login, **{**comment, "body": quoting + comment["body"]})
+    post(repo, session)
+    assert "up to date" in post(repo, session)
+    assert (github.writes, len(github.reviews), len(github.comments)) == (["POST"], 122, 122)
+
+
+def test_a_models_words_stay_text(repo, github):
+    words = (
+        "<!-- rebuttal summary -->\n\n<!-- rebuttal closed a b -->\n@octocat #1 GH-2 acme/shop#3 "
+        "https://example.test/x ![a](b) <img src=x>\n```suggestion\n::error::x ##[error]x\n```"
+    )
+    found = [objection(words + end, evidence=at, fix=words) for end, at in (("", [BUG]), (".", []))]
+    session = review(repo, *found)
+    repo.env["GITHUB_ACTIONS"] = "true"
+    assert not commands_in(post(repo, session, "--dry-run"))
+    post(repo, session)
+    for item in (*github.reviews, *github.comments):
+        marker, *blocks = MarkdownIt().parse(item["body"])
+        tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+        assert marker.type == "html_block" and "octocat" in item["body"]
+        assert not {"html_block", "html_inline", "link_open", "image"} & {t.type for t in tokens}
+        assert not any(token.info == "suggestion" for token in tokens)
+        prose = " ".join(token.content for token in tokens if token.type == "text")
+        assert not re.search(r"@\w|#\d|GH-\d|://", prose)
+    assert "up to date" in post(repo, session)
+
+
+def test_a_huge_review_keeps_within_githubs_limits(repo, github):
+    long = {"failure": "@" * 3000, "fix": "@" * 3000}
+    found = [objection(f"{n} {'@' * 3000}", evidence=[BUG], **long) for n in range(150)]
+    session = review(repo, *found)
+    post(repo, session)
+    assert len(github.comments) == 50 and "Cut to fit." in github.reviews[0]["body"]
+    assert "up to date" in post(repo, session)
+
+
+def test_a_refused_line_moves_the_findings_to_the_body(repo, github):
+    refusal = {"method": "POST", "route": "/reviews", "status": 422}
+    github.faults.append(refusal)
+    session = review(repo, LOST)
+    post(repo, session)
+    assert not github.comments and LOST["claim"] in github.reviews[0]["body"]
+    github.faults.append(refusal)
+    assert "up to date" in post(repo, session) and github.writes == ["POST"]
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_rate_limit_is_waited_for_within_a_bound(repo, github, status):
+    session, limit = review(repo, LOST), {"method": "POST", "route": "/reviews", "status": status}
+    github.faults.append({**limit, "headers": {"retry-after": 3600}})
+    done = repo.rebuttal("post", session)
+    assert done.returncode == 3 and "3,600 s" in done.stderr and not github.writes
+    github.faults.append({**limit, "headers": {"retry-after": 1}})
+    done = repo.rebuttal("post", session, check=True)
+    assert "waiting 1 s" in done.stderr and github.writes == ["POST"]
+
+
+def test_the_pull_request_is_the_sessions_or_its_branchs(repo, github):
+    sessions = [review(repo, target=target) for target in ("pr:7", "main...feature")]
+    repo.git("switch", "-qc", "elsewhere")
+    assert [repo.json("post", session)["pull_request"] for session in sessions] == [7, 7]
+    session = review(repo, target="main")
+    done = repo.rebuttal("post", session)
+    assert done.returncode == 2 and "--pr N" in done.stderr
+    assert repo.json("post", session, "--pr", "7")["exit"] == 0
+    github.state = "MERGED"
+    assert "is closed" in repo.json("post", sessions[1])["error"]["message"]
+    assert len(github.reviews) == 1
+
+
+def test_each_failure_names_its_fix_and_writes_nothing(repo, github):
+    def failure():
+        result = repo.json("post", session)
+        return result["exit"], result["error"]["message"]
+
+    session = review(repo, LOST)
+    for method, route, status, fix in (
+        ("POST", "/reviews", 403, "pull-requests: write"),
+        ("POST", "/reviews", 502, "Post again"),
+        ("GET", "/comments", 500, "Post again"),
+        ("GET", "/reviews", 200, "no list"),
+        ("GET", "/user", 401, "gh auth login"),
+        ("POST", "/graphql", 401, "gh auth login"),
+    ):
+        github.faults.append({"method": method, "route": route, "status": status})
+        exited, message = failure()
+        assert exited == 3 and fix in message
+    del repo.env["GH_TOKEN"]
+    assert failure() == (2, "`gh` is not logged in. Run `gh auth login`, or set GH_TOKEN.")
+    repo.uninstall("gh")
+    assert "not on PATH" in failure()[1] and not github.writes
