@@ -225,3 +225,13 @@ def test_a_named_reviewer_is_isolated_on_a_first_and_a_resumed_turn(named, name)
     seen = named.apis[name].requests[-1].everything
     assert not [text for text in (SECRET, KEY, "SQLite format", "model_providers") if text in seen]
     assert not list(named.base.rglob("by-*")) and not named.codex.requests
+
+
+def test_a_reviewer_can_withdraw_on_a_panel_what_it_raised_alone(named):
+    named.local.script(
+        critique("REVISE", objection()), critique(rulings=[ruling("O1", "withdrawn")])
+    )
+    named.codex.script(critique())
+    assert named.json("review", "--quick", "--vs", "local")["exit"] == 1
+    result = named.json("review", "--quick", "--vs", "codex,local")
+    assert (result["exit"], result["objections"][0]["raised_by"]) == (0, ["local"])

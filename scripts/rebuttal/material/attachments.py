@@ -45,7 +45,7 @@ def _is_private(real: Path, denials: Denials) -> bool:
     """Plan mode writes into Claude's own folder, of which all the rest is private."""
     claudes = os.path.realpath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     if real.suffix == ".md" and real.parent == Path(claudes, "plans"):
-        denials = Denials(denials._root, denials._patterns)  # all but the CLIs' own folders
+        denials = denials.without_logins()
     return denials.is_private(real) or credentials.is_credential(str(real))
 
 

@@ -11,7 +11,7 @@ from rebuttal.errors import UsageError
 from rebuttal.material import git
 from rebuttal.model.material import INDEX, WORKTREE, Target
 
-_OUR_PLANS = ".rebuttal/plans/"
+_OUR_PLANS = "/.rebuttal/plans/"
 
 
 class Changes(NamedTuple):
@@ -34,7 +34,7 @@ def between(root: Path, target: Target) -> Changes:
 
 def _in_worktree(root: Path, base: str) -> Changes:
     tagged = git.names(root, "ls-files", "-v", "--cached", "--others", "--exclude-standard")
-    untracked = [e[2:] for e in tagged if e[0] == "?" and not e[2:].startswith(_OUR_PLANS)]
+    untracked = [e[2:] for e in tagged if e[0] == "?" and _OUR_PLANS not in f"/{e[2:]}"]
     # Marked assume-unchanged or skip-worktree. What a sparse checkout lacks is not deleted.
     overlooked = [
         entry[2:]

@@ -11,7 +11,7 @@ from rebuttal.material.attachments import attach
 from rebuttal.material.bundle import Bundle, cost
 from rebuttal.material.files import Known, Update
 from rebuttal.material.workspace import Workspace
-from rebuttal.model.events import Material
+from rebuttal.model.events import Material, Started
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Omission, Section
 from rebuttal.model.settings import Settings
@@ -91,12 +91,12 @@ def _updates(
     for name in dict.fromkeys([*start.files, *sorted(change.names, key=priority), *before]):
         patch, earlier = change.patches.get(name), before.get(name, Known())
         has_left = name not in in_change and name not in start.files
-        is_chosen = omissions.matches(name, start.paths or ["."])
+        names = (name, patch.old_path) if patch else (name,)  # a renamed file has two
         if has_left and earlier.omitted:
             continue
-        if space.denials.withholds(name) or (patch and space.denials.withholds(patch.old_path)):
+        if any(map(space.denials.withholds, set(names))):
             update = files.omitted(space, name, omissions.WITHHELD)
-        elif name not in start.files and (not is_chosen or omissions.matches(name, start.exclude)):
+        elif name not in start.files and not any(_is_chosen(each, start) for each in names):
             update = files.omitted(space, name, omissions.EXCLUDED)
         elif has_left and is_rebased:
             gone = Section("change", name, "This file is no longer part of the change.")
@@ -115,6 +115,11 @@ def _updates(
             update = update._replace(news=update.news._replace(part=earlier.part))
         updates[name] = update
     return updates
+
+
+def _is_chosen(name: str, start: Started) -> bool:
+    is_named = not start.paths or omissions.matches(name, start.paths)
+    return is_named and not omissions.matches(name, start.exclude)
 
 
 def _is_untouched(space: Workspace, name: str, earlier: Known) -> bool:

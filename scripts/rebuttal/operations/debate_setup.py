@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rebuttal import limits, protocols
 from rebuttal.errors import Json, UsageError
-from rebuttal.material import targets
+from rebuttal.material import omissions, targets
 from rebuttal.material.workspace import Workspace
 from rebuttal.model.events import Answered, Material, Routed, Started
 from rebuttal.model.findings import PROPOSER
@@ -135,7 +135,7 @@ def _open(
             if last := None if arguments.get("fresh") else memory.last_review(caller, log.start):
                 if memory.can_stand_in(last, log.start, material):
                     return Opened(caller.session(last.log.id), is_reused=True)
-                log = log.plus(memory.recall(last, material, checker))
+                log = log.plus(memory.recall(last, Debate(log), checker))
         if has_moved:
             answer = answers.checked(
                 Answered(Turn(Seat(PROPOSER), "proposer", 1), "structured", move), checker
@@ -162,15 +162,15 @@ def _project_file(space: Workspace, name: str) -> str:
 def _refuse_if_unfit(
     start: Started, material: Material, move: Proposal, *, is_lenient: bool
 ) -> None:
-    """A review that is `is_lenient` or narrowed answers "incomplete" where a debate refuses."""
+    """If no file can be sent, `debate` refuses, and a review that `is_lenient` is incomplete."""
     if start.diff and not material.coverage.files:
         raise EmptyChange(start)
     is_blank = all(
         section.kind in ("left_out", "guidelines", "commits") for section in material.sections
     )
-    may_be_blank = start.is_review and (
-        is_lenient or start.paths or start.exclude or material.coverage.unread
-    )
+    reasons = {item.reason for item in material.coverage.skipped + material.coverage.unread}
+    is_unsendable = reasons <= {omissions.WITHHELD, omissions.BINARY, omissions.LINK}
+    may_be_blank = start.is_review and (is_lenient or not is_unsendable)
     if start.diff and is_blank and not may_be_blank:
         raise UsageError(f"Nothing in this diff can be sent. {' '.join(material.warnings)}")
     texts = [start.topic, start.context, start.position, move.proposal]

@@ -10,12 +10,12 @@ from rebuttal.model.log import Log
 from rebuttal.operations import advocate, debate, results
 from rebuttal.operations.arguments import project_folder
 from rebuttal.operations.caller import FAMILIES, Caller
-from rebuttal.paths import project_of
+from rebuttal.paths import project_of, read_cache
 from rebuttal.protocols.consensus import readiness
 from rebuttal.protocols.consensus.state import Debate
 from rebuttal.runner import control
 from rebuttal.runner.session import Session, remove
-from rebuttal.text import one_line
+from rebuttal.text import dig, one_line
 
 LISTED = 20
 
@@ -107,4 +107,7 @@ def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
             remove(session.folder)
     if deleted and not dry_run:
         caller.store.shrink()
+        for memo in caller.store.folder.glob("plan-reviews/*"):
+            if not caller.store.count(dig(read_cache(memo), str, "debate")):
+                memo.unlink(missing_ok=True)
     return {"dry_run": dry_run, "deleted": deleted, "running": running}

@@ -6,7 +6,7 @@ import json
 
 from rebuttal.errors import Json, UsageError
 from rebuttal.model.events import Dismissed, Material, Recalled, Routed, Started
-from rebuttal.model.findings import Finding
+from rebuttal.model.findings import OPPONENT, Finding
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
@@ -57,17 +57,26 @@ def can_stand_in(last: Debate, start: Started, material: Material) -> bool:
     )
 
 
-def recall(last: Debate, material: Material, checker: Checker) -> Recalled:
+def recall(last: Debate, new: Debate, checker: Checker) -> Recalled:
     """What stands or was dismissed, with its quotations looked up anew."""
+    # A reviewer goes by its name on a panel, and as the opponent when it sits alone.
+    then, now = (
+        {r.reviewer: r.seat.speaker for r in debate.log.all(Routed) if r.seat.role == OPPONENT}
+        for debate in (last, new)
+    )
+    names = {speaker: now[reviewer] for reviewer, speaker in then.items() if reviewer in now}
 
     def carried(finding: Finding) -> Finding:
         evidence = tuple(map(checker.check, finding.evidence))
         return finding._replace(
             round=0,
             evidence=evidence,
-            part=ledger.part_of(evidence, material.parts, 1),
+            raised_by=tuple(dict.fromkeys(names.get(name, name) for name in finding.raised_by)),
+            part=ledger.part_of(evidence, new.material.parts, 1),
             answer=finding.answer if finding.is_conceded else None,
-            stances=tuple(stance for stance in finding.stances if stance[1] != "resolved"),
+            stances=tuple(
+                (names.get(n, n), said) for n, said in finding.stances if said != "resolved"
+            ),
         )
 
     kept = [finding for finding in last.ledger if finding.stands or finding.status == "dismissed"]

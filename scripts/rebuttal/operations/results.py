@@ -13,7 +13,7 @@ from rebuttal.model.log import Log
 from rebuttal.model.turns import Selection
 from rebuttal.paths import write_private
 from rebuttal.runner import control, routing
-from rebuttal.text import clip, clip_middle, to_json
+from rebuttal.text import clip_middle, to_json
 
 if TYPE_CHECKING:
     from rebuttal.report.outline import Report
@@ -80,12 +80,12 @@ def _fits(result: Json) -> bool:
 
 def _essentials(result: Json, chars: int) -> Json:
     """Whatever is cut, the answer and the outcome are not."""
+    from rebuttal.report import markdown, terminal
+
     kept = {"next": result.get("next", "")}
     if "summary" in result:
-        kept["summary"] = clip(result["summary"], chars)
+        kept["summary"] = markdown.shortened(result["summary"], chars)
     if "report" in result and "session_id" in result:
-        from rebuttal.report import terminal
-
         kept["report"] = terminal.shortened(result["report"], chars)
     return kept
 

@@ -18,7 +18,7 @@ class Denials:
         self, root: Path | None, hidden_paths: Sequence[str] = (), logins: Sequence[Path] = ()
     ) -> None:
         """`hidden_paths` are globs that hold in every version of the project at `root`."""
-        self._root = root
+        self._root, self._hidden_paths = root, hidden_paths
         self._logins = logins
         places = {root, project_of(root)} if root else {Path.home()}
         entries = map(os.path.expanduser, filter(None, map(str.strip, hidden_paths)))
@@ -30,6 +30,10 @@ class Denials:
                 for place in places
             }
         )
+
+    def without_logins(self) -> Denials:
+        """All of these but the CLIs' own folders."""
+        return Denials(self._root, self._hidden_paths)
 
     @cached_property
     def _private(self) -> set[Path]:

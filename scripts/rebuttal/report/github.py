@@ -91,9 +91,9 @@ def review_body(debate: Debate, head: str, inline: Sequence[Finding]) -> str:
     subject = answer.subject + caution * (tip != head)
     subject += f" {plural(len(inline), 'finding')} commented in the diff." * bool(inline)
     text = markdown.summary(answer._replace(subject=subject, points=named + points))
-    if len(text) > _BODY_CHARS:  # between blocks, so that no code span is left open
-        text = text[:_BODY_CHARS].rpartition("\n\n")[0]
-        text += f"\n\nCut to fit. `rebuttal show {debate.log.id[:8]}` has the rest."
+    if len(text) > _BODY_CHARS:
+        rest = f"`rebuttal show {debate.log.id[:8]}` has the rest."
+        text = f"{markdown.shortened(text, _BODY_CHARS)} {rest}"
     return f"{SUMMARY_MARKER}**Rebuttal** · {text}"
 
 

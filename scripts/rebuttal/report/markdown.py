@@ -24,6 +24,11 @@ def summary(answer: Summary) -> str:
     return "\n\n".join([*blocks, *map(inert.line, answer.notes)])
 
 
+def shortened(text: str, chars: int) -> str:
+    """Cut between blocks, so that no code span is left open."""
+    return text if len(text) <= chars else text[:chars].rpartition("\n\n")[0] + "\n\nCut to fit."
+
+
 def point(item: Point) -> str:
     place = f" {inert.code(item.place)}" if item.place else ""
     tags = f" ({', '.join(item.tags)})" if item.tags else ""

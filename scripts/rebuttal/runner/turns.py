@@ -13,6 +13,7 @@ from rebuttal.model.events import (
     Abandoned,
     Answered,
     Asked,
+    Cancelled,
     Error,
     Failed,
     Forgotten,
@@ -67,12 +68,9 @@ def take(session: Session, log: Log, ask: Ask, settings: Settings) -> None:
 
 def cancellation(session: Session, log: Log) -> Callable[[], bool]:
     """Says whether the session has been cancelled since `log` was read."""
-    seen = len(log.events)
 
     def is_cancelled() -> bool:
-        return any(
-            record["type"] == "cancelled" for record in session.store.records(session.id, seen)
-        )
+        return session.store.has(Cancelled, session.id, skip=len(log.events))
 
     return is_cancelled
 

@@ -138,11 +138,13 @@ def _play(session: Session) -> None:
                 threading.Thread(target=run, args=(seat, log, numbered), daemon=True).start()
         if not running:
             return
-        with suppress(queue.Empty):  # the host may have added something meanwhile
-            seat, error = ended.get(timeout=1)
-            running.remove(seat)
-            if error:
-                raise error
+        while session.store.count(session.id) == len(log.events) or not ended.empty():
+            with suppress(queue.Empty):  # look again: the host may have added something
+                seat, error = ended.get(timeout=1)
+                running.remove(seat)
+                if error:
+                    raise error
+                break
 
 
 def _do(session: Session, log: Log, job: Job) -> None:

@@ -156,6 +156,11 @@ class Store:
             raise UsageError(f"The session {session_id[:8]} has been pruned.")
         return Log(session_id, self.events(session_id), rows[0][0])
 
+    def has(self, kind: type[Event], session_id: str, skip: int) -> bool:
+        """Whether such an event follows the first `skip`. It reads no event's data."""
+        query = "SELECT type FROM events WHERE session = ? ORDER BY number LIMIT -1 OFFSET ?"
+        return (mapping.name_of(kind),) in self._run(query, session_id, skip)
+
     def count(self, session_id: str) -> int:
         return int(self._run("SELECT count(*) FROM events WHERE session = ?", session_id)[0][0])
 

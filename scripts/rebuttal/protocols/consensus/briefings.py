@@ -14,6 +14,8 @@ from rebuttal.protocols.consensus.state import Debate, is_readable_verdict
 from rebuttal.protocols.moves import Ask, Passage, data, material, question
 
 Told = Union[Material, Answered]
+_NO_FINDINGS = "I have reviewed it, and found no fault."
+_ONLY_FINDINGS = "I have reviewed it. My findings are among the objections to rule on."
 _REVIEW_KEYS = ("objections", "findings", "change_is_ready")
 
 
@@ -150,6 +152,8 @@ def _transcript(
             continue
         if isinstance(reply, Proposal):
             passages += data("proposal", reply.proposal != proposal and reply.proposal)
+            if not reply.proposal and event.turn.round == 1:
+                passages += data("proposal", _ONLY_FINDINGS if reply.findings else _NO_FINDINGS)
             passages += data("proposers_answers", reply.answers)
             passages += data(
                 "proposers_findings",
