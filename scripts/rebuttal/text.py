@@ -61,7 +61,9 @@ def clip_middle(text: str, length: int) -> str:
 
 
 def one_line(text: str, length: int = 200) -> str:
-    return clip(" ".join(text.split()), length)
+    """Spaces within a line are kept: they may be the very fault that a finding shows."""
+    lines = (line.strip() for line in text.replace("\t", " ").splitlines())
+    return clip(" ".join(filter(None, lines)), length)
 
 
 def plural(count: int, noun: str) -> str:

@@ -184,3 +184,23 @@ def test_a_change_to_a_masked_value_shows_and_the_marker_is_explained(repo):
 def test_a_target_that_git_knows_gets_its_true_cause(repo, target, cause):
     done = repo.rebuttal("review", target)
     assert done.returncode == 2 and cause in done.stderr and "fetch" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "readiness"),
+    [
+        ("x = 1\n" * 400_000, "# @generated\n" + "x = 2\n" * 400_000, "incomplete"),
+        ("# @generated\n" + "x = 1\n" * 400_000, "# @generated\n" + "x = 2\n" * 400_000, "ready"),
+        ("x = 1\n", b"x = 2 # " + bytes(99), "incomplete"),
+        (bytes(98), bytes(99), "ready"),
+        ("version https://git-lfs.github.com/spec/v1\n", bytes(99), "ready"),
+    ],
+    ids=["relabelled", "generated", "turned binary", "binary", "large file storage"],
+)
+def test_a_change_cannot_excuse_what_was_source(repo, before, after, readiness):
+    repo.write("table.py", before)
+    repo.git("add", "table.py")
+    repo.git("commit", "-qm", "Add a table", "table.py")
+    repo.write("table.py", after)
+    repo.codex.script(critique())
+    assert repo.json("review", "--quick")["readiness"] == readiness

@@ -180,3 +180,10 @@ def test_a_crash_during_a_run_loses_nothing_and_leaves_nothing(repo):
     repo.settings(reproduction_timeout_seconds=1)
     resumed = repo.json("resume", session)
     assert (resumed["exit"], statuses(resumed), len(repo.codex.requests)) == (1, ["broken"], 1)
+
+
+def test_a_scripts_made_up_password_is_not_masked_into_a_false_proof(repo):
+    script = 'password="hunter22"; test "$password" = hunter22 || exit 20'
+    repo.codex.script(critique("REVISE", objection(reproduction=script)))
+    (finding,) = repo.json("review", "--quick")["objections"]
+    assert (finding["reproduction"], finding["proof"]["status"]) == (script, "not_reproduced")

@@ -41,7 +41,7 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (1, "Not ready: 1 blocker stands.")
     assert lines[1] == "Uncommitted work on main: 1 of 1 file read."
-    assert lines[3] == "O2 blocker  pages.py:3" and "Found by the opponent." in done.stdout
+    assert lines[3] == "O2 blocker  pages.py:3" and "Found by the opponent (codex)." in done.stdout
     assert "Reviewed by codex (gpt-6.3-astra, low effort)." in lines
     assert "--reasoning high raises it" in done.stdout and len(lines) < 20
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.replies import BUG, SCRIPT, critique, objection, opening, ruling
-from support.world import BUGGY_CODE, GOOD_CODE
+from support.world import BUGGY_CODE, GOOD_CODE, eventually
 
 BLOCKER = objection(evidence=[BUG], reproduction=SCRIPT)
 
@@ -178,3 +178,27 @@ def test_a_host_rechecks_and_dismisses(repo):
     assert ledger(started) == [("O1", "open")]
     assert client.call("debate_respond", findings=[])["readiness"] == "not_ready"
     assert client.call("debate_dismiss", id="O1", reason="Intended.")["readiness"] == "ready"
+
+
+def test_choosing_other_files_is_no_fix(repo):
+    repo.write("other.py", "x = 1\n")
+    resolved = critique(rulings=[ruling("O1", "resolved")])
+    review(repo, critique("REVISE", objection(evidence=[BUG])), flags=("--path", "pages.py"))
+    for flags in (("--path", "other.py"), ()):
+        result = review(repo, resolved, flags=flags)
+        assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+    repo.write("pages.py", f"{BUGGY_CODE}# Edited.\n")
+    assert "its file was left out" in review(repo, resolved, flags=("--path", "other.py"))["report"]
+    assert ledger(review(repo, resolved)) == [("O1", "resolved")]
+
+
+def test_neither_memory_nor_a_dismissal_unseals_an_opening(repo):
+    review(repo, critique("REVISE", objection(evidence=[BUG])))
+    repo.codex.script({**opening(objections=[objection("SEALED CLAIM")]), "times": 2})
+    client, arguments = repo.connect(), {"cwd": str(repo.project), "diff": "main", "recheck": True}
+    session_id = client.call("debate_start", **arguments)["session_id"]
+    eventually(lambda: any(event["type"] == "answered" for event in repo.events(session_id)))
+    dismissed = client.call("debate_dismiss", id="O1", reason="Meant.")
+    again = client.call("debate_start", **arguments)
+    assert ledger(dismissed) == ledger(again) == [("O1", "dismissed")]
+    assert "SEALED" not in f"{dismissed} {again} {repo.events(session_id)}"

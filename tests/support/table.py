@@ -46,7 +46,9 @@ class Table:
             for name in names
             if name in changed
         )
-        material = Material(sections, changed, None, str(self.version), self.parts, self.coverage)
+        material = Material(
+            sections, changed, None, str(self.version), parts=self.parts, coverage=self.coverage
+        )
         self.log = self.log.plus(material)
 
     @property

@@ -1,11 +1,23 @@
 """The rules of a review, as tables of logs and moves."""
 
+import json
+
 import pytest
 
 from rebuttal.model.events import Recalled
 from rebuttal.model.findings import Finding
 from rebuttal.model.material import Omission
-from support.replies import BUG, answer, critique, judgement, objection, opening, proposal, ruling
+from support.replies import (
+    BUG,
+    INVENTED,
+    answer,
+    critique,
+    judgement,
+    objection,
+    opening,
+    proposal,
+    ruling,
+)
 from support.table import Table
 
 CLEAN, BLOCKER = opening(ready=True), objection(evidence=[BUG])
@@ -23,11 +35,21 @@ def after_round_one(found=FOUND, **options):
     return Table(**options).model(found).host(findings=[]).model(critique("REVISE"))
 
 
+def disputed(verdict="AGREE"):
+    """The opponent doubts the host's blocker."""
+    return Table().model(CLEAN).host(findings=[BLOCKER]).model(rule(verdict, "disputed"))
+
+
+def framed(words, step, **strays):
+    return {"text": f"{words}\n{json.dumps({**step['reply'], **strays})}"}
+
+
 def ending(table):
     return table.due, table.readiness, table.statuses, table.turns
 
 
 ACCEPT, REBUT, FIX = answer("O1", "accept"), answer("O1"), {"changed": ["pages.py"]}
+OVERRULED = [ruling("O1", "withdrawn")]
 CASES = {
     "clean: one turn": (
         lambda: Table().model(CLEAN).host(findings=[]),
@@ -169,6 +191,71 @@ CASES = {
         lambda: after_round_one().to_judge().model(judgement(rulings=[ruling("O1", "withdrawn")])),
         ("unresolved", "not_ready", ["withdrawn"], 3),
     ),
+    "nor does one pass a review that nothing else holds up": (
+        lambda: disputed().to_judge().model(judgement(rulings=OVERRULED)),
+        ("unresolved", "incomplete", ["withdrawn"], 3),
+    ),
+    "a judge's reply with more than the schema holds": (
+        lambda: disputed().to_judge().model(framed("", judgement("No.", rulings=OVERRULED), x="!")),
+        ("unresolved", "not_ready", ["open"], 3),
+    ),
+    "a judge's reply with words around it": (
+        lambda: (
+            disputed().to_judge().model(framed("O1 stands.", judgement("No.", rulings=OVERRULED)))
+        ),
+        ("unresolved", "not_ready", ["open"], 3),
+    ),
+    "a ready opening that is only handed over": (
+        lambda: Table().model(framed("Here is my review:", CLEAN)).host(findings=[]),
+        ("consensus", "ready", [], 1),
+    ),
+    "a ready opening under a warning": (
+        lambda: Table().model(framed("My advice is do not merge.", CLEAN)).host(findings=[]),
+        (["opponent 1"], "incomplete", [], 1),
+    ),
+    "a ready opening with a stray false": (
+        lambda: Table().model(framed("", CLEAN, safe_to_merge=False)).host(findings=[]),
+        (["opponent 1"], "incomplete", [], 1),
+    ),
+    "dissent does not lapse with a finding that the dissenter disputed": (
+        lambda: disputed("DISAGREE").dismiss("O1"),
+        ("answers", "not_ready", ["dismissed"], 2),
+    ),
+    "of two rulings on one finding, the stricter holds": (
+        lambda: (
+            after_round_one()
+            .host("", ACCEPT, **FIX)
+            .model(critique(rulings=[ruling("O1", "accepted"), ruling("O1", "resolved")]))
+        ),
+        ("consensus", "not_ready", ["accepted"], 3),
+    ),
+    "the host rebuts what the opponent made of its nit": (
+        lambda: (
+            Table()
+            .model(opening())
+            .host(findings=[MINOR])
+            .model(critique("REVISE", objection(same_as="O1")))
+            .host("", REBUT)
+        ),
+        (["opponent 1"], "not_ready", ["open"], 2),
+    ),
+    "the host rebuts a finding that it withdrew and the opponent revived": (
+        lambda: (
+            disputed("REVISE")
+            .host("New.", answer("O1", "withdraw"))
+            .model(critique("REVISE", objection("Another angle.", same_as="O1")))
+            .host("", REBUT)
+        ),
+        (["opponent 1"], "not_ready", ["open"], 3),
+    ),
+    "a finding whose file went unread is not resolved": (
+        lambda: (
+            after_round_one(parts=(("other.py",),), unread=(Omission("pages.py", "too large"),))
+            .host("", ACCEPT, changed=["other.py"])
+            .model(rule("AGREE", "resolved"))
+        ),
+        ("consensus", "not_ready", ["accepted"], 3),
+    ),
 }
 
 
@@ -218,7 +305,8 @@ def test_a_script_that_still_fails_keeps_a_finding_from_being_resolved():
 
 
 @pytest.mark.parametrize(
-    ("script", "expected"), [("exit 0", "consensus"), ("exit 20 # too", "answers")]
+    ("script", "expected"),
+    [("exit 0", "consensus"), ("exit 20 # too", "answers"), ("exit 127", "answers")],
 )
 def test_a_mended_script_runs_before_the_end_and_earns_no_turn(script, expected):
     table = after_round_one(opening(objections=[objection(reproduction="exit 20")]))
@@ -231,6 +319,40 @@ def test_only_its_raiser_may_mend_a_script():
     table = after_round_one(opening(objections=[objection(reproduction="exit 20")]))
     table.host("", answer("O1", reproduction="exit 0"))
     assert table.debate.ledger[0].reproduction == "exit 20"
+
+
+@pytest.mark.parametrize(("script", "kept"), [("exit 20", "exit 20"), ("exit 127", "exit 0")])
+def test_a_fellow_raiser_replaces_only_a_script_that_does_not_work(script, kept):
+    table = Table().model(opening(objections=[{**BLOCKER, "reproduction": script}]))
+    table.host(findings=[BLOCKER]).model(critique("REVISE"))
+    table.host("", answer("O1", "accept", reproduction="exit 0"), **FIX)
+    assert table.debate.ledger[0].reproduction == kept
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        ([{**BUG, "line": None}], [{**INVENTED, "line": None}]),
+        ([BUG, INVENTED], [BUG, {**INVENTED, "path": "other.py"}]),
+    ],
+)
+def test_the_same_words_about_other_code_are_another_finding(places):
+    found = opening(objections=[objection(evidence=evidence) for evidence in places])
+    assert Table().model(found).statuses == ["open", "open"]
+
+
+def test_one_part_cannot_take_another_parts_blocker_with_it():
+    table = Table(TWO_PARTS).model(opening(objections=[MINOR])).model(opening()).host(findings=[])
+    table.model(critique("REVISE", objection(same_as="O1")), 1).model(rule("AGREE", "withdrawn"))
+    assert (table.statuses, table.readiness) == (["withdrawn", "open"], "not_ready")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_order_in_which_a_panel_answers_decides_nothing(first):
+    table = Table(vs="a,b").model(CLEAN).model(CLEAN).host(findings=[BLOCKER])
+    table.model(critique("REVISE")).model(critique("REVISE")).host("", **FIX)
+    replies = [rule("AGREE", "resolved"), critique()]
+    assert table.model(replies[first], first).model(replies[1 - first]).statuses == ["accepted"]
 
 
 def test_parts_are_read_side_by_side_and_later_only_where_they_are_concerned():

@@ -16,6 +16,7 @@ from rebuttal.text import decode, digest
 
 _DELETED = "deleted"
 _SNIFFED_BYTES = 8000
+_LFS_POINTER = b"version https://git-lfs"
 
 
 class Known(NamedTuple):
@@ -39,14 +40,17 @@ def size(path: Path) -> int:
     return os.lstat(path).st_size if os.path.lexists(path) else 0
 
 
-def omitted(space: Workspace, name: str, reason: str) -> Update:
-    """Without reading it. An export is written anew for each version, so its times say nothing."""
+def glance(space: Workspace, name: str, patch: Optional[git.Patch] = None) -> str:
+    """A mark that takes no reading. An export is written anew, so its times say nothing."""
     path = space.folder / name
-    glance = stamp(path) if space.is_project else size(path)
-    return Update(Known(f"{reason} {glance}", omitted=reason))
+    return patch.text if patch else f"{stamp(path) if space.is_project else size(path)}"
 
 
-def unseen(space: Workspace, name: str, reason: str) -> Update:
+def omitted(space: Workspace, name: str, reason: str) -> Update:
+    return Update(Known(f"{reason} {glance(space, name)}", omitted=reason))
+
+
+def unseen(space: Workspace, name: str, patch: Optional[git.Patch], reason: str) -> Update:
     """Omit a file for its size, unless its name or its first bytes excuse it."""
     head = b""
     if os.path.isfile(space.folder / name) and os.access(space.folder / name, os.R_OK):
@@ -54,7 +58,18 @@ def unseen(space: Workspace, name: str, reason: str) -> Update:
             head = file.read(_SNIFFED_BYTES)
     is_generated = omissions.is_generated(name, decode(head))
     excuse = omissions.BINARY if _is_binary(head) else omissions.GENERATED * is_generated
-    return omitted(space, name, excuse or reason)
+    is_excused = excuse and (omissions.is_generated(name) or not _was_source(space, patch))
+    return omitted(space, name, excuse if is_excused else reason)
+
+
+def _was_source(space: Workspace, patch: Optional[git.Patch]) -> bool:
+    """A change cannot excuse a file from review by making it look binary or generated."""
+    if not patch or not space.root or not space.target or "\nnew file mode" in patch.text[:1000]:
+        return False
+    head = git.blob_start(space.root, space.target.base, patch.old_path, _SNIFFED_BYTES)
+    if not head or head.startswith(_LFS_POINTER) or _is_binary(head):
+        return False
+    return not omissions.is_generated(patch.old_path, decode(head))
 
 
 def update(
@@ -65,7 +80,9 @@ def update(
     if patch and re.search(r"(?m)^\+Subproject commit \w+-dirty$", patch.text[-200:]):
         return omitted(space, name, omissions.DIRTY_SUBMODULE)
     if obstacle == omissions.TOO_LARGE:
-        return unseen(space, name, obstacle)
+        return unseen(space, name, patch, obstacle)
+    if obstacle == omissions.BINARY:
+        return unseen(space, name, patch, omissions.TURNED_BINARY)
     # Git's patch says all there is to say of a deleted file, a link or a submodule's commit.
     is_told_by_patch = obstacle in (_DELETED, omissions.LINK, omissions.NESTED)
     if obstacle and not (patch and is_told_by_patch) and (obstacle != _DELETED or not earlier.mark):
@@ -155,7 +172,8 @@ def _is_binary(data: bytes) -> bool:
     if b"\0" not in data or "\0" not in (text := decode(data[:_SNIFFED_BYTES])):
         return False
     odd = len(re.findall("[\0-\x08\x0e-\x1a]", text))
-    return odd * 20 > len(text) or "\ufffd" in data[:_SNIFFED_BYTES].decode(errors="replace")[:-1]
+    is_utf8 = "\ufffd" not in data[:_SNIFFED_BYTES].decode(errors="replace")[:-1]
+    return odd * 20 > len(text) or (odd > 3 and not is_utf8)
 
 
 def _mode(path: Path) -> str:

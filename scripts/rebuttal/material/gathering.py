@@ -65,6 +65,9 @@ def gather(
         changed=tuple(n for n, known in now.items() if known.mark != before.get(n, Known()).mark),
         target=space.target,
         version=digest(*shown)[:16],
+        whole_version=digest(
+            *(files.glance(space, n, change.patches.get(n)) for n in change.names)
+        )[:16],
         parts=tuple(map(tuple, parts)),
         coverage=_coverage({name: now[name].omitted for name in change.names}),
         warnings=tuple(warnings),
@@ -104,7 +107,7 @@ def _updates(
         elif earlier.omitted and not is_rebased and _is_untouched(space, name, earlier):
             update = Update(earlier)
         elif room < 0 and not earlier.mark:  # there is no use in even reading it
-            update = files.unseen(space, name, omissions.OVER_BUDGET)
+            update = files.unseen(space, name, patch, omissions.OVER_BUDGET)
         else:
             update = files.update(space, name, patch, earlier, is_rebased=is_rebased)
             if update.news and name in start.files and update.news.kind == "new_file":

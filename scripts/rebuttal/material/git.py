@@ -109,6 +109,12 @@ def blob(folder: Path, commit: str, name: str) -> bytes:
     return run("git", folder, "cat-file", "blob", f"{commit}:{name}", fine=(0, 128))
 
 
+def blob_start(folder: Path, commit: str, name: str, size: int) -> bytes:
+    """The first bytes of a file that may be too large to hold."""
+    script = 'git cat-file blob "$1" | head -c "$2"'
+    return run("/bin/sh", folder, "-c", script, "sh", f"{commit}:{name}", str(size))
+
+
 def difference(name: str, old: str, new: str) -> str:
     """A patch between two texts. Git's takes linear time, where difflib's can take minutes."""
     import tempfile

@@ -21,12 +21,14 @@ TOO_LARGE = f"larger than {limits.FILE_BYTES:,} bytes"
 NESTED = "a nested repository"
 DIRTY_SUBMODULE = "a submodule's uncommitted work"
 UNREADABLE = "unreadable"
+TURNED_BINARY = "source that has become binary"
 REMEDIES = {
     OVER_BUDGET: "Raise --parts, or narrow the review with --path or --exclude.",
     OVER_A_PART: 'Raise "context_budget_chars" in config.json, or leave it out with --exclude.',
     TOO_LARGE: "Read it yourself, and leave it out with --exclude.",
     NESTED: "Review it in its own folder, and leave it out here with --exclude.",
     DIRTY_SUBMODULE: "Review it in its own folder; then commit it there, or use --exclude.",
+    TURNED_BINARY: "Check that this was meant, and leave it out with --exclude.",
     UNREADABLE: "Fix its permissions, or leave it out with --exclude.",
 }
 

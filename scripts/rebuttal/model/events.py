@@ -62,7 +62,8 @@ class Material(NamedTuple):
     sections: tuple[Section, ...] = ()
     changed: tuple[str, ...] = ()
     target: Optional[Target] = None
-    version: str = ""  # changes when a reviewed file does
+    version: str = ""  # changes when a reviewed file does, or when other files are chosen
+    whole_version: str = ""  # changes when any file of the change does, chosen or not
     parts: tuple[tuple[str, ...], ...] = ((),)  # the changed files that each has been shown
     coverage: Coverage = Coverage()
     lapsed: tuple[str, ...] = ()  # dismissed findings whose quoted code has changed

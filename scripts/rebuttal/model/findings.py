@@ -96,6 +96,7 @@ class Finding(NamedTuple):
     raised_by: tuple[str, ...] = (OPPONENT,)
     reproduction: Optional[str] = None
     proof: Optional[Proof] = None
+    scripted_by: str = ""
     joined: tuple[str, ...] = ()  # the ids of other accounts of this fault
     other_claims: tuple[str, ...] = ()  # and their words
     stances: tuple[tuple[str, Stance], ...] = ()  # each speaker's latest ruling
@@ -114,16 +115,24 @@ class Finding(NamedTuple):
     @property
     def is_conceded(self) -> bool:
         """Whether the proposer holds it to be true."""
-        if self.answer and PROPOSER not in self.raised_by:
-            return self.answer.action == "accept"
-        return PROPOSER in self.raised_by and self.stance_of(PROPOSER) != "withdrawn"
+        if PROPOSER not in self.raised_by:
+            return bool(self.answer and self.answer.action == "accept")
+        # To rebut a doubt is to defend it. To rebut what a reviewer made of it is not.
+        is_rebutted = self.answer and self.answer.action == "rebut" and not self._is_doubted
+        return self.stance_of(PROPOSER) != "withdrawn" and not (is_rebutted and self.is_shared)
+
+    @property
+    def is_shared(self) -> bool:
+        return PROPOSER in self.raised_by and len(self.raised_by) > 1
+
+    @property
+    def _is_doubted(self) -> bool:
+        return any(stance == "disputed" or stance == "withdrawn" for _, stance in self.stances)
 
     @property
     def is_disputed(self) -> bool:
         """Whether one side has said that the other is wrong."""
-        if self.is_conceded:
-            return any(stance == "disputed" or stance == "withdrawn" for _, stance in self.stances)
-        return self.answer is not None
+        return self._is_doubted if self.is_conceded else self.answer is not None
 
     @property
     def location(self) -> Optional[Evidence]:

@@ -211,8 +211,9 @@ def _announcement(log: Log, settings: Settings) -> str:
     if start.kind == "judged":
         return f"Sending to {', '.join(seats)}. Each round takes 3 turns."
     debate = Debate(log)
-    first = [seat for seat in debate.owing if seat.role != PROPOSER or start.host_seat == "cli"]
-    turns = plural(len(first or debate.reviewers), "turn")
+    proposing = [s for s in debate.owing if s.role == PROPOSER and start.host_seat == "cli"]
+    opposing = [seat for seat in debate.owing if seat.role != PROPOSER] or debate.reviewers
+    turns = plural(len(opposing) + len(proposing), "turn")
     later = "" if start.quick else ", and more only if there is something to settle"
     told = f"About to spend {turns}{later}. Sending to {', '.join(seats)}."
     if not start.is_review:

@@ -70,6 +70,8 @@ def records(caller: Caller, log: Log) -> list[Json]:
             if record["type"] == "answered":
                 sealed = {"reply": {"view": "", "evidence": []}, "ledger": [], "grounds": []}
                 record["data"].update(sealed, sealed=True)
+            elif record["type"] != "recalled" and "ledger" in record["data"]:
+                record["data"].update(ledger=[], sealed=True)
     return stored
 
 

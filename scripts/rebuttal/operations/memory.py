@@ -65,11 +65,16 @@ def recall(last: Debate, new: Debate, checker: Checker) -> Recalled:
         for debate in (last, new)
     )
     names = {speaker: now[reviewer] for reviewer, speaker in then.items() if reviewer in now}
+    # Choosing other files is no edit, and so can resolve nothing.
+    is_unedited = last.material.whole_version == new.material.whole_version
+    versions = {last.material.version: new.material.version} if is_unedited else {}
 
     def carried(finding: Finding) -> Finding:
         evidence = tuple(map(checker.check, finding.evidence))
         return finding._replace(
             round=0,
+            version=versions.get(finding.version, finding.version),
+            scripted_by=names.get(finding.scripted_by, finding.scripted_by),
             evidence=evidence,
             raised_by=tuple(dict.fromkeys(names.get(name, name) for name in finding.raised_by)),
             part=ledger.part_of(evidence, new.material.parts, 1),
@@ -79,7 +84,7 @@ def recall(last: Debate, new: Debate, checker: Checker) -> Recalled:
             ),
         )
 
-    kept = [finding for finding in last.ledger if finding.stands or finding.status == "dismissed"]
+    kept = [f for f in last.shown_ledger if f.stands or f.status == "dismissed"]
     lapsed = answers.lapsed(kept, checker)
     number = max(last.last_number, ledger.last_number(last.ledger))
     return Recalled(ledger.with_lapses(tuple(map(carried, kept)), lapsed), last.log.id, number)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rebuttal.report.outline import Report
 
 WAIT_LONGEST = f"with wait_seconds {limits.WAIT_SECONDS}"
+_SPARE_REPORT_CHARS = 2000
 
 
 def head(log: Log) -> Json:
@@ -86,7 +87,9 @@ def _essentials(result: Json, chars: int) -> Json:
     if "summary" in result:
         kept["summary"] = markdown.shortened(result["summary"], chars)
     if "report" in result and "session_id" in result:
-        kept["report"] = terminal.shortened(result["report"], chars)
+        # A review's report only repeats the rest of its result.
+        room = _SPARE_REPORT_CHARS if "summary" in result else chars
+        kept["report"] = terminal.shortened(result["report"], room)
     return kept
 
 

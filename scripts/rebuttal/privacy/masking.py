@@ -49,8 +49,11 @@ _CODE = r"""(?x)=[ ]\w+ | :[ ](?:string|(?:[A-Z][a-z]+\d*)*[A-Z][a-z]+)
     | ..(?:[A-Z_]+ | [a-z][a-z\d]*(?:[A-Z][a-z]{2,}\d*)+ | \w+(?:\.[^\W\d]\w*)+)"""
 
 
-def mask(text: str, name: str = "") -> str:
-    """Mask the file `name`, a diff of it, or any text. Lines keep their numbers, for quotations."""
+def mask(text: str, name: str = "", *, spare_words: bool = False) -> str:
+    """Mask the file `name`, a diff of it, or any text. Lines keep their numbers, for quotations.
+
+    `spare_words` leaves a value that only its name gives away, such as a script's made-up password.
+    """
     given, lowered = text, text.lower()
     if "PRIVATE KEY" in text:
         text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_KEY_PIECE, MASK, block[0]), text)
@@ -58,15 +61,18 @@ def mask(text: str, name: str = "") -> str:
     for form in forms + [_LONE_KEY_LINE] * ("\n" in text):
         text = re.sub(f"(?ax){form}", _masked, text)
     if any(hint in lowered for hint in ("pass", "pwd", "secret", "token", "key")):
-        text = re.sub(_ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name) else m[0], text)
-    return text if text == given else mask(text, name)  # one mask can lay another secret bare
+        text = re.sub(
+            _ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name, spare_words) else m[0], text
+        )
+    # One mask can lay another secret bare.
+    return text if text == given else mask(text, name, spare_words=spare_words)
 
 
 def _masked(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("secret")] + MASK
 
 
-def _is_secret(match: re.Match[str], path: str) -> bool:
+def _is_secret(match: re.Match[str], path: str, spare_words: bool) -> bool:
     value, ahead = match["secret"], match.string[max(match.start() - 40, 0) : match.start("end")]
     name = re.split(r"[^\w.-]", ahead)[-1]
     letters, known = (re.sub(r"^x-|[\W_]", "", text.lower()) for text in (value, name))
@@ -78,7 +84,8 @@ def _is_secret(match: re.Match[str], path: str) -> bool:
     # People choose words for a password. As a token or key, words name a header or a field.
     is_key = re.fullmatch(r"(?![\d_]+$)[\w+/=.-]{8,}", value)
     is_words = match["quote"] and not re.search(r"\d", value)
-    if is_named and is_assigned and is_literal and (is_password or (is_key and not is_words)):
+    is_given_away = is_named and is_assigned and is_literal and not spare_words
+    if is_given_away and (is_password or (is_key and not is_words)):
         return True
     # What is long and random is no code: it stands in a string or a comment, quoted or not.
     jumps = re.findall(_JUMP, value)

@@ -81,8 +81,8 @@ class Rules(NamedTuple):
 
     @property
     def lead(self) -> str:
-        """The role that disagrees. Results report who has it."""
-        return next(role for role, side in self.sides.items() if side == "against")
+        """The role that disagrees, or else the first. Results report who has it."""
+        return min(self.sides, key=lambda role: self.sides[role] != "against")
 
 
 def data(tag: str, value: object) -> list[Passage]:

@@ -43,7 +43,7 @@ class Request(NamedTuple):
 
 
 class Invocation(NamedTuple):
-    arguments: list[str]
+    arguments: list[str]  # the executable first
     stdin: str
     variables: dict[str, str]
 

@@ -24,7 +24,9 @@ _PROSE_KEYS: dict[Shape, str] = {
 _CAUTIOUS = ("UNKNOWN", "major", "maintained", "rebut", "unresolved", None)
 _NAMES_FOR_FAULTS = ("objections", "findings", "issues", "problems")
 _SYNONYMS = {"critical": "blocker", "high": "major", "low": "minor", "nit": "minor"}
-_HANDING_OVER = r"(?i)(?:(?:here(?:'s| is)|my) [\w ]{1,30}[:.])?"
+_HANDING_OVER = r"""(?ix)(?:(?:here(?:'s|[ ]is)[ ])?(?:my|the)[ ](?:(?:final|structured|json)[ ])?
+    (?:review|answer|reply|response|assessment|verdict|opening|json)[:.])?"""
+_BLANKS: tuple[object, ...] = (None, "", [], {})  # a `false` says something
 
 
 class Reading(NamedTuple):
@@ -49,7 +51,8 @@ def read(shape: Shape, text: str, *, is_review: bool = False) -> Reading:
     if is_framed and not is_review and agrees and _may_be_an_exhibit(around):
         return _prose(shape, text, is_review)
     # Words around a dissent cannot make it pass. Words around an agreement may take it back.
-    form: Form = "mixed" if strays or (is_framed and agrees and is_review) else "structured"
+    may_pass = is_review and (agrees or shape == "judge")
+    form: Form = "mixed" if strays or (is_framed and may_pass) else "structured"
     beside = [*strays, *[around] * is_framed]
     content[prose_key] = "\n\n".join(filter(None, [content[prose_key], *beside]))
     reply = from_json(SHAPES[shape], content)
@@ -64,9 +67,7 @@ def _prose(shape: Shape, text: str, is_review: bool) -> Reading:
     content = {**_fitted({}, schema.load(shape), []), _PROSE_KEYS[shape]: text}
     reply = from_json(SHAPES[shape], content)
     if isinstance(reply, Critique) and not (is_review and text):
-        from rebuttal.replies import (
-            verdicts,
-        )  # Its patterns are slow to compile, and rarely needed.
+        from rebuttal.replies import verdicts  # Slow to compile, and rarely needed.
 
         reply = reply._replace(verdict=cast("Verdict", verdicts.parse(text).verdict))
     return Reading("prose" if text else "empty", reply)
@@ -82,7 +83,7 @@ def _embedded_object(text: str, strays: list[str]) -> tuple[Json | None, str]:
 
     def last_of_each(pairs: list[tuple[str, Any]]) -> Json:
         kept = dict(pairs)
-        strays.extend(_said(key, item) for key, item in pairs if item and item != kept[key])
+        strays.extend(_said(key, item) for key, item in pairs if item not in (*_BLANKS, kept[key]))
         return kept
 
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=last_of_each)
@@ -134,9 +135,9 @@ def _fitted_object(value: Any, rules: Json, strays: list[str]) -> Json:
     given: Json = {}
     for key, item in value.items() if isinstance(value, dict) else [(main, value)]:
         name = faults if faults and key.lower() in _NAMES_FOR_FAULTS else key.lower()
-        if name in fields and not given.get(name):
+        if name in fields and given.get(name) in _BLANKS:
             given[name] = item
-        elif item:
+        elif item not in _BLANKS:
             strays.append(_said(key, item))
     if main == "claim" and main not in given:
         given[main] = value  # keep the words, whatever their form

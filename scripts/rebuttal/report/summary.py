@@ -81,7 +81,7 @@ def point(debate: Debate, finding: Finding) -> Point:
         for n in range(_POINT_CHARS, 0, -10)
         if sum(min(n, each) for each in lengths) <= _POINT_CHARS
     )
-    names = [f"the {name}" if name in (PROPOSER, OPPONENT) else name for name in finding.raised_by]
+    names = [_finder(debate, name) for name in finding.raised_by]
     return Point(
         f"{finding.id} {finding.severity}",
         _ending_of(location.place, 120) if location else "",
@@ -89,6 +89,15 @@ def point(debate: Debate, finding: Finding) -> Point:
         [Block(label, one_line(text, longest)) for label, text in texts.items() if text.strip()],
         f"Found by {' and '.join(names)}.",
     )
+
+
+def _finder(debate: Debate, name: str) -> str:
+    if name not in (PROPOSER, OPPONENT):
+        return name
+    sitters = [answer.sitter for answer in debate.answers if answer.turn.seat.role == name]
+    is_host = name == PROPOSER and debate.start.has_host
+    sitter = next(filter(None, reversed(sitters)), debate.start.host * is_host)
+    return f"the {name} ({sitter})" if sitter else f"the {name}"
 
 
 def _ending_of(place: str, length: int) -> str:
@@ -116,7 +125,9 @@ def _remarks(debate: Debate, standing: list[Finding]) -> Iterator[Block]:
 def _closed(debate: Debate) -> Iterator[str]:
     for finding in debate.ledger * (not debate.is_sealed):
         claim = one_line(finding.claim, 120)
-        if finding.status == "resolved":
+        if finding.status == "resolved" and finding.version == debate.material.version:
+            yield f"Settled with no change: {finding.id}. {claim}"
+        elif finding.status == "resolved":
             is_proved = finding.proof and finding.proof.status == "fixed"
             yield f"Fixed: {finding.id}{', and its script now passes' * bool(is_proved)}. {claim}"
         elif finding.status == "dismissed":

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from rebuttal import protocols
 from rebuttal.model.events import Answered
-from rebuttal.model.findings import Evidence, Finding
+from rebuttal.model.findings import Evidence, Finding, Objection, Response, Ruling
+from rebuttal.model.replies import Reply
 from rebuttal.model.values import every, with_every
 from rebuttal.privacy import masking
 from rebuttal.replies.evidence import Checker
@@ -16,7 +17,7 @@ from rebuttal.text import one_line, some
 
 def checked(answer: Answered, checker: Checker) -> Answered:
     """With its quotations checked, and its secrets masked."""
-    reply = with_every(str, masking.mask, with_every(Evidence, checker.check, answer.reply))
+    reply = _masked(with_every(Evidence, checker.check, answer.reply))
     failed = [
         f"{one_line(item.place, 120)} ({item.check})"
         for item in every(Evidence, reply)
@@ -28,6 +29,14 @@ def checked(answer: Answered, checker: Checker) -> Answered:
         speaker = answer.turn.seat.member or f"the {answer.turn.seat.role}"
         warnings += (f"Quotations by {speaker} failed their check: {some(failed, 10)}.",)
     return answer._replace(reply=reply, warnings=warnings)
+
+
+def _masked(reply: Reply) -> Reply:
+    """A script that logs in with "[masked]" would fail, and seem to prove its finding."""
+    scripts = {objection.reproduction for objection in every(Objection, reply)}
+    scripts |= {response.reproduction for response in every(Response, reply)}
+    scripts |= {ruling.reproduction for ruling in every(Ruling, reply)}
+    return with_every(str, lambda text: masking.mask(text, spare_words=text in scripts), reply)
 
 
 def record(session: Session, answer: Answered) -> bool:

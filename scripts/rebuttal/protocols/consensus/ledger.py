@@ -28,6 +28,7 @@ class Sitting(NamedTuple):
     known: frozenset[str] = frozenset()  # the ids that it was shown; any other is a guess
     parts: Sequence[Sequence[str]] = ()
     last_number: int = 0
+    unshown: frozenset[str] = frozenset()  # source of the change that no reviewer was given
 
 
 def identifier(text: str) -> str:
@@ -103,10 +104,12 @@ def with_proofs(ledger: Ledger, proved: Iterable[Finding]) -> Ledger:
     for run in proved:
         finding = find(ledger, run.id)
         if finding and finding.reproduction == run.reproduction:
-            finding = finding._replace(proof=run.proof)
-            if finding.status == "resolved" and run.proof and run.proof.shows_defect:
-                finding = reopened(finding, "Its script shows the defect.")
-            ledger = put(ledger, finding)
+            if finding.status == "resolved" and run.proof:
+                if run.proof.shows_defect:
+                    finding = reopened(finding, "Its script shows the defect.")
+                elif run.proof.status == "broken" and not finding.proof:
+                    finding = reopened(finding, "Its new script is broken.")
+            ledger = put(ledger, finding._replace(proof=run.proof))
     return ledger
 
 
@@ -126,13 +129,13 @@ def reopened(finding: Finding, reason: str) -> Finding:
 
 
 def mended(finding: Finding, speaker: str, script: str | None) -> Finding:
-    if not script or not script.strip() or speaker not in finding.raised_by:
+    """Only its author may replace a script that works."""
+    if not script or not script.strip() or script == finding.reproduction:
         return finding
-    return (
-        finding
-        if script == finding.reproduction
-        else finding._replace(reproduction=script, proof=None)
-    )
+    is_useless = finding.proof and finding.proof.status in ("broken", "not_reproduced")
+    if speaker in finding.raised_by and (is_useless or finding.scripted_by in ("", speaker)):
+        return finding._replace(reproduction=script, proof=None, scripted_by=speaker)
+    return finding
 
 
 def with_stance(finding: Finding, speaker: str, stance: Stance) -> Finding:

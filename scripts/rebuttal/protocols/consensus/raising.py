@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rebuttal.model.findings import (
+    OPPONENT,
     PROPOSER,
+    Evidence,
     Finding,
     Ledger,
     Objection,
+    Stance,
     Status,
 )
 from rebuttal.protocols.consensus.ledger import (
@@ -36,6 +39,7 @@ def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sittin
     number = max(sitting.last_number, last_number(ledger))
     earlier = {finding.id for finding in ledger}
     for objection in raised:
+        script = objection.reproduction if (objection.reproduction or "").strip() else None
         new = Finding(
             f"O{number + 1}",
             objection.severity,
@@ -45,17 +49,24 @@ def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sittin
             objection.evidence,
             round=sitting.round,
             raised_by=(speaker,),
-            reproduction=objection.reproduction if (objection.reproduction or "").strip() else None,
+            reproduction=script,
+            scripted_by=speaker if script else "",
             part=part_of(objection.evidence, sitting.parts, part) if speaker == PROPOSER else part,
             version=sitting.version,
         )
         twin = next((f for f in ledger if _is_again(f, new, f.id in earlier)), None)
-        if known := twin or named(ledger, objection.same_as, sitting):
+        if known := twin or _cited(ledger, objection.same_as, sitting):
             ledger = put(ledger, _raised_again(known, new, sitting))
             ledger = join(ledger, known.id, objection.same_as, sitting)
         else:
             ledger, number = (*ledger, new), number + 1
     return ledger
+
+
+def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
+    """A reviewer joins nothing to another part's finding, on which it would have no say."""
+    finding, seat = named(ledger, typed, sitting), sitting.seat
+    return finding if finding and (seat.role != OPPONENT or finding.part == seat.part) else None
 
 
 def _is_again(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
@@ -65,13 +76,15 @@ def _is_again(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
     if not new.evidence or not known.evidence:
         is_own = new.raised_by[0] in known.raised_by and new.part == known.part
         return is_own and is_from_earlier_turn and not new.evidence
+    if not is_from_earlier_turn:
+        return set(map(_spot, known.evidence)) == set(map(_spot, new.evidence))
     has_moved = known.version != new.version or not new.version
-    return any(
-        (a.path, a.line) == (b.path, b.line)
-        or (has_moved and is_from_earlier_turn and a.identity == b.identity)
-        for a in known.evidence[:1]
-        for b in new.evidence[:1]
-    )
+    old, now = known.evidence[0], new.evidence[0]
+    return _spot(old) == _spot(now) or (has_moved and old.identity == now.identity)
+
+
+def _spot(item: Evidence) -> tuple[str, int | str]:
+    return (item.path, item.line) if item.line else item.identity
 
 
 def _words(claim: str) -> str:
@@ -86,18 +99,20 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
         finding = mended(finding, speaker, new.reproduction)
     if known.status == "dismissed" and finding.severity == known.severity:
         return finding
+    if speaker == PROPOSER:  # whatever it answered before, it holds the finding now
+        finding = finding._replace(answer=None)
+    if known.status == "withdrawn":
+        finding = finding._replace(raised_by=new.raised_by)
     if not known.stands:
         finding = reopened(finding, "Raised again.")
         return finding._replace(answer=None, round=new.round, version=new.version)
-    is_shared = PROPOSER in finding.raised_by and len(finding.raised_by) > 1
-    return settled(
-        with_stance(finding, speaker, "accepted" if is_shared else "maintained"), sitting
-    )
+    stance: Stance = "accepted" if finding.is_shared else "maintained"
+    return settled(with_stance(finding, speaker, stance), sitting)
 
 
 def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledger:
     """Make one finding of two, under the older id."""
-    first, second = find(ledger, own), named(ledger, typed, sitting)
+    first, second = find(ledger, own), _cited(ledger, typed, sitting)
     if not first or not second or first.id == second.id:
         return ledger
     kept, gone = sorted((first, second), key=ledger.index)
@@ -109,8 +124,9 @@ def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledge
         answer=kept.answer or gone.answer,
         version=gone.version,
     )
-    if finding.stands and PROPOSER in finding.raised_by and len(finding.raised_by) > 1:
-        finding = finding._replace(status="accepted")
+    if finding.stands and finding.is_shared:  # both hold it, whatever was said of either account
+        answer = finding.answer if finding.is_conceded else None
+        finding = finding._replace(status="accepted", answer=answer)
     return put(tuple(other for other in ledger if other.id != gone.id), finding)
 
 
@@ -133,4 +149,5 @@ def _combined(kept: Finding, other: Finding) -> Finding:
         other_claims=tuple(c for words, c in claims.items() if words != _words(worst.claim)),
         reproduction=scripted.reproduction,
         proof=scripted.proof,
+        scripted_by=scripted.scripted_by,
     )

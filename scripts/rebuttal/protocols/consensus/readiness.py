@@ -64,6 +64,8 @@ def gaps(debate: Debate) -> list[str]:
         found.append(f"the review {'failed' if isinstance(halt, Failed) else 'was cancelled'}")
     elif debate.is_sealed or debate.awaits_judge:
         found.append("the review is not over")
+    elif debate.log.outcome == "unresolved":
+        found.append("the judge came to no decision")
     if seen.unread:
         found.append(f"{plural(len(seen.unread), 'source file')} went unread")
     if debate.start.self_critique:

@@ -26,6 +26,14 @@ from rebuttal.protocols.consensus.ledger import (
 )
 from rebuttal.protocols.consensus.raising import join
 
+_STRICTEST_FIRST: tuple[Stance, ...] = (
+    "maintained",
+    "accepted",
+    "disputed",
+    "resolved",
+    "withdrawn",
+)
+
 
 def with_responses(ledger: Ledger, responses: Iterable[Response], sitting: Sitting) -> Ledger:
     for response in responses:
@@ -35,14 +43,15 @@ def with_responses(ledger: Ledger, responses: Iterable[Response], sitting: Sitti
         finding = mended(finding._replace(answer=answer), PROPOSER, response.reproduction)
         if response.action == "withdraw" and PROPOSER in finding.raised_by and finding.stands:
             finding = settled(with_stance(finding, PROPOSER, "withdrawn"), sitting)
+        elif finding.is_shared and finding.status == "accepted" and not finding.is_conceded:
+            finding = finding._replace(status="open")
         ledger = join(put(ledger, finding), finding.id, response.same_as, sitting)
     return ledger
 
 
 def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting) -> Ledger:
     speaker = sitting.seat.speaker
-    pairs = [(ruling, named(ledger, ruling.id, sitting)) for ruling in rulings]
-    upheld = {finding.id for ruling, finding in pairs if finding and ruling.ruling == "maintained"}
+    said = [(found.id, r.ruling) for r in rulings if (found := named(ledger, r.id, sitting))]
     for ruling in rulings:
         finding = named(ledger, ruling.id, sitting)
         if not finding or finding.status == "dismissed" or not may_rule(finding, sitting):
@@ -51,7 +60,8 @@ def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting) ->
             reason=ruling.reason, evidence=merged(finding.evidence, ruling.evidence)
         )
         # Of two rulings on one id, the stricter holds.
-        stance = "maintained" if finding.id in upheld else _allowed(finding, ruling.ruling, sitting)
+        strictest = min((s for id, s in said if id == finding.id), key=_STRICTEST_FIRST.index)
+        stance = _allowed(finding, strictest, sitting)
         ledger = put(ledger, settled(with_stance(finding, speaker, stance), sitting))
     for ruling in rulings:
         if finding := named(ledger, ruling.id, sitting):
@@ -81,19 +91,23 @@ def why_unresolved(finding: Finding, sitting: Sitting) -> str:
     """Why the fault cannot be gone, whatever a model says."""
     if finding.proof and finding.proof.shows_defect:
         return "its script still shows the defect"
+    if finding.location and finding.location.path in sitting.unshown:
+        return "its file was left out of this review"
     is_rebutted = finding.answer and not finding.is_conceded
     if sitting.version and finding.version == sitting.version and not is_rebutted:
         return "no reviewed file has changed"
     return ""
 
 
-def with_agreement(ledger: Ledger, ruled: Iterable[str], sitting: Sitting) -> Ledger:
-    """AGREE accepts the proposer's findings that it does not rule on."""
+def with_agreement(ledger: Ledger, shown: Ledger, ruled: Iterable[str], sitting: Sitting) -> Ledger:
+    """AGREE accepts the proposer's open findings that it does not rule on."""
     unruled = sitting.known - {f.id for number in ruled if (f := find(ledger, number))}
+    # Another member may have resolved one a moment ago. Who answers first must not matter.
+    open_ids = {finding.id for finding in (*shown, *ledger) if finding.status == "open"}
     return tuple(
         settled(with_stance(f, sitting.seat.speaker, "accepted"), sitting)
-        if f.id in unruled
-        and f.status == "open"
+        if f.id in unruled & open_ids
+        and f.status != "dismissed"
         and f.raised_by == (PROPOSER,)
         and may_rule(f, sitting)
         else f

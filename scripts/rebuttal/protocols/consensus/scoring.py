@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from rebuttal.material.omissions import EXCLUDED
 from rebuttal.model.events import Answered
-from rebuttal.model.findings import JUDGE, Ledger, Ruling
+from rebuttal.model.findings import JUDGE, Finding, Ledger, Ruling
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Judgement, Opening, Proposal
 from rebuttal.protocols.consensus import ending, ledger, raising, rulings
@@ -23,12 +24,7 @@ def score(log: Log, answer: Answered) -> Answered | None:
             return None
         answer = _proposal(debate, answer, reply, sitting)
     elif isinstance(reply, Judgement):
-        after = rulings.with_rulings(debate.ledger, reply.rulings, sitting)
-        ruled = {ledger.identifier(ruling.id) for ruling in reply.rulings}
-        skipped = [f.id for f in after if f.status == "open" and f.id not in ruled]
-        warnings = [f"The judge did not rule on {number}." for number in skipped]
-        warnings += _refusals(debate, reply.rulings, sitting, after)
-        return answer._replace(ledger=after, warnings=(*answer.warnings, *warnings))
+        return _judgement(debate, answer, reply, sitting)
     elif isinstance(reply, (Opening, Critique)):
         answer = _review(debate, answer, reply, sitting)
 
@@ -43,6 +39,7 @@ def _sitting(debate: Debate, answer: Answered) -> Sitting:
     material = debate.materials[0] if isinstance(answer.reply, Opening) else debate.material
     own = (finding for finding in debate.ledger if seat.speaker in finding.raised_by)
     shown = debate.ledger if seat.role == JUDGE else (*debate.ledger_at_step, *own)
+    excluded = (item for item in material.coverage.skipped if item.reason == EXCLUDED)
     return Sitting(
         seat,
         max(answer.turn.round, 1),
@@ -51,6 +48,7 @@ def _sitting(debate: Debate, answer: Answered) -> Sitting:
         frozenset(number for finding in shown for number in (finding.id, *finding.joined)),
         material.parts,
         debate.last_number,
+        frozenset(item.path for item in (*excluded, *material.coverage.unread)),
     )
 
 
@@ -80,6 +78,19 @@ def _proposal(debate: Debate, answer: Answered, reply: Proposal, sitting: Sittin
     return answer._replace(ledger=after, warnings=(*answer.warnings, *warnings))
 
 
+def _judgement(debate: Debate, answer: Answered, reply: Judgement, sitting: Sitting) -> Answered:
+    if debate.start.is_review and answer.form != "structured":
+        unfit = "The judge's reply did not fit the schema, so it closes nothing."
+        undecided = reply._replace(verdict="unresolved")
+        return answer._replace(reply=undecided, warnings=(*answer.warnings, unfit))
+    after = rulings.with_rulings(debate.ledger, reply.rulings, sitting)
+    ruled = {ledger.identifier(ruling.id) for ruling in reply.rulings}
+    skipped = [f.id for f in after if f.status == "open" and f.id not in ruled]
+    warnings = [f"The judge did not rule on {number}." for number in skipped]
+    warnings += _refusals(debate, reply.rulings, sitting, after)
+    return answer._replace(ledger=after, warnings=(*answer.warnings, *warnings))
+
+
 def _review(
     debate: Debate, answer: Answered, reply: Opening | Critique, sitting: Sitting
 ) -> Answered:
@@ -90,7 +101,8 @@ def _review(
     if isinstance(reply, Critique) and answer.form == "structured" and not answer.must_restate:
         after = rulings.with_rulings(after, reply.rulings, sitting)
         if reply.verdict == "AGREE":
-            after = rulings.with_agreement(after, (ruling.id for ruling in reply.rulings), sitting)
+            ruled = (ruling.id for ruling in reply.rulings)
+            after = rulings.with_agreement(after, debate.ledger_at_step, ruled, sitting)
         warnings = _refusals(debate, reply.rulings, sitting, after)
     after = raising.with_objections(after, reply.objections, sitting)
     if isinstance(reply, Critique):
@@ -107,18 +119,15 @@ def _grounds(after: Ledger, reply: Opening | Critique, sitting: Sitting) -> tupl
         *map(ledger.identifier, cited),
         *(objection.claim for objection in reply.objections),
     }
-    return tuple(
-        finding.id
-        for finding in after
-        if finding.is_serious
-        and (
-            (finding.stands and rulings.may_rule(finding, sitting))
-            or (
-                finding.status == "dismissed"
-                and not brought_up.isdisjoint([finding.id, finding.claim])
-            )
-        )
-    )
+
+    def is_behind_it(finding: Finding) -> bool:
+        if finding.status == "dismissed":
+            return not brought_up.isdisjoint([finding.id, finding.claim])
+        stance = finding.stance_of(speaker := sitting.seat.speaker)
+        is_held = stance in ("accepted", "maintained") if stance else speaker in finding.raised_by
+        return finding.stands and is_held and rulings.may_rule(finding, sitting)
+
+    return tuple(finding.id for finding in after if finding.is_serious and is_behind_it(finding))
 
 
 def _refusals(

@@ -73,6 +73,10 @@ class Debate:
             self._stale -= set(event.ids)
         elif isinstance(event, Dismissed):
             self.ledger = event.ledger
+            if shown := ledger.find(self.ledger_at_step, event.id):
+                self.ledger_at_step = ledger.with_dismissal(
+                    self.ledger_at_step, shown, event.reason, ()
+                )
         elif isinstance(event, Resumed):
             self.host_seat = event.host_seat or self.host_seat
             self.judges_asked += event.judge
