@@ -3,7 +3,7 @@
 import pytest
 
 from support.replies import answer, critique, objection, opening, proposal, ruling
-from support.world import PACKAGE
+from support.world import PACKAGE, eventually
 
 # Starts `rebuttal` with a worker that kills itself at one boundary. The product has no such hook.
 SABOTEUR = """
@@ -11,10 +11,10 @@ import os, signal, sys, threading
 from contextlib import contextmanager
 sys.path[0] = {scripts!r}
 from rebuttal.cli import main
-from rebuttal.runner import worker
+from rebuttal.runner import launch
 from rebuttal.store.database import Store
 
-worker.PACKAGE = __file__
+launch.PROGRAM = __file__
 if sys.argv[1] == "_work":
     append, transaction, boundaries = Store.append, Store.transaction, []
     appended = threading.local()
@@ -74,3 +74,18 @@ def test_no_finished_turn_is_lost_or_paid_for_twice(repo, boundary):
     assert len(repo.codex.requests) + len(repo.claude.requests) <= 5 + (boundary < SIDE_BY_SIDE)
     repo.await_quiet()
     assert not list(repo.state.glob("sessions/*/turn*"))
+
+
+def test_a_worker_that_was_started_early_goes_with_a_refused_call(repo):
+    assert repo.rebuttal("review", "no-such-branch").returncode == 2
+    eventually(lambda: not repo.processes(), "the worker to end")
+    assert not list((repo.state / "running").iterdir())
+
+
+def test_a_worker_that_was_started_early_goes_with_a_killed_caller(repo):
+    repo.fake("git", "exec sleep 2")
+    caller = repo.start("python3", PACKAGE, "review")
+    eventually(lambda: repo.processes(" _work "), "the worker to start")
+    caller.kill()
+    eventually(lambda: not repo.processes(" _work "), "the worker to end")
+    assert not list((repo.state / "running").iterdir())

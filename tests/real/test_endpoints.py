@@ -50,7 +50,7 @@ def turn(world, reviewer, conversation=None):
 
 
 def standing(world, reviewer):
-    reading = survey.reading_of(reviewer, world.state, Settings())
+    (reading,) = survey.readings_of([reviewer], world.state, Settings()).values()
     return policy.assess(reading, Settings(), reading.checked_at)
 
 

@@ -14,7 +14,7 @@ _TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
 _FORMATS = ("text", "md", "html", "json", "sarif", "github")
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(*, only_review: bool = False) -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="rebuttal",
         description="Is your change ready? Another model reviews it, and code keeps the score.",
@@ -43,6 +43,8 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
+    if only_review:  # the other commands take 15 ms to define
+        return root
 
     sub = command(
         "verify", ".findings:verify", "run the findings' scripts again, with no model", json=True

@@ -40,9 +40,12 @@ def add(
     changed: Iterable[str],
     named: Sequence[str],
     denials: Denials,
+    *,
+    has_commits: bool,
 ) -> None:
     """Rules and commit messages share a tenth of the budget; short ones leave more to the rest."""
-    found = [*_rules(bundle, root, target.base, changed, named, denials), *_commits(root, target)]
+    found = [*_rules(bundle, root, target.base, changed, named, denials)]
+    found += _commits(root, target) if has_commits else ()
     room, kept = bundle.budget // 10, {}
     for index, section in enumerate(sorted(found, key=cost)):
         share = room // (len(found) - index) - cost(section._replace(text=""))

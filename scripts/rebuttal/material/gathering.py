@@ -41,8 +41,15 @@ def gather(
     if space.root and space.target:
         change = changes.between(space.root, space.target)
         if not last and change.names:
-            named = settings.guidelines
-            conventions.add(bundle, space.root, space.target, change.names, named, space.denials)
+            conventions.add(
+                bundle,
+                space.root,
+                space.target,
+                change.names,
+                settings.guidelines,
+                space.denials,
+                has_commits=start.diff not in ("worktree", "staged"),
+            )
             _tell_of_absent_submodules(bundle, space)
 
     updates = _updates(space, log, change, before, bundle.capacity * bundle.most_parts)

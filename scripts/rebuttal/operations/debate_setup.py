@@ -23,7 +23,7 @@ from rebuttal.providers import PROVIDERS, reviewers
 from rebuttal.replies.evidence import Checker
 from rebuttal.report import summary
 from rebuttal.runner import answers, routing
-from rebuttal.runner.session import Session, draft, remove, why_no_runs
+from rebuttal.runner.session import Session, draft, new_id, remove, why_no_runs
 from rebuttal.text import one_line, plural
 
 _MERGE_TOPIC = "Is this change ready to merge?"
@@ -46,8 +46,9 @@ class EmptyChange(UsageError):
 
 def create(caller: Caller, arguments: Json) -> Opened:
     """Check everything that can be checked, store the debate, and start its first turns."""
+    caller.expect_turn(session_id := new_id())
     start, move, settings = _options(caller, arguments)
-    log = draft(start)
+    log = draft(start, session_id)
     session = caller.session(log.id)
     try:
         opened = _open(caller, session, log, move, arguments, settings)

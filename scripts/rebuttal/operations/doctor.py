@@ -20,7 +20,7 @@ from rebuttal.operations import arguments
 from rebuttal.paths import config_file, state_folder, version
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Provider
-from rebuttal.providers.survey import reading_of, survey
+from rebuttal.providers.survey import readings_of, survey
 from rebuttal.store.database import MIGRATIONS, Store
 
 OK, NOTE, PROBLEM = "ok", "note", "FIX"
@@ -97,7 +97,8 @@ def _version(provider: Provider) -> Check:
 
 
 def _reviewer(reviewer: Reviewer, rules: Settings) -> Check:
-    standing = policy.assess(reading_of(reviewer, state_folder(), rules), rules, time.time())
+    (reading,) = readings_of([reviewer], state_folder(), rules).values()
+    standing = policy.assess(reading, rules, time.time())
     if standing.level == policy.ABSENT or standing.level == policy.BARRED:
         return Check(PROBLEM, f"Reviewer {reviewer.name} {standing.reason}")
     model = f"{reviewer.model or 'its default model'}, {reviewer.reasoning or 'default'} effort"

@@ -8,6 +8,7 @@ from pathlib import Path
 from rebuttal.errors import Json, UsageError
 from rebuttal.material import changes, conventions, git, targets
 from rebuttal.model.events import Started
+from rebuttal.model.material import Target
 from rebuttal.model.settings import Settings
 from rebuttal.operations import arguments as given
 from rebuttal.privacy import credentials
@@ -31,8 +32,7 @@ def of(start: Started, arguments: Json, settings: Settings) -> tuple[Started, Se
         return given.placed(start, cwd), settings
 
     root = targets.repository(cwd)  # a diff's paths count from the top
-    diff = diff or _usual_diff(root)
-    target = targets.resolve(root, diff)
+    diff, target = (diff, targets.resolve(root, diff)) if diff else _usual_diff(root)
     team = conventions.team_settings(root, target.base)
     hidden = team.pop("hidden_paths", ())  # these add up
     settings = settings._replace(**team)
@@ -55,13 +55,14 @@ def of(start: Started, arguments: Json, settings: Settings) -> tuple[Started, Se
     ), settings
 
 
-def _usual_diff(root: Path) -> str:
+def _usual_diff(root: Path) -> tuple[str, Target]:
     """The uncommitted work, or else the branch against the default branch."""
-    uncommitted = changes.between(root, targets.resolve(root, "worktree")).names
+    worktree = targets.resolve(root, "worktree")
+    uncommitted = changes.between(root, worktree).names
     if not all(map(credentials.is_credential, uncommitted)) or not git.commit(root, "HEAD"):
-        return "worktree"
+        return "worktree", worktree
     if trunk := targets.default_branch(root):
-        return trunk
+        return trunk, targets.resolve(root, trunk)
     raise UsageError(
         "Nothing is uncommitted, and there is no default branch, main or master to compare this "
         "branch with. Name a base, or HEAD~1..HEAD for the last commit."

@@ -74,13 +74,15 @@ def _masked(match: re.Match[str]) -> str:
 
 def _is_secret(match: re.Match[str], path: str, spare_words: bool) -> bool:
     value, ahead = match["secret"], match.string[max(match.start() - 40, 0) : match.start("end")]
+    is_literal = match["quote"] or _is_setting(ahead + match["end"] + match["sign"], value, path)
+    if not is_literal and len(value) < 16:  # as in most of source code
+        return False
     name = re.split(r"[^\w.-]", ahead)[-1]
     letters, known = (re.sub(r"^x-|[\W_]", "", text.lower()) for text in (value, name))
     if letters in known or re.search(r"(?i)\[masked| password|password[ :]", value):
         return False  # a label, such as NEW_PASSWORD = "newPassword"
     is_password, is_named = re.search(_PASSWORD, name), re.search(f"{_KEY}|{_PASSWORD}", name)
     is_assigned = match["sign"].strip() not in ("", ",", "==", "===")
-    is_literal = match["quote"] or _is_setting(ahead + match["end"] + match["sign"], value, path)
     # People choose words for a password. As a token or key, words name a header or a field.
     is_key = re.fullmatch(r"(?![\d_]+$)[\w+/=.-]{8,}", value)
     is_words = match["quote"] and not re.search(r"\d", value)
@@ -98,7 +100,7 @@ def _is_setting(ahead: str, value: str, path: str) -> bool:
     in_string = r"""(?:["';](?:Password|Pwd)|["'][A-Z_]+|--[\w-]+)=$"""
     if re.search(_CONFIGURATION, path) or re.search(in_string, ahead):
         return True
+    if not re.search(_PROSE, path):
+        return False
     is_plain = re.search(r"(?:[A-Z]{3}(?:=|: )|<\w+>)$", ahead) or re.search(r"\d[^\W_]", value)
-    return bool(
-        re.search(_PROSE, path) and is_plain and not re.fullmatch(_CODE, ahead[-2:] + value)
-    )
+    return bool(is_plain and not re.fullmatch(_CODE, ahead[-2:] + value))

@@ -6,6 +6,7 @@ import os
 import shutil
 import threading
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 from rebuttal.allowance import brrainztools, policy
@@ -35,10 +36,18 @@ def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
     }
 
 
-def reading_of(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading:
-    """A reviewer with its own endpoint has no login or allowance to ask about."""
-    if not reviewer.has_own_endpoint:
-        return survey(folder, settings)[reviewer.cli]
+def readings_of(
+    reviewers: Collection[Reviewer], folder: Path, settings: Settings
+) -> dict[str, Reading]:
+    """By name. A reviewer with its own endpoint has no login or allowance to ask about."""
+    usual = {} if all(r.has_own_endpoint for r in reviewers) else survey(folder, settings)
+    return {
+        r.name: _endpoint_reading(r, folder, settings) if r.has_own_endpoint else usual[r.cli]
+        for r in reviewers
+    }
+
+
+def _endpoint_reading(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading:
     if hindrance := _hindrance(reviewer, private_folder(folder), settings):
         return hindrance
     variable = PROVIDERS[reviewer.cli].key_variable_of(reviewer, folder)

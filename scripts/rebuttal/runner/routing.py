@@ -26,7 +26,7 @@ def route(log: Log, seat: Seat, state: Path, settings: Settings) -> Routed:
     if not protocols.rules(log.start.kind).needs_known_allowance:  # then it is only a warning
         settings = settings._replace(allow_unknown_allowance=True)
     candidates, is_pinned = _candidates(log, seat, settings)
-    readings = {name: survey.reading_of(r, state, settings) for name, r in candidates.items()}
+    readings = survey.readings_of(candidates.values(), state, settings)
     now, first, earlier = time.time(), next(iter(candidates)), log.routing(seat)
     current = earlier.reviewer if earlier and earlier.reviewer in candidates else None
     choice = policy.choose(

@@ -77,11 +77,15 @@ class Session:
             remove(self.folder / "scratch")
 
 
-def draft(start: Started) -> Log:
-    """The log of a session that is not stored yet, under a new random UUID."""
-    digits = os.urandom(16).hex()  # the uuid module takes longer to import than this to run
-    parts = (digits[:8], digits[8:12], f"4{digits[13:16]}", f"a{digits[17:20]}", digits[20:])
-    return Log("-".join(parts), [start], time.time())
+def new_id() -> str:
+    """A random UUID. The uuid module takes longer to import than this to run."""
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+def draft(start: Started, session_id: str = "") -> Log:
+    """The log of a session that is not stored yet."""
+    return Log(session_id or new_id(), [start], time.time())
 
 
 def latest_target(log: Log) -> Target | None:

@@ -9,8 +9,6 @@ from __future__ import annotations
 import os
 import queue
 import signal
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from typing import Union
@@ -30,9 +28,8 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
-from rebuttal.paths import PACKAGE
 from rebuttal.protocols.moves import Ask, AskAll, Finish, Prove
-from rebuttal.runner import routing, turns
+from rebuttal.runner import launch, routing, turns
 from rebuttal.runner.session import Session, why_no_runs
 from rebuttal.store import locks
 from rebuttal.store.database import Store
@@ -63,7 +60,7 @@ def due(session: Session, log: Log, *, is_busy: bool = False) -> dict[Seat, Job]
     return jobs
 
 
-def wake(session: Session, chosen: Settings) -> None:
+def wake(session: Session, chosen: Settings, standby: launch.Standby | None = None) -> None:
     """Start a worker if anything is due. Call it in the transaction that made it due."""
     if session.is_running() or not due(session, session.log()):
         return
@@ -74,18 +71,7 @@ def wake(session: Session, chosen: Settings) -> None:
             f'{most} turns are running, which is the limit ("turns_at_once" in config.json). '
             "Wait for one, or end one with `rebuttal cancel`.",
         )
-    with locks.holding(session.lock) as lock:
-        # The shell exits at once, so the worker is no child that a host could kill with us.
-        command = [sys.executable, "-S", "-Xutf8", str(PACKAGE), "_work", session.id]
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", *command],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[lock],
-            start_new_session=True,
-            check=True,
-        )
+    (standby or launch.Standby(session.id)).go(session.lock)
 
 
 def work(session_id: str) -> None:
