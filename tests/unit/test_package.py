@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from rebuttal import limits
+from rebuttal import limits, schema
 from rebuttal.cli.arguments import parser
 from rebuttal.model.settings import Settings
 from rebuttal.operations import tools
@@ -150,3 +150,10 @@ def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text())
     assert [link for link in links if "://" not in link and not (page.parent / link).exists()] == []
     assert not re.search(r"(pip|tool) install rebuttal", page.read_text())
+
+
+def test_the_schemas_enforce_the_documented_limits():
+    settings = schema.load("settings")["properties"]
+    start = schema.load("tools")["debate_start"]["inputSchema"]["properties"]
+    assert settings["rounds"]["maximum"] == start["rounds"]["maximum"] == limits.ROUNDS
+    assert settings["review_parts"]["maximum"] == start["parts"]["maximum"] == limits.PARTS
