@@ -32,6 +32,11 @@ def project_of(folder: Path) -> Path:
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), folder)
 
 
+def outermost(paths: set[Path]) -> list[Path]:
+    """Those that lie inside none of the others, in order."""
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
 def private_folder(path: Path) -> Path:
     if not path.parent.is_dir():
         private_folder(path.parent)

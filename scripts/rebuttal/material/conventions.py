@@ -99,7 +99,7 @@ def _entries(root: Path, commit: str, names: list[str]) -> dict[str, tuple[str, 
 
 
 def _commits(root: Path, target: Target) -> Iterator[Section]:
-    tip = "HEAD" if target.tip.startswith(":") else target.tip
+    tip = "HEAD" if target.is_uncommitted else target.tip
     plainly = ("--no-show-signature", "--no-merges", "--max-count=200", "--format=%B")
     log = git.attempt(root, "log", *plainly, f"{target.base}..{tip}", "--")
     if log and log.strip():

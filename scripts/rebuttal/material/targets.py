@@ -31,13 +31,17 @@ def is_pull_request(name: str) -> bool:
     return name.lower().startswith("pr:")
 
 
+def _pull_number(name: str) -> str:
+    return name[3:].strip().lstrip("#")
+
+
 def resolve(root: Path, name: str) -> Target:
     if name in ("worktree", "staged"):
         head = git.commit(root, "HEAD")
         base = head or git.git(root, "hash-object", "-t", "tree", os.devnull).strip()
         return Target(base, WORKTREE if name == "worktree" else INDEX)
     if is_pull_request(name):
-        return _pull_request(root, name[3:].strip().lstrip("#"))
+        return _pull_request(root, _pull_number(name))
     left, dots, right = _sides(name)
     starts, end = _starts(root, left), _commit(root, right)
     base = starts[0] if dots == ".." else _merge_base(root, end, *starts)
@@ -51,7 +55,7 @@ def resolve(root: Path, name: str) -> Target:
 def latest(root: Path, name: str, target: Target) -> Target:
     """The target now: with its branch's new commits, and a new base after a rebase or merge."""
     tip = (target.follows and git.commit(root, target.follows)) or target.tip
-    head = tip if target.follows else git.commit(root, "HEAD") if tip.startswith(":") else None
+    head = tip if target.follows else git.commit(root, "HEAD") if target.is_uncommitted else None
     if not head or head == target.base or (target.follows and tip == target.tip):
         return target._replace(tip=tip)
     trunk = default_branch(root) if name in ("worktree", "staged") else _sides(name)[0]
@@ -84,10 +88,10 @@ def default_branch(root: Path) -> str | None:
 def branch(root: Path, name: str, target: Target) -> str:
     """Whose work this is: a branch, a pull request, or failing both a commit."""
     if is_pull_request(name):
-        return f"pr:{name[3:].strip().lstrip('#')}"
+        return f"pr:{_pull_number(name)}"
     if target.follows:
         return target.follows.removeprefix("refs/heads/")
-    if not target.tip.startswith(":") and target.tip != git.commit(root, "HEAD"):
+    if not target.is_uncommitted and target.tip != git.commit(root, "HEAD"):
         return target.tip[:12]
     current = git.attempt(root, "symbolic-ref", "--quiet", "HEAD")
     return current.removeprefix("refs/heads/") if current else (git.commit(root, "HEAD") or "")[:12]
@@ -138,16 +142,21 @@ def _why_no_commit(root: Path, ref: str) -> str:
         return f"Git knows no ref {shown} here; it may need fetching. {_CHOICES}"
     if not re.fullmatch(r"(?:[~^]\d*)+", ref.removeprefix(stem)):
         return f"{shown} names no single commit, though {one_line(stem)} does. {_CHOICES}"
-    if git.attempt(root, "rev-parse", "--is-shallow-repository") == "true":
+    if _is_shallow(root):
         return f"{shown} lies beyond this shallow clone. Run `git fetch --unshallow`."
     return f"{shown} does not exist: {one_line(stem)} has no such ancestor. {_CHOICES}"
+
+
+def _is_shallow(root: Path) -> bool:
+    return git.attempt(root, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def _merge_base(root: Path, tip: str, *starts: str) -> str:
     if base := git.attempt(root, "merge-base", tip, *starts):
         return base
-    is_shallow = git.attempt(root, "rev-parse", "--is-shallow-repository") == "true"
-    fix = "This clone is shallow: run `git fetch --unshallow`." if is_shallow else "Use A..B."
+    fix = (
+        "This clone is shallow: run `git fetch --unshallow`." if _is_shallow(root) else "Use A..B."
+    )
     raise UsageError(f"{starts[0][:12]} and {tip[:12]} have no common ancestor. {fix}")
 
 

@@ -15,6 +15,10 @@ class Target(NamedTuple):
     tip: str  # WORKTREE, INDEX or a commit
     follows: str = ""  # the branch whose new commits join a range
 
+    @property
+    def is_uncommitted(self) -> bool:
+        return self.tip in (WORKTREE, INDEX)
+
 
 class Section(NamedTuple):
     kind: SectionKind

@@ -23,7 +23,7 @@ _FOR_THE_RULES_ONLY = ("stances", "part", "version", "dismissed_code")
 def of(log: Log, *, is_reused: bool = False) -> Json:
     result = results.head(log)
     debate = Debate(log) if log.start.kind == "debate" else None
-    rounds = debate.rounds if debate else len(judged.entries(log)) // len(judged.ORDER)
+    rounds = debate.rounds if debate else judged.rounds(log)
     if result["phase"] == "thinking" and not (debate and debate.awaits_hosts_view):
         number = rounds + (
             not debate

@@ -76,9 +76,10 @@ def post(caller: Caller, debate: Debate, number: int | None, *, dry_run: bool) -
         new.clear()
         create()
     unread = diff.patches.keys() - {name for names in debate.material.parts for name in names}
+    is_whole = not readiness.gaps(debate)
     for comment in comments:
         # The silence of a review that did not look closes nothing.
-        has_looked = comment.spot.path not in unread and not readiness.gaps(debate)
+        has_looked = is_whole and comment.spot.path not in unread
         if (body := _updated(debate, comment, pairs.get(comment), has_looked)) != comment.body:
             write("PATCH", f"comments/{comment.id}", body=body)
     if review and review["body"] != summary():

@@ -33,6 +33,11 @@ def entries(log: Log) -> list[LogEntry]:
     return [answer.entry for answer in log.all(Answered) if answer.entry]
 
 
+def rounds(log: Log) -> int:
+    """The finished ones."""
+    return len(entries(log)) // len(ORDER)
+
+
 def next_move(log: Log) -> Move:
     written = entries(log)
     rounds_done, position = divmod(len(written), len(ORDER))

@@ -87,7 +87,7 @@ class Provider(ABC):
     def invocation(self, request: Request) -> Invocation:
         """How to run one isolated, read-only turn. Raises if isolation cannot be had."""
 
-    def obstacle(self, folder: Path, reviewer: Reviewer | None = None, seconds: float = 30) -> str:
+    def obstacle(self, folder: Path, reviewer: Reviewer, seconds: float = 30) -> str:
         """Why it cannot be isolated, with the fix, as a phrase to follow its name. Else empty."""
         return ""
 

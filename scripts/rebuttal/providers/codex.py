@@ -74,8 +74,7 @@ class Codex(Provider):
     def _program(self) -> str:
         return self.executable() or self.name
 
-    def obstacle(self, folder: Path, reviewer: Reviewer | None = None, seconds: float = 30) -> str:
-        reviewer = reviewer or Reviewer(self.name, self.name)
+    def obstacle(self, folder: Path, reviewer: Reviewer, seconds: float = 30) -> str:
         return codex_policy.inspect(self._program(), reviewer, folder, seconds).obstacle
 
     def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:

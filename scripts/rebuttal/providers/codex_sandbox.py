@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rebuttal.errors import Json, RebuttalError
-from rebuttal.paths import private_folder, project_of, write_private
+from rebuttal.paths import outermost, private_folder, project_of, write_private
 from rebuttal.providers import codex_config
 from rebuttal.providers.base import Request
 
@@ -62,7 +62,7 @@ def overrides(executable: str, request: Request, histories: Iterable[str]) -> Js
 def _masks(denied: set[Path], folder: Path) -> list[Path]:
     """Codex can mask neither a path inside a masked folder, nor a name that is not UTF-8."""
     denied = {Path(re.sub(r"/[^/]*[\ud800-\udfff](?s:.*)", "/", str(path))) for path in denied}
-    masks = sorted(path for path in denied if denied.isdisjoint(path.parents))
+    masks = outermost(denied)
     if any(folder.is_relative_to(path) for path in masks):
         trouble = "a file that must be hidden has a name that is not UTF-8. Rename it"
     elif len(masks) > _MOST_MASKS:

@@ -19,6 +19,7 @@ from rebuttal import limits
 from rebuttal.errors import Json
 from rebuttal.paths import open_private, write_private
 from rebuttal.providers.base import Invocation, environment
+from rebuttal.signals import signal_group
 from rebuttal.store import locks
 from rebuttal.text import json_object
 
@@ -89,9 +90,9 @@ def run_turn(
                     if is_cancelled():
                         return "cancelled"
             finally:
-                _signal_group(process, signal.SIGTERM)
+                signal_group(process.pid, signal.SIGTERM)
                 waiter.join(_GRACE_SECONDS)
-                _signal_group(process, signal.SIGKILL)
+                signal_group(process.pid, signal.SIGKILL)
 
 
 def spooled(spool: Path) -> tuple[str, str]:
@@ -104,11 +105,6 @@ def spooled(spool: Path) -> tuple[str, str]:
         return ""
 
     return text(STDOUT), text(STDERR)
-
-
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a dead group
-        os.killpg(process.pid, number)
 
 
 @contextmanager
@@ -128,7 +124,7 @@ def _helper(
         try:
             yield process
         finally:
-            _signal_group(process, signal.SIGKILL)
+            signal_group(process.pid, signal.SIGKILL)
 
 
 def _chunks(process: subprocess.Popen[bytes], seconds: float) -> Iterator[bytes]:

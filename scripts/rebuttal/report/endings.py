@@ -26,7 +26,7 @@ def bullets(items: Iterable[str]) -> str:
 
 def of(log: Log, debate: Debate | None) -> Ending:
     is_debate = log.start.kind in ("debate", "judged")
-    count = debate.rounds if debate else len(judged.entries(log)) // len(judged.ORDER)
+    count = debate.rounds if debate else judged.rounds(log)
     rounds, halt = plural(count, "round"), log.halt
     if halt and not isinstance(halt, Finished):
         cause = [Block("Cause", halt.error.message)] if isinstance(halt, Failed) else []

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rebuttal.model.findings import Finding
+from rebuttal.model.material import Target
 from rebuttal.protocols.consensus import readiness
 from rebuttal.protocols.consensus.state import Debate
 from rebuttal.report import inert, markdown, summary
@@ -55,7 +56,7 @@ def answer_text(answer: Summary) -> str:
 
 def finding_text(debate: Debate, finding: Finding) -> str:
     point, item = summary.point(debate, finding), finding.location
-    lines = [(line.label and f"{line.label}: ") + line.text for line in point.lines]
+    lines = [line.lead + line.text for line in point.lines]
     tags = point.tags + ["a removed line"] * bool(item and item.removed)
     about = " ".join(filter(None, (point.title, point.place and f"at {point.place}")))
     return inert.plain("\n".join([*lines, f"{', '.join([about, *tags])}. {point.credit}"]))
@@ -83,12 +84,12 @@ def annotation(
 
 def review_body(debate: Debate, head: str, inline: Sequence[Finding]) -> str:
     """The summary. It only names the findings that have a comment of their own."""
-    answer, tip = summary.of(debate), debate.log.target.tip if debate.log.target else ""
-    read = "local files" if tip.startswith(":") else f"commit {tip[:12]}"
+    answer, target = summary.of(debate), debate.log.target or Target("", "")
+    read = "local files" if target.is_uncommitted else f"commit {target.tip[:12]}"
     caution = f" It read {read}, which may differ from this pull request's head, {head[:12]}."
     named = [_heading(summary.point(debate, finding)) for finding in inline]
     points = [summary.point(debate, f) for f in readiness.standing(debate) if f not in inline]
-    subject = answer.subject + caution * (tip != head)
+    subject = answer.subject + caution * (target.tip != head)
     subject += f" {plural(len(inline), 'finding')} commented in the diff." * bool(inline)
     text = markdown.summary(answer._replace(subject=subject, points=named + points))
     if len(text) > _BODY_CHARS:

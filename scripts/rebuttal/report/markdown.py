@@ -32,7 +32,7 @@ def shortened(text: str, chars: int) -> str:
 def point(item: Point) -> str:
     place = f" {inert.code(item.place)}" if item.place else ""
     tags = f" ({', '.join(item.tags)})" if item.tags else ""
-    lines = [(line.label and f"{line.label}: ") + _fitted(line.text) for line in item.lines]
+    lines = [line.lead + _fitted(line.text) for line in item.lines]
     return "  \n".join([f"**{item.title}**{place}{tags}", *(f"> {line}" for line in lines)]) + (
         item.credit and f"\n\n{item.credit}"
     )

@@ -31,6 +31,11 @@ class Block(NamedTuple):
     text: str
     evidence: Sequence[Evidence] = ()
 
+    @property
+    def lead(self) -> str:
+        """The label, as it stands before the text on one line."""
+        return self.label and f"{self.label}: "
+
 
 class Speech(NamedTuple):
     side: Side

@@ -47,7 +47,7 @@ def subject(start: Started) -> str:
     diff, branch = one_line(start.diff or "", 80), one_line(start.branch, 60)
     if diff in ("worktree", "staged"):
         return f"{'Uncommitted' if diff == 'worktree' else 'Staged'} work on {branch}"
-    is_base = start.target and not start.target.follows and start.target.tip.startswith(":")
+    is_base = start.target and not start.target.follows and start.target.is_uncommitted
     return f"The branch {branch} against {diff}" if is_base else f"The change {diff}"
 
 

@@ -81,7 +81,7 @@ def summary(answer: Summary, style: Style) -> Iterator[str]:
             "  ".join(filter(None, (point.title, point.place, tags))), "", "  ", "bold"
         )
         for line in point.lines:
-            yield from style.lines((line.label and f"{line.label}: ") + line.text, "  │ ")
+            yield from style.lines(line.lead + line.text, "  │ ")
         yield from style.lines(point.credit, "  ", look="dim") * bool(point.credit)
     for remark in answer.remarks:
         yield from ("", *_block(remark, style, "", "bold"))

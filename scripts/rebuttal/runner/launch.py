@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rebuttal.paths import PACKAGE, open_private, state_folder
+from rebuttal.signals import signal_group
 
 PROGRAM = PACKAGE / "__main__.py"  # to run a folder, Python first loads more of itself
 _GO = b"go"
@@ -47,8 +48,8 @@ class Standby:
     def dismiss(self) -> None:
         """Unless it has been told to go."""
         if self._shell.returncode is None:
-            with self._pipe, self._lock, suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._shell.pid, signal.SIGKILL)
+            with self._pipe, self._lock:
+                signal_group(self._shell.pid, signal.SIGKILL)
             self._shell.wait()
             self._spare.unlink(missing_ok=True)
 

@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
 from rebuttal.sandbox import toolchains
 from rebuttal.sandbox.hiding import within
@@ -43,7 +44,7 @@ def find(project: Path, tracked: Collection[str]) -> list[Path]:
     active = [entry.parent for entry in toolchains.search_path() if is_venv(entry.parent)]
     found.update(active[:1])
     found = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
-    return sorted(path for path in found if found.isdisjoint(path.parents))
+    return outermost(found)
 
 
 def _is_wanted(project: Path, name: str) -> bool:

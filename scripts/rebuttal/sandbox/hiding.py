@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from rebuttal.paths import outermost
+
 MANY = 80  # each hidden path adds 5 ms or more to every run
 _CROWD = 10
 
@@ -30,7 +32,7 @@ def around(denied: Iterable[Path], kept: Collection[Path]) -> list[Path]:
         elif path not in kept and os.path.exists(path) and not path.is_symlink():
             yield path
 
-    return _outermost({part for path in denied for part in spread(path)})
+    return outermost({part for path in denied for part in spread(path)})
 
 
 def folded(hidden: list[Path], needed: Collection[Path]) -> list[Path]:
@@ -41,9 +43,5 @@ def folded(hidden: list[Path], needed: Collection[Path]) -> list[Path]:
         if not (crowded := [folder for folder, count in counts.items() if count > _CROWD]):
             break
         depth = max(len(folder.parts) for folder in crowded)
-        hidden = _outermost({*hidden, *(f for f in crowded if len(f.parts) == depth)})
+        hidden = outermost({*hidden, *(f for f in crowded if len(f.parts) == depth)})
     return hidden
-
-
-def _outermost(paths: set[Path]) -> list[Path]:
-    return sorted(path for path in paths if paths.isdisjoint(path.parents))

@@ -10,10 +10,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
+
+from rebuttal.signals import signal_group
 
 _OUTPUT_CHARS = 20_000
 _FLOOD_BYTES = 8_000_000
@@ -103,8 +105,7 @@ def execute(
             assert process.stdout
             status, data, why = _watch(process.stdout.fileno(), mark, seconds, cancelled)
         finally:
-            with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a dead group
-                os.killpg(process.pid, signal.SIGKILL)
+            signal_group(process.pid, signal.SIGKILL)
     output = _both_ends(data.decode(errors="replace").replace(str(folder / "work"), "."))
     return Run(status, f"{output.rstrip()}\n[{why}]".lstrip("\n") if why else output)
 

@@ -11,7 +11,7 @@ from rebuttal.model.material import Coverage, Omission
 from rebuttal.model.replies import Critique, Opening
 from rebuttal.model.turns import Seat
 from rebuttal.protocols.consensus import ledger
-from rebuttal.protocols.consensus.state import Debate, is_readable_verdict
+from rebuttal.protocols.consensus.state import Debate, could_read_nothing, is_readable_verdict
 from rebuttal.protocols.moves import Grade
 from rebuttal.text import plural
 
@@ -83,7 +83,7 @@ def _gap(debate: Debate, seat: Seat) -> str:
     if not answer or debate.has_news_for(seat):
         return f"{name} has not answered"
     turns = [turn for turn in debate.answers if turn.turn.seat == seat]
-    if {turn.could_read for turn in turns} - {None} == {False}:
+    if could_read_nothing(turns):
         cause = next((f" ({turn.read_fault})" for turn in turns if turn.read_fault), "")
         return f"{name} could read no file{cause}"
     return ""

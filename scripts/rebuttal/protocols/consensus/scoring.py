@@ -9,7 +9,7 @@ from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Judgement, Opening, Proposal
 from rebuttal.protocols.consensus import ending, ledger, raising, rulings
 from rebuttal.protocols.consensus.ledger import Sitting
-from rebuttal.protocols.consensus.state import Debate
+from rebuttal.protocols.consensus.state import Debate, could_read_nothing
 from rebuttal.text import one_line, some
 
 
@@ -152,6 +152,6 @@ def _doubts(debate: Debate, answer: Answered, reply: Critique, sitting: Sitting)
     if strays := [r.id for r in reply.rulings if ledger.identifier(r.id) not in sitting.known]:
         doubts.append(f"Round {number} ruled on what was never raised: {one_line(some(strays))}.")
     turns = [turn for turn in (*debate.answers, answer) if turn.turn.seat == sitting.seat]
-    if reply.verdict == "AGREE" and {turn.could_read for turn in turns} - {None} == {False}:
+    if reply.verdict == "AGREE" and could_read_nothing(turns):
         doubts.append("The opponent agreed, but all its reads failed: the code was not inspected.")
     return doubts

@@ -271,3 +271,8 @@ def is_readable_verdict(answer: Answered) -> bool:
     if isinstance(answer.reply, Critique):
         return answer.form != "empty" and answer.reply.verdict != "UNKNOWN"
     return answer.form in ("structured", "mixed")
+
+
+def could_read_nothing(turns: list[Answered]) -> bool:
+    """Whether a seat tried to read files, and never once could."""
+    return {turn.could_read for turn in turns} - {None} == {False}
