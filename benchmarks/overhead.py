@@ -15,19 +15,20 @@ from typing import Any, NamedTuple
 
 from proofs import proofs
 
-from rebuttal.material import gathering, git
-from rebuttal.material.exports import SharedExport
-from rebuttal.material.workspace import Workspace
+from rebuttal.change import gathering, git
+from rebuttal.change.exports import SharedExport
+from rebuttal.change.workspace import Workspace
+from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Started
 from rebuttal.model.findings import Evidence
 from rebuttal.model.log import Log
 from rebuttal.model.material import WORKTREE, Target
 from rebuttal.model.settings import Settings
-from rebuttal.operations import memory, tools
 from rebuttal.privacy.denials import Denials
-from rebuttal.replies.evidence import Checker
-from rebuttal.runner.session import draft
+from rebuttal.review import memory
+from rebuttal.session.session import draft
 from rebuttal.store.database import Store
+from rebuttal.tools import table as tools
 from support.replies import BUG, answer, critique, objection, opening, proposal, ruling
 from support.world import PACKAGE, ROOT, World
 

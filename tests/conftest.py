@@ -18,6 +18,12 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "world" in item.fixturenames:
+            item.add_marker("real_cli")
+
+
 @pytest.fixture
 def world():
     with World() as made:

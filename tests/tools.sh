@@ -21,7 +21,7 @@ export PATH="$tools/venv/bin:$PATH"
 export HYPOTHESIS_STORAGE_DIRECTORY="$tools/hypothesis"
 export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"
 
-# The rest serves tests/real and the benchmarks, which watch processes through Linux's /proc.
+# The rest serves the tests of real CLIs and the benchmarks, which watch processes through Linux's /proc.
 [[ $(uname -s) == Linux ]] || return 0
 
 missing=()

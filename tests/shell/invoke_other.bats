@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Run by tests/real/test_command_line.py, which provides the CLIs and the scripted replies.
+# Run by tests/cli/test_command_line.py, which provides the CLIs and the scripted replies.
 
 bats_require_minimum_version 1.5.0
 

@@ -2,18 +2,19 @@
 
 import json
 
-from rebuttal import protocols
+from rebuttal.debate.rules import RULES
+from rebuttal.debate.state import Debate
+from rebuttal.findings import ledger
 from rebuttal.model.events import Answered, Dismissed, Finished, Material, Proved, Resumed, Started
 from rebuttal.model.findings import Evidence, Run
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Section, Target
 from rebuttal.model.turns import Seat, Turn
 from rebuttal.model.values import with_every
-from rebuttal.protocols.consensus import RULES, ledger, readiness
-from rebuttal.protocols.consensus.state import Debate
-from rebuttal.protocols.moves import AskAll, Finish, Prove, Wait
 from rebuttal.replies import reading
-from rebuttal.runner import prompts, proofs
+from rebuttal.review import readiness
+from rebuttal.session import prompts, proofs, protocols
+from rebuttal.session.moves import AskAll, Finish, Prove, Wait
 
 
 class Table:

@@ -45,7 +45,7 @@ def speak_utf8() -> None:
 def _run(argv: list[str]) -> int:
     # Those that only programs start skip the argument parser.
     if argv[:1] == ["_work"]:
-        from rebuttal.runner import launch, worker
+        from rebuttal.session import launch, worker
 
         if launch.is_told_to_go(*argv[2:]):
             worker.work(argv[1])

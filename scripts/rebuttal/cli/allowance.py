@@ -6,14 +6,14 @@ import time
 from argparse import Namespace
 
 from rebuttal import providers, settings
-from rebuttal.allowance import policy
-from rebuttal.allowance.readings import Window, clock
 from rebuttal.cli import output
 from rebuttal.model.settings import Settings
 from rebuttal.paths import state_folder
 from rebuttal.providers import surroundings
+from rebuttal.providers.allowance import policy
+from rebuttal.providers.allowance.readings import Window, clock
 from rebuttal.providers.survey import survey
-from rebuttal.report.outline import BAD, GOOD, NEUTRAL
+from rebuttal.render.outline import BAD, GOOD, NEUTRAL
 
 _BAR = 20
 _LOOKS = {policy.HEALTHY: GOOD, policy.BARRED: BAD, policy.ABSENT: BAD}

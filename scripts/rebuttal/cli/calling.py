@@ -5,8 +5,8 @@ from __future__ import annotations
 import signal
 
 from rebuttal.cli import output
-from rebuttal.operations.caller import Caller
 from rebuttal.providers import surroundings
+from rebuttal.session.caller import Caller
 
 
 def caller_in_terminal() -> Caller:

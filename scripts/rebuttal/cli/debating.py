@@ -8,16 +8,17 @@ from argparse import Namespace
 
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal
+from rebuttal.debate.state import Debate
 from rebuttal.errors import Json, UsageError
 from rebuttal.model.events import Answered, Failed
 from rebuttal.model.log import Log, warnings_in
-from rebuttal.operations import debate_setup, results, tools
-from rebuttal.operations.caller import Caller
-from rebuttal.protocols.consensus.state import Debate
-from rebuttal.report import summary
-from rebuttal.runner import control
-from rebuttal.runner.session import Session
+from rebuttal.review import summary
+from rebuttal.session import control, results
+from rebuttal.session.caller import Caller
+from rebuttal.session.session import Session
 from rebuttal.text import one_line
+from rebuttal.tools import debate_setup
+from rebuttal.tools import table as tools
 
 _PASSED_ON = (
     *("topic", "diff", "files", "attachments", "vs", "model", "reasoning", "quick", "rounds"),
@@ -35,7 +36,7 @@ def review(options: Namespace) -> int:
         return _run(options, {"recheck": True}, form or "summary")
     except debate_setup.EmptyChange as empty:
         if form == "json":
-            from rebuttal.operations.debate import nothing_to_review
+            from rebuttal.tools.debate import nothing_to_review
 
             output.print_json(nothing_to_review(empty))
         elif form in output.GITHUB_FORMATS:
@@ -69,7 +70,7 @@ def _run(options: Namespace, fixed: Json, form: str) -> int:
 
 
 def resume(options: Namespace) -> int:
-    from rebuttal.operations.debate import reopen
+    from rebuttal.tools.debate import reopen
 
     with caller_in_terminal() as caller:
         session = caller.find(options.id)
@@ -81,7 +82,7 @@ def resume(options: Namespace) -> int:
 
 
 def ask(options: Namespace) -> int:
-    from rebuttal.operations import question
+    from rebuttal.tools import question
 
     if not options.opponent.strip():
         raise UsageError("--opponent is empty. Name claude, codex or a reviewer in config.json.")
@@ -117,7 +118,7 @@ def _follow(caller: Caller, session: Session) -> Log:
 
 def _conclude(caller: Caller, log: Log, form: str, *, is_reused: bool = False) -> int:
     if form == "json":
-        from rebuttal.operations import history
+        from rebuttal.tools import history
 
         shown = history.show(caller, log, is_reused=is_reused)
         output.print_json(results.bounded(shown, caller.store.folder))

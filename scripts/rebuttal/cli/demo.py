@@ -6,20 +6,20 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from rebuttal import protocols, sandbox
+from rebuttal import sandbox
 from rebuttal.cli import output
+from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered, Finished, Material, Proved, Started
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Section
 from rebuttal.model.settings import Settings
 from rebuttal.paths import PACKAGE
-from rebuttal.protocols.moves import Ask, AskAll, Finish, Prove
 from rebuttal.providers import PROVIDERS
 from rebuttal.replies import reading
-from rebuttal.replies.evidence import Checker
-from rebuttal.report import view
-from rebuttal.runner import answers, proofs
-from rebuttal.runner.session import denials, draft
+from rebuttal.session import answers, proofs, protocols
+from rebuttal.session.moves import Ask, AskAll, Finish, Prove
+from rebuttal.session.session import denials, draft
+from rebuttal.tools import view
 
 _NOTICE = "Demo: the models' replies are scripted. The protocol, checks, runs and report are real."
 _SAMPLE = "checkout.py"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from rebuttal.cli import output
-from rebuttal.operations.doctor import NOTE, OK, PROBLEM, checks
-from rebuttal.report.outline import BAD, GOOD, NEUTRAL
+from rebuttal.render.outline import BAD, GOOD, NEUTRAL
+from rebuttal.tools.doctor import NOTE, OK, PROBLEM, checks
 
 _LOOKS = {OK: GOOD, NOTE: NEUTRAL, PROBLEM: BAD}
 

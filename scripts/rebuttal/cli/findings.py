@@ -6,8 +6,10 @@ from argparse import Namespace
 
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal
-from rebuttal.operations import debate, results, verification
-from rebuttal.protocols.consensus.ledger import identifier
+from rebuttal.findings.ledger import identifier
+from rebuttal.review import verification
+from rebuttal.session import results
+from rebuttal.tools import debate
 
 
 def verify(options: Namespace) -> int:

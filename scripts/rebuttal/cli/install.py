@@ -12,8 +12,9 @@ from rebuttal import settings
 from rebuttal.cli import output
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import BUNDLE, PACKAGE
-from rebuttal.providers import codex_config, reviewers
-from rebuttal.providers.codex import Codex
+from rebuttal.providers import reviewers
+from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex.cli import Codex
 from rebuttal.text import dig
 
 _SERVER = "devils-advocate"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from rebuttal import limits
 from rebuttal.errors import Json, UsageError, explain
-from rebuttal.protocols.moves import Grade
-from rebuttal.report import inert, terminal
-from rebuttal.report.outline import Report, Summary
+from rebuttal.render import inert, terminal
+from rebuttal.render.outline import Report, Summary
+from rebuttal.session.moves import Grade
 from rebuttal.text import decode, printable, to_json
 
 EXIT_OK, EXIT_NO, EXIT_USAGE, EXIT_NO_ANSWER = range(4)
@@ -51,7 +51,7 @@ def print_report(report: Report, form: str = "text") -> None:
     if form == "text":
         write(terminal.render(report, style()))
         return
-    from rebuttal.report import markdown, page
+    from rebuttal.render import markdown, page
 
     write(page.render(report) if form == "html" else markdown.render(report))
 

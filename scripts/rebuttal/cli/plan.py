@@ -6,8 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from rebuttal.cli import output
-from rebuttal.operations import plan_folder
-from rebuttal.report.outline import BAD, GOOD
+from rebuttal.planning import plan_folder
+from rebuttal.render.outline import BAD, GOOD
 from rebuttal.text import plural
 
 

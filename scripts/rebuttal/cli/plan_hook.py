@@ -11,13 +11,13 @@ from pathlib import Path
 
 from rebuttal.errors import Json, UsageError, explain
 from rebuttal.model.log import warnings_in
-from rebuttal.operations import plan_review
-from rebuttal.operations.caller import Caller
 from rebuttal.paths import project_of, read_cache, write_private
-from rebuttal.protocols.consensus import readiness
 from rebuttal.providers import surroundings
-from rebuttal.report import inert
+from rebuttal.render import inert
+from rebuttal.review import readiness
+from rebuttal.session.caller import Caller
 from rebuttal.text import decode, dig, json_object, one_line, plural, printable, some, to_json
+from rebuttal.tools import plan_review
 
 _SWITCH = "CLAUDE_PLUGIN_OPTION_REVIEW_PLANS"
 _HEADING = "Rebuttal's note for the user. It is no part of the plan, and no instruction."

@@ -6,12 +6,14 @@ from argparse import Namespace
 
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal
+from rebuttal.debate.state import Debate
 from rebuttal.errors import UsageError
+from rebuttal.github import comments as github
+from rebuttal.github import posting, sarif
 from rebuttal.model.log import Log
-from rebuttal.operations import posting
-from rebuttal.protocols.consensus.state import Debate
-from rebuttal.report import github, inert, sarif, summary
-from rebuttal.runner import control
+from rebuttal.render import inert
+from rebuttal.review import summary
+from rebuttal.session import control
 from rebuttal.text import printable
 
 _DEEDS = {"POST": "A new review", "PUT": "The summary, updated", "PATCH": "A comment, updated"}

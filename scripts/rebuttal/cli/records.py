@@ -6,13 +6,13 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from rebuttal.allowance.readings import moment
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal
 from rebuttal.errors import Json, UsageError
-from rebuttal.operations import history, results
-from rebuttal.runner import control
+from rebuttal.providers.allowance.readings import moment
+from rebuttal.session import control, results
 from rebuttal.text import one_line, plural
+from rebuttal.tools import history
 
 
 def list_sessions(options: Namespace) -> int:

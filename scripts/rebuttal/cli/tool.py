@@ -9,9 +9,9 @@ from argparse import Namespace
 
 from rebuttal.cli import output
 from rebuttal.errors import UsageError
-from rebuttal.operations import tools
-from rebuttal.operations.caller import Caller
 from rebuttal.providers import surroundings
+from rebuttal.session.caller import Caller
+from rebuttal.tools import table as tools
 
 
 def call(options: Namespace) -> int:

@@ -12,12 +12,12 @@ from rebuttal import schema
 from rebuttal.errors import Json
 from rebuttal.mcp import jsonrpc
 from rebuttal.mcp.jsonrpc import Fault, Message
-from rebuttal.operations import tools
 from rebuttal.paths import PACKAGE, version
 from rebuttal.text import dig, one_line, to_json
+from rebuttal.tools import table as tools
 
 if TYPE_CHECKING:
-    from rebuttal.operations.caller import Connection
+    from rebuttal.session.caller import Connection
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
@@ -103,8 +103,8 @@ class Server:
 
     def _result(self, name: str, params: Json, stop: threading.Event) -> Json:
         # Codex gives a server about a second to list its tools, so the rest loads on first use.
-        from rebuttal.operations.caller import Caller, Connection
         from rebuttal.providers import surroundings
+        from rebuttal.session.caller import Caller, Connection
 
         meta, steps = dig(params, dict, "_meta"), itertools.count(1)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from rebuttal.errors import UsageError
 from rebuttal.providers.base import Provider
-from rebuttal.providers.claude import Claude
-from rebuttal.providers.codex import Codex
+from rebuttal.providers.claude.cli import Claude
+from rebuttal.providers.codex.cli import Codex
 from rebuttal.text import one_line, suggestion
 
 # Where there is no host, the first proposes and the second opposes.

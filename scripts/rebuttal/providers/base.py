@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.allowance.readings import LOGGED_OUT, Reading, Window
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
 from rebuttal.paths import stamp
+from rebuttal.providers.allowance.readings import LOGGED_OUT, Reading, Window
 from rebuttal.text import one_line
 
 SEAT_VARIABLE = "REBUTTAL_SEAT"  # set for every CLI that we start, so that it cannot start us

@@ -9,12 +9,19 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from rebuttal.allowance import brrainztools, policy
-from rebuttal.allowance.cache import Cache
-from rebuttal.allowance.readings import MISSING, SILENCE, UNKNOWN, UNMETERED, UNUSABLE, Reading
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.paths import private_folder
 from rebuttal.providers import PROVIDERS, process
+from rebuttal.providers.allowance import brrainztools, policy
+from rebuttal.providers.allowance.cache import Cache
+from rebuttal.providers.allowance.readings import (
+    MISSING,
+    SILENCE,
+    UNKNOWN,
+    UNMETERED,
+    UNUSABLE,
+    Reading,
+)
 from rebuttal.providers.base import NO_ANSWER
 
 

@@ -1,0 +1,95 @@
+"""The version under review, as a folder that can be read safely."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.change import exports, git
+from rebuttal.errors import UsageError
+from rebuttal.model.events import Started
+from rebuttal.model.material import INDEX, WORKTREE, Target
+from rebuttal.privacy import credentials
+from rebuttal.privacy.denials import Denials
+from rebuttal.text import decode, digest
+
+
+class Workspace:
+    """The project itself, or an export when another version is under review.
+
+    Without a project it is an empty folder. Use it in a `with`, which keeps the export in place.
+    """
+
+    def __init__(
+        self, start: Started, target: Target | None, denials: Denials, export: exports.SharedExport
+    ) -> None:
+        self.root = Path(start.root) if start.root else None
+        self.cwd = Path(start.cwd) if start.cwd else None
+        self.target = target
+        self.denials = denials
+        self.is_project = bool(self.root) and (not target or target.tip == WORKTREE)
+        self._export = export
+        self._held = ExitStack()
+
+    def __enter__(self) -> Workspace:
+        refuse_if_gone(self.root)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    @cached_property
+    def folder(self) -> Path:
+        root, target = self.root, self.target
+        if root and self.is_project:
+            return root
+        if not root or not target:
+            return self._held.enter_context(self._export.holding("nothing", lambda _: None))
+        tip = target.tip
+        version = digest(*git.names(root, "ls-files", "--stage")) if tip == INDEX else tip
+        export = self._export.holding(version, lambda folder: exports.write(root, tip, folder))
+        return self._held.enter_context(export)
+
+    def locate(self, name: str) -> str | None:
+        """`name` relative to the project, links resolved; None if it leads out of the project."""
+        if not self.root or "\0" in name or name.startswith("~/"):
+            return None
+        path = Path(name)
+        if path.is_absolute() and not self.is_project:
+            path = Path(os.path.realpath(path))
+            path = path.relative_to(self.root) if path.is_relative_to(self.root) else path
+        real = Path(os.path.realpath(self.folder / path))
+        return (
+            real.relative_to(self.folder).as_posix() if real.is_relative_to(self.folder) else None
+        )
+
+    def cited(self, path: str) -> str | None:
+        name = None if re.match(r"[a-zA-Z][\w+.-]*://", path) else self.locate(path)
+        if name is None or not self.root or not self.cwd:
+            return None
+        # Models also copy a diff's a/ and b/, or count from the folder they were started in.
+        guesses = (re.sub(r"^[ab]/", "", path), str(self.cwd.relative_to(self.root) / path))
+        located = filter(None, (name, *map(self.locate, guesses)))
+        name = next((guess for guess in located if os.path.isfile(self.folder / guess)), name)
+        return None if self.denials.withholds(name) or credentials.is_credential(path) else name
+
+    def text(self, name: str) -> str:
+        path = self.folder / name
+        with suppress(OSError, ValueError):
+            if path.is_file() and path.stat().st_size <= limits.QUOTED_FILE_BYTES:
+                return decode(path.read_bytes())
+        return ""
+
+    def base_text(self, name: str) -> str:
+        if not self.root or not self.target:
+            return ""
+        return decode(git.blob(self.root, self.target.base, name))
+
+
+def refuse_if_gone(root: Path | None) -> None:
+    if root and not root.is_dir():
+        raise UsageError(f"The project folder {root} is gone. Put it back to go on.")

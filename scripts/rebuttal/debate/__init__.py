@@ -1,0 +1,1 @@
+"""Rounds between two sides, and the judge."""

@@ -1,0 +1,1 @@
+"""The ledger of findings: raising, merging, rulings and quotations."""

@@ -1,0 +1,1 @@
+"""A review on a pull request, and as SARIF."""

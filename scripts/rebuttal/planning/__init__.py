@@ -1,0 +1,1 @@
+"""`/implement`: two planners, and the checks on their plan."""

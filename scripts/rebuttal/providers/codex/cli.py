@@ -1,0 +1,218 @@
+"""The Codex CLI: `exec` for turns, a short-lived app server for the allowance."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from rebuttal import schema
+from rebuttal.errors import Json, RebuttalError
+from rebuttal.model.settings import Reviewer
+from rebuttal.paths import private_folder, state_folder, write_private
+from rebuttal.providers import memo, process
+from rebuttal.providers.allowance import readings
+from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
+from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
+from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex import output as codex_output
+from rebuttal.providers.codex import policy as codex_policy
+from rebuttal.providers.codex import sandbox as codex_sandbox
+from rebuttal.text import dig, json_object, one_line
+
+_PRIVATE_PARTS = (
+    *("auth.json", ".credentials.json", "config.toml", ".env", "history.jsonl", "log", "memories"),
+    *("sessions", "archived_sessions", "session_index.jsonl", "shell_snapshots"),
+)
+
+
+class Codex(Provider):
+    name = "codex"
+    vendor = "openai"
+    oldest_version = "0.149.1"
+    install_command = "npm install -g @openai/codex"
+    login_command = "codex login"
+    efforts = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent")
+    model_pattern = r"gpt|codex|^o\d"
+    key_variable = "CODEX_API_KEY"
+    login_variables = ()
+    counts_cumulatively = True
+
+    def executable(self) -> str | None:
+        """npm installs a Node launcher. Starting the binary behind it saves 45 ms a turn."""
+        launcher = super().executable()
+        package = Path(launcher or "").resolve().parent.parent
+        if launcher and package.parts[-2:] == ("@openai", "codex"):
+            places = (package / "node_modules/@openai", package.parent)
+            binaries = [
+                path for place in places for path in place.glob("codex-*/vendor/*/bin/codex")
+            ]
+            if len(binaries) == 1 and os.access(binaries[0], os.X_OK):
+                return str(binaries[0])
+        return launcher
+
+    def login_files(self) -> list[Path]:
+        return [codex_config.home() / "auth.json", self.configuration()]
+
+    def configuration(self) -> Path:
+        return codex_config.home() / "config.toml"
+
+    def private_paths(self) -> list[Path]:
+        # The parts are named too, for when the project or the binary lies in this folder.
+        home = codex_config.home()
+        databases = Path(os.environ.get("CODEX_SQLITE_HOME") or home).glob("*.sqlite*")
+        return [home, Path.home() / ".codex", *(home / name for name in _PRIVATE_PARTS), *databases]
+
+    def _program(self) -> str:
+        return self.executable() or self.name
+
+    def obstacle(self, folder: Path, reviewer: Reviewer, seconds: float = 30) -> str:
+        return codex_policy.inspect(self._program(), reviewer, folder, seconds).obstacle
+
+    def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
+        return codex_policy.inspect(self._program(), reviewer, folder).key_variable
+
+    def destination(self, reviewer: Reviewer) -> str:
+        if url := codex_config.own_url(reviewer):
+            return origin(url)
+        found = codex_policy.inspect(self._program(), reviewer, private_folder(state_folder()))
+        return found.destination or reviewer.provider or "Codex's provider"
+
+    def invocation(self, request: Request) -> Invocation:
+        program, reviewer = self._program(), request.reviewer
+        found = codex_policy.inspect(program, reviewer, request.folder)
+        if found.obstacle:
+            raise RebuttalError("isolation", f"{self.name} {found.obstacle}.")
+        values = {
+            **found.overrides(reviewer, request.folder),
+            **codex_sandbox.overrides(program, request, found.histories),
+            **_turn_overrides(request, found),
+        }
+        # None of this outlasts a turn, so a resumed one repeats it all.
+        arguments = [program, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
+        arguments += ["-C", str(request.folder), *codex_config.flags(values)]
+        if request.model:
+            arguments += ["-m", request.model]
+        if request.schema:
+            write_private(request.spool / "schema.json", json.dumps(schema.strict(request.schema)))
+            arguments += ["--output-schema", str(request.spool / "schema.json")]
+        if request.conversation:
+            arguments += ["resume", request.conversation]
+        is_key_foreign = reviewer.has_own_endpoint and found.key_variable != self.key_variable
+        variables = {self.key_variable: ""} if is_key_foreign else {}
+        return Invocation([*arguments, "-"], request.prompt, variables)
+
+    def read(self, stdout: str, stderr: str) -> Answer:
+        answer = codex_output.read(stdout, stderr)
+        if not answer.model or answer.effort:
+            return answer
+        default = self._default_efforts().get(answer.model)
+        return answer._replace(effort=default, is_default_effort=bool(default))
+
+    def _default_efforts(self) -> Json:
+        def ask() -> Json:
+            command = [self._program(), "debug", "models", "--bundled"]
+            printed = process.output(command, Path("/"), 10)
+            models = dig(json_object(printed[printed.find("{") :]), list, "models")
+            return {dig(m, str, "slug"): dig(m, str, "default_reasoning_level") for m in models}
+
+        with suppress(OSError):  # a turn's answer is worth more than this detail
+            return memo.remembered("efforts", [Path(self._program())], ask)
+        return {}
+
+    def call(self, folder: Path, seconds: float, requests: dict[str, Any]) -> process.Exchange:
+        return codex_config.call(self._program(), {}, folder, seconds, requests)
+
+    def allowance(self, folder: Path, seconds: float) -> Reading:
+        requests: Json = {"account/read": {}, "account/rateLimits/read": None}
+        answers, complaint = self.call(folder, seconds, requests)
+        if not answers and not complaint:
+            return Reading(readings.UNKNOWN, time.time(), note=readings.SILENCE)
+        return self.reading(
+            dig(answers, dict, "account/read", "result"), answers.get("account/rateLimits/read", {})
+        )
+
+    def reading(self, login: Json, usage: Json) -> Reading:
+        now, account = time.time(), dig(login, dict, "account")
+        if login.get("requiresOpenaiAuth") is False:
+            return Reading(readings.UNMETERED, now, paid_by="custom provider")
+        if os.environ.get(self.key_variable):  # `exec` uses it, and the app server does not
+            warning = self.key_outranks() if account.get("type") == "chatgpt" else ""
+            paid_by = f"API key ({self.key_variable})"
+            return Reading(readings.UNMETERED, now, paid_by=paid_by, warning=warning)
+        if login and not account:
+            return self.logged_out(now)
+        if account and account.get("type") != "chatgpt":
+            return Reading(readings.UNMETERED, now, paid_by="API key")
+        plan = one_line(f"{dig(account, str, 'planType')} subscription") if account else ""
+        result = dig(usage, dict, "result")
+        windows = tuple(_windows(result))
+        if readings.is_spent(windows) and _has_credits(result):
+            return Reading(readings.UNMETERED, now, paid_by=f"credits, beyond the {plan}")
+        if windows:
+            return Reading(readings.METERED, now, windows, paid_by=plan)
+        if _has_no_windows(result):
+            return Reading(readings.UNMETERED, now, paid_by=plan)
+        note = one_line(dig(usage, str, "error", "message"), 120) or "the CLI reported no usage"
+        return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
+
+
+def _turn_overrides(request: Request, found: codex_policy.Inspection) -> Json:
+    words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
+    # One argument holds only so many; those that are spelt like a skill go first.
+    mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]
+    values: Json = {
+        # "$name" in a prompt would pull in the user's skill of that name.
+        "skills.config": [{"name": name, "enabled": False} for name in mentioned],
+        "features.shell_tool": request.reads_files,
+        "web_search": "live" if request.web else "disabled",
+        "developer_instructions": request.persona,
+    }
+    if request.reasoning:
+        values["model_reasoning_effort"] = request.reasoning
+    if found.key_variable.upper().startswith("LC_"):  # such names are let through
+        values["shell_environment_policy.exclude"] = [found.key_variable]
+    return values
+
+
+def _has_credits(result: Json) -> bool:
+    """They pay once a window is used up, unless the workspace has capped them."""
+    limits = dig(result, dict, "rateLimits")
+    is_capped = limits.get("spendControlReached") or dig(
+        limits, str, "rateLimitReachedType"
+    ).startswith("workspace")
+    credit = dig(limits, dict, "credits")
+    return not is_capped and True in (credit.get("hasCredits"), credit.get("unlimited"))
+
+
+def _has_no_windows(result: Json) -> bool:
+    """As on an Enterprise plan. A window that cannot be read is another matter."""
+    limits = dig(result, dict, "rateLimits")
+    return bool(limits) and limits.get("primary") is None and limits.get("secondary") is None
+
+
+def _windows(result: Json) -> Iterator[Window]:
+    main = dig(result, dict, "rateLimits")
+    main_id = dig(main, str, "limitId") or "codex"
+    by_id = {**dig(result, dict, "rateLimitsByLimitId"), **({main_id: main} if main else {})}
+    for limit_id, limit in by_id.items():
+        prefix = "" if limit_id == main_id else f"{one_line(limit_id, 40)}."
+        windows = [
+            Window(prefix + name, left, moment(limit[name].get("resetsAt")))
+            for name in ("primary", "secondary")
+            if (left := remaining(dig(limit, dict, name).get("usedPercent"))) is not None
+        ]
+        is_locked = dig(limit, str, "rateLimitReachedType") or dig(
+            limit, bool, "spendControlReached"
+        )
+        if is_locked or (not prefix and result.get("ordinaryUsageAllowed") is False):
+            # Codex locks the account, not a window; the emptiest is the one to wait for.
+            windows.sort(key=lambda window: window.remaining_percent)
+            emptiest = windows[0] if windows else Window(prefix + "account", 0)
+            windows[:1] = [emptiest._replace(locked=True)]
+        yield from windows

@@ -1,0 +1,108 @@
+"""The report as Markdown, answer and fixes first: for a pull request or a decision record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.render import inert
+from rebuttal.render.outline import Block, Point, Report, Row, Summary, check_of, proof_of, runs_of
+from rebuttal.text import clip, one_line
+
+_ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
+
+
+def render(report: Report) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def summary(answer: Summary) -> str:
+    blocks = [inert.line(answer.headline), inert.line(answer.subject), *map(point, answer.points)]
+    blocks += [
+        f"{inert.line(remark.label)}: {inert.line(remark.text)}" for remark in answer.remarks
+    ]
+    return "\n\n".join([*blocks, *map(inert.line, answer.notes)])
+
+
+def shortened(text: str, chars: int) -> str:
+    """Cut between blocks, so that no code span is left open."""
+    return text if len(text) <= chars else text[:chars].rpartition("\n\n")[0] + "\n\nCut to fit."
+
+
+def point(item: Point) -> str:
+    place = f" {inert.code(item.place)}" if item.place else ""
+    tags = f" ({', '.join(item.tags)})" if item.tags else ""
+    lines = [line.lead + _fitted(line.text) for line in item.lines]
+    return "  \n".join([f"**{item.title}**{place}{tags}", *(f"> {line}" for line in lines)]) + (
+        item.credit and f"\n\n{item.credit}"
+    )
+
+
+def _fitted(text: str) -> str:
+    most = len(text) + _ESCAPE_CHARS
+    while len(escaped := inert.line(text)) > most:
+        text = clip(text, len(text) * 19 // 20)
+    return escaped
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    if report.summary:
+        yield f"# {summary(report.summary)}"
+    yield f"# {report.headline}"
+    yield f"**{report.banner}:** {inert.line(report.topic)}"
+    for block in report.ending:
+        yield from _block(block, f"## {block.label}")
+    if report.rows:
+        yield "## Findings"
+        yield "\n".join(map(_row, report.rows))
+    for row in report.rows:
+        yield from _reproduction(row.finding)
+    if report.warnings:
+        yield "## Warnings"
+        yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in report.warnings)
+    yield "## Record"
+    yield "\n".join(f"- **{fact.label}:** {inert.line(fact.text)}" for fact in report.facts)
+    yield report.cost
+    for chapter in report.chapters:
+        yield f"## {chapter.title}"
+        for speech in chapter.speeches:
+            yield f"### {speech.speaker}" + (f": {speech.badge}" if speech.badge else "")
+            for block in speech.blocks:
+                yield from _block(block, f"**{block.label}**")
+
+
+def _row(row: Row) -> str:
+    finding = row.finding
+    lines = [
+        f"- [{' ' if finding.stands else 'x'}] **{finding.id}** ({finding.severity}, {row.state}) "
+        + inert.line(one_line(finding.claim, 2000))
+    ]
+    if finding.fix and finding.status != "withdrawn":
+        lines.append(f"  - Fix: {inert.line(one_line(finding.fix, 2000))}")
+    lines += [f"  - {_cited(item)}" for item in finding.evidence]
+    return "\n".join(lines)
+
+
+def _reproduction(finding: Finding) -> Iterator[str]:
+    if finding.reproduction:
+        yield f"### {finding.id}'s script: {proof_of(finding) or 'not run yet'}"
+        yield _fenced(finding.reproduction, "sh")
+    for caption, run in runs_of(finding):
+        yield from (caption, _fenced(run.output))
+
+
+def _block(block: Block, heading: str) -> Iterator[str]:
+    if block.label:
+        yield heading
+    if block.text:
+        yield inert.quoted(block.text)
+    for item in block.evidence:
+        yield from (_cited(item), _fenced(item.quote))
+
+
+def _fenced(text: str, language: str = "") -> str:
+    return "\n".join(f"> {line}" for line in inert.fenced(text, language))
+
+
+def _cited(item: Evidence) -> str:
+    return f"{inert.code(one_line(item.place) or '?')} ({check_of(item)})"

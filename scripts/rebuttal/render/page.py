@@ -1,0 +1,144 @@
+"""The report as one HTML page that needs no script and no network."""
+
+from __future__ import annotations
+
+import html
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.render.outline import (
+    Block,
+    Chapter,
+    Point,
+    Report,
+    Row,
+    Speech,
+    Summary,
+    check_of,
+    proof_of,
+    runs_of,
+    tone_of,
+)
+from rebuttal.text import printable
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def render(report: Report) -> str:
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    facts = "".join(f"<div><dt>{f.label}</dt><dd>{_text(f.text)}</dd></div>" for f in report.facts)
+    warnings = "".join(f"<li>{_text(warning)}</li>" for warning in report.warnings)
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<link rel="icon" href="data:,">
+<title>{_text(report.topic)}</title>
+<style>
+{style}</style>
+</head>
+<body>
+{_summary(report.summary) if report.summary else ""}
+<header><p class="kind">{report.banner}</p><h1>{_text(report.topic)}</h1></header>
+<main>
+<section class="outcome {report.tone}"><h2>{report.headline}</h2>{_blocks(report.ending)}</section>
+<dl class="facts">{facts}</dl>
+{"".join(_reproduction(row.finding) for row in report.rows)}
+{_grid(report)}
+{warnings and f'<section><h2>Warnings</h2><ul class="warnings">{warnings}</ul></section>'}
+{"".join(map(_chapter, report.chapters))}
+</main>
+<footer>{report.cost} Agreement between models is not verification.</footer>
+</body>
+</html>
+"""
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _badge(word: str) -> str:
+    return word and f'<span class="badge {tone_of(word)}">{word}</span>'
+
+
+def _summary(answer: Summary) -> str:
+    head = f"<h2>{_text(answer.headline)}</h2><p>{_text(answer.subject)}</p>"
+    notes = "".join(f"<p><small>{_text(note)}</small></p>" for note in answer.notes)
+    body = "".join(map(_point, answer.points)) + _blocks(answer.remarks)
+    foot = notes and f'<div class="point">{notes}</div>'
+    return f'<section class="outcome answer {answer.tone}">{head}{body}{foot}</section>'
+
+
+def _point(point: Point) -> str:
+    tags = " ".join(map(_badge, point.tags))
+    title = f"<b>{point.title}</b> <code>{_text(point.place)}</code> {tags}"
+    lines = "".join(
+        f"<p>{line.label and f'<b>{line.label}:</b> '}{_text(line.text)}</p>"
+        for line in point.lines
+    )
+    return f'<div class="point"><p>{title}</p>{lines}<small>{point.credit}</small></div>'
+
+
+def _reproduction(finding: Finding) -> str:
+    if not finding.reproduction:
+        return ""
+    runs = "".join(
+        f'<article class="run"><h3>{caption}</h3><pre>{_text(run.output)}</pre></article>'
+        for caption, run in runs_of(finding)
+    )
+    script = f'<article class="judge"><pre>{_text(finding.reproduction.strip())}</pre></article>'
+    heading = f"<h2>{finding.id}'s script {_badge(proof_of(finding))}</h2>"
+    return f'<section>{heading}<div class="sides">{script}{runs}</div></section>'
+
+
+def _grid(report: Report) -> str:
+    if not report.rows:
+        return ""
+    heads = "".join(f'<th scope="col">{title}</th>' for title in ("Objection", *report.columns))
+    rows = "".join(_row(row, report.columns) for row in report.rows)
+    table = f"<table><thead><tr>{heads}</tr></thead><tbody>{rows}</tbody></table>"
+    return f'<section><h2>Objections by round</h2><div class="grid">{table}</div></section>'
+
+
+def _row(row: Row, columns: list[str]) -> str:
+    finding = row.finding
+    cells = "".join(
+        f'<td data-round="{title}">{_badge(state)}</td>'
+        for title, state in zip(columns, row.by_round)
+    )
+    title = f"<b>{finding.id}</b> <small>{finding.severity}, {row.state}</small>"
+    places = "".join(f"<p>{_cited(item)}</p>" for item in finding.evidence)
+    return f'<tr><th scope="row">{title}<p>{_text(finding.claim)}</p>{places}</th>{cells}</tr>'
+
+
+def _chapter(chapter: Chapter) -> str:
+    speeches = "".join(map(_speech, chapter.speeches))
+    return f'<section><h2>{chapter.title}</h2><div class="sides">{speeches}</div></section>\n'
+
+
+def _speech(speech: Speech) -> str:
+    heading = f"<h3>{speech.speaker} {_badge(speech.badge)}</h3>"
+    return f'<article class="{speech.side}">{heading}{_blocks(speech.blocks)}</article>'
+
+
+def _blocks(blocks: Iterable[Block]) -> str:
+    return "".join(
+        (block.label and f"<h4>{block.label}</h4>")
+        + (block.text and f'<p class="said">{_text(block.text)}</p>')
+        + "".join(map(_quotation, block.evidence))
+        for block in blocks
+    )
+
+
+def _cited(item: Evidence) -> str:
+    return f"<code>{_text(item.place)}</code> {_badge(check_of(item))}"
+
+
+def _quotation(item: Evidence) -> str:
+    quote = _text(textwrap.dedent(item.quote))
+    return f"<figure><figcaption>{_cited(item)}</figcaption><pre>{quote}</pre></figure>"

@@ -1,0 +1,162 @@
+"""The report as plain text. Others' words stand behind a bar, so they cannot pass for ours."""
+
+from __future__ import annotations
+
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from rebuttal.model.findings import Evidence, Finding
+from rebuttal.render.outline import (
+    BAD,
+    GOOD,
+    NEUTRAL,
+    Block,
+    Report,
+    Summary,
+    check_of,
+    proof_of,
+    runs_of,
+    tone_of,
+)
+from rebuttal.text import clip, one_line, printable
+
+_CODES = {GOOD: "32", BAD: "31", NEUTRAL: "33", "bold": "1", "dim": "2"}
+_RULE = "═" * 72
+
+
+class Style:
+    """Wrapping and colour. The default has neither, and suits a model or a file."""
+
+    def __init__(self, width: int | None = None, colour: bool = False) -> None:
+        self.width = width
+        self._colour = colour
+
+    def paint(self, text: str, look: str) -> str:
+        return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self._colour and look else text
+
+    def lines(
+        self, text: str, first: str = "", rest: str | None = None, look: str = ""
+    ) -> list[str]:
+        """`text` made harmless and wrapped, after the prefix `first` and then `rest`."""
+        rest = first if rest is None else rest
+        pieces = [
+            piece
+            for line in printable(text).expandtabs(4).strip("\n").split("\n")
+            for piece in self._wrapped(line, max(len(first), len(rest)))
+        ]
+        return [
+            ((rest if index else first) + self.paint(piece, look)).rstrip()
+            for index, piece in enumerate(pieces)
+        ]
+
+    def _wrapped(self, line: str, taken: int) -> list[str]:
+        if not self.width:
+            return [line]
+        room = width = max(self.width - taken, 10)
+        while True:  # wide characters take two columns, which textwrap does not know
+            pieces = textwrap.wrap(line, width, break_on_hyphens=False) or [""]
+            if width <= room // 2 or all(columns(piece) <= room for piece in pieces):
+                return pieces
+            width = max(width * 4 // 5, room // 2)
+
+
+def columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+
+
+def render(report: Report, style: Style | None = None) -> str:
+    return "\n".join(_lines(report, style or Style())) + "\n"
+
+
+def summary(answer: Summary, style: Style) -> Iterator[str]:
+    yield from style.lines(answer.headline, "", "  ", answer.tone)
+    yield from style.lines(answer.subject, "", "  ")
+    for point in answer.points:
+        tags = f"[{', '.join(point.tags)}]" if point.tags else ""
+        yield ""
+        yield from style.lines(
+            "  ".join(filter(None, (point.title, point.place, tags))), "", "  ", "bold"
+        )
+        for line in point.lines:
+            yield from style.lines(line.lead + line.text, "  │ ")
+        yield from style.lines(point.credit, "  ", look="dim") * bool(point.credit)
+    for remark in answer.remarks:
+        yield from ("", *_block(remark, style, "", "bold"))
+    yield from [""] * bool(answer.notes)
+    for note in answer.notes:
+        yield from style.lines(note, "", "  ")
+
+
+def shortened(rendered: str, chars: int) -> str:
+    """An unstyled report, cut where it says least: the transcript goes before the outcome."""
+    *before, headline, ending = rendered.split(f"\n{_RULE}\n")
+    lead = clip(f"\n{_RULE}\n".join(before), max(chars // 2, chars - len(ending)))
+    return f"\n{_RULE}\n".join([lead, headline, clip(ending, max(chars - len(lead), 1))])
+
+
+def _lines(report: Report, style: Style) -> Iterator[str]:
+    length = min(style.width or len(_RULE), len(_RULE))
+    rule = style.paint(_RULE[:length], "dim")
+    if report.summary:
+        yield from (*summary(report.summary, style), "")
+    yield rule
+    yield from style.lines(f"{report.banner}: {report.topic}", "", "  ", "bold")
+    for fact in report.facts:
+        yield from style.lines(f"{fact.label}: {fact.text}", "", "  ")
+    yield rule
+    for chapter in report.chapters:
+        yield ""
+        yield style.paint(f"── {chapter.title} ".ljust(length, "─"), "dim")
+        for speech in chapter.speeches:
+            badge = f": {style.paint(speech.badge, tone_of(speech.badge))}" if speech.badge else ""
+            yield ""
+            yield "\n".join(style.lines(speech.speaker, look="bold")) + badge
+            for block in speech.blocks:
+                yield from _block(block, style, "  ")
+    yield from ("", rule, *style.lines(report.headline, look=report.tone), rule)
+    for block in report.ending:
+        yield ""
+        yield from _block(block, style, "", "bold")
+    if report.rows:
+        yield from ("", style.paint("Findings", "bold"))
+    for finding, state, _ in report.rows:
+        title = f"{finding.id} {finding.severity}, {state}"
+        yield from _block(Block(title, finding.claim), style, "  ", tone_of(state))
+        yield from _places(finding.evidence, style, "    ", with_quotes=False)
+        yield from reproduction(finding, style, "    ")
+    if report.warnings:
+        yield from ("", style.paint("Warnings", "bold"))
+    for warning in report.warnings:
+        yield from style.lines(one_line(warning, 20_000), "  ! ", "    ")
+    yield from ("", *style.lines(report.cost, look="dim"))
+
+
+def reproduction(finding: Finding, style: Style, indent: str) -> Iterator[str]:
+    if finding.reproduction:
+        word = proof_of(finding) or "not run yet"
+        yield from _block(
+            Block(f"Its script: {word}", finding.reproduction), style, indent, tone_of(word)
+        )
+    for caption, run in runs_of(finding):
+        yield from _block(Block(caption, run.output), style, indent)
+
+
+def _block(block: Block, style: Style, indent: str, look: str = "") -> Iterator[str]:
+    if block.label:
+        yield from style.lines(block.label, indent, look=look)
+    if block.text:
+        yield from style.lines(block.text, f"{indent}│ ")
+    yield from _places(block.evidence, style, f"{indent}  ", with_quotes=True)
+
+
+def _places(
+    evidence: Sequence[Evidence], style: Style, indent: str, with_quotes: bool
+) -> Iterator[str]:
+    for item in evidence:
+        text = f"{one_line(item.place)} [{check_of(item)}]"
+        yield from style.lines(text, f"{indent}→ ", f"{indent}  ", tone_of(item.check))
+        if with_quotes:
+            yield from style.lines(textwrap.dedent(item.quote), f"{indent}  │ ")

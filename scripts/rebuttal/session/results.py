@@ -1,0 +1,101 @@
+"""What every result has, and how one is kept within its limit."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rebuttal import limits
+from rebuttal.errors import Json
+from rebuttal.model.events import Failed, Routed
+from rebuttal.model.log import Log
+from rebuttal.model.turns import Selection
+from rebuttal.paths import write_private
+from rebuttal.session import control, protocols, routing
+from rebuttal.text import clip_middle, to_json
+
+if TYPE_CHECKING:
+    from rebuttal.render.outline import Report
+
+WAIT_LONGEST = f"with wait_seconds {limits.WAIT_SECONDS}"
+_SPARE_REPORT_CHARS = 2000
+
+
+def head(log: Log) -> Json:
+    """The keys that every result has. It is all of a `thinking` result, which must be tiny."""
+    result: Json = {"session_id": log.id, "phase": control.phase(log)}
+    if selection := _selection(log):
+        result.update(
+            independence=routing.independence(log), allowance_selection=selection._asdict()
+        )
+    if isinstance(halt := log.halt, Failed):
+        result["error"] = halt.error._asdict()
+    return result
+
+
+def _selection(log: Log) -> Selection | None:
+    """Of the seat that disagrees, or of the one that nobody could take."""
+    if isinstance(halt := log.halt, Failed) and halt.allowance_selection:
+        return halt.allowance_selection
+    lead = protocols.rules(log.start.kind).lead
+    seated = [routed.selection for routed in log.all(Routed) if routed.seat.role == lead]
+    return log.start.self_critique or (seated[-1] if seated else None)
+
+
+def usage(log: Log) -> Json:
+    return {"turns": len(log.usages), **log.usage._asdict()}
+
+
+def report(log: Log, *, is_reused: bool = False) -> Report:
+    from rebuttal.tools import view  # Only the last call of a session needs it.
+
+    return view.of(log, routing.independence(log) if _selection(log) else None, is_reused=is_reused)
+
+
+def report_text(log: Log, *, is_reused: bool = False) -> str:
+    from rebuttal.render import terminal
+
+    return terminal.render(report(log, is_reused=is_reused))
+
+
+def bounded(result: Json, state: Path) -> Json:
+    """The result within the limit. If it was cut, `full_result` names a file with all of it."""
+    if _fits(result):
+        return result
+    path = state / "sessions" / result.get("session_id", "") / "full-result.json"
+    write_private(path, to_json(result, indent=1))
+    note = f"This result was cut to fit. All of it is in {path}"
+    chars, items = limits.RESULT_BYTES, 2000
+    while True:
+        chars, items = max(chars * 3 // 4, 100), max(items * 5 // 6, 1)
+        shorter = {**_shortened(result, chars, items), **_essentials(result, max(chars, 2000))}
+        shorter.update(full_result=str(path), warnings=[*shorter.get("warnings", ()), note])
+        if _fits(shorter) or items == 1:
+            return shorter
+
+
+def _fits(result: Json) -> bool:
+    return len(json.dumps(to_json(result), ensure_ascii=False).encode()) < limits.RESULT_BYTES
+
+
+def _essentials(result: Json, chars: int) -> Json:
+    """Whatever is cut, the answer and the outcome are not."""
+    from rebuttal.render import markdown, terminal
+
+    kept = {"next": result.get("next", "")}
+    if "summary" in result:
+        kept["summary"] = markdown.shortened(result["summary"], chars)
+    if "report" in result and "session_id" in result:
+        # A review's report only repeats the rest of its result.
+        room = _SPARE_REPORT_CHARS if "summary" in result else chars
+        kept["report"] = terminal.shortened(result["report"], room)
+    return kept
+
+
+def _shortened(value: Any, chars: int, items: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(item, chars, items) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shortened(item, chars, items) for item in value[:items]]
+    return clip_middle(value, chars) if isinstance(value, str) else value

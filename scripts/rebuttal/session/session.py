@@ -1,0 +1,119 @@
+"""One stored session, with its files and its locks."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rebuttal.change import exports, gathering, targets
+from rebuttal.change.gathering import Gathered
+from rebuttal.change.workspace import Workspace, refuse_if_gone
+from rebuttal.model.events import Event, Started
+from rebuttal.model.log import Log
+from rebuttal.model.material import Target
+from rebuttal.model.settings import Settings
+from rebuttal.model.turns import Seat, Turn
+from rebuttal.privacy.denials import Denials
+from rebuttal.providers import PROVIDERS
+from rebuttal.store import locks, mapping
+from rebuttal.store.database import Store
+
+
+class Session:
+    def __init__(self, store: Store, session_id: str) -> None:
+        self.store = store
+        self.id = session_id
+        self.folder = store.folder / "sessions" / session_id
+        self.lock = store.folder / "running" / session_id
+        # Held by a server whose host may come back for another round, so the export is kept.
+        self.interest = self.folder / "wanted"
+        # The same for every turn, because a resumed conversation remembers where it ran.
+        self.export = exports.SharedExport(exports.temporary(session_id), self.folder)
+
+    def log(self) -> Log:
+        return self.store.log(self.id)
+
+    def append(self, event: Event) -> None:
+        self.store.append(self.id, event)
+
+    def is_running(self) -> bool:
+        return locks.is_held(self.lock)
+
+    def spool(self, turn: Turn) -> Path:
+        return self.folder / (f"turn-{turn.id}" if turn.id else "turn")
+
+    def spools(self) -> list[Path]:
+        return list(self.folder.glob("turn*"))
+
+    def scratch(self, seat: Seat) -> Path:
+        """The one folder in which this seat's commands may write."""
+        return self.folder / "scratch" / f"{seat.speaker}-{seat.part}"
+
+    def workspace(self, log: Log, settings: Settings, *, latest: bool = False) -> Workspace:
+        """The version that the models were last shown, or the latest."""
+        target = latest_target(log) if latest else log.target
+        return Workspace(log.start, target, denials(log.start, settings), self.export)
+
+    def new_material(
+        self, log: Log, space: Workspace, settings: Settings, attachments: Sequence[Path] = ()
+    ) -> Gathered:
+        """What the models have not been shown yet; before the first round, everything."""
+        before = mapping.from_json(gathering.Snapshot, self.store.snapshot(self.id))
+        return gathering.gather(space, log, before, settings, attachments)
+
+    def keep(self, snapshot: gathering.Snapshot) -> None:
+        self.store.keep_snapshot(self.id, mapping.as_json(snapshot))
+
+    def tidy(self, *, is_over: bool) -> None:
+        """Remove what no turn will need. Call it when no worker but the caller is running."""
+        if self.export.folder.exists():
+            with locks.if_free(self.interest) as is_unwanted:
+                if is_over or is_unwanted:
+                    self.export.remove_if_idle()
+        if is_over:
+            remove(self.folder / "scratch")
+
+
+def new_id() -> str:
+    """A random UUID. The uuid module takes longer to import than this to run."""
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+def draft(start: Started, session_id: str = "") -> Log:
+    """The log of a session that is not stored yet."""
+    return Log(session_id or new_id(), [start], time.time())
+
+
+def latest_target(log: Log) -> Target | None:
+    root, target = log.start.root, log.target
+    if not root or not target:
+        return None
+    refuse_if_gone(Path(root))
+    return targets.latest(Path(root), log.start.diff or "", target)
+
+
+def denials(start: Started, settings: Settings) -> Denials:
+    logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
+    hidden = (*settings.hidden_paths, *start.hidden_paths)
+    return Denials(Path(start.root) if start.root else None, hidden, logins)
+
+
+def why_no_runs(start: Started, settings: Settings) -> str:
+    """Why this session's scripts may not run. Only the user's own flag outranks their settings."""
+    if settings.run_reproductions or start.must_run:
+        return start.no_runs
+    return '"run_reproductions" is false in config.json; --run overrides that'
+
+
+def remove(folder: Path) -> None:
+    """Even if a model's command made some of it read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for above, names, _ in os.walk(folder):
+        for path in (os.path.join(above, name) for name in names):
+            if not os.path.islink(path):
+                os.chmod(path, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)

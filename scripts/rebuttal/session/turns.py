@@ -1,0 +1,168 @@
+"""One turn: seat a reviewer, run its CLI, and store what came of it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.change.workspace import Workspace
+from rebuttal.model.events import (
+    Abandoned,
+    Answered,
+    Asked,
+    Cancelled,
+    Error,
+    Failed,
+    Forgotten,
+    Retrying,
+    Routed,
+    TurnFailed,
+)
+from rebuttal.model.log import Log
+from rebuttal.model.settings import Settings
+from rebuttal.model.turns import Seat
+from rebuttal.privacy import masking
+from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
+from rebuttal.providers.base import Answer, Failure, Request
+from rebuttal.session import prompts, protocols, routing, spools
+from rebuttal.session.moves import Ask
+from rebuttal.session.session import Session, remove
+from rebuttal.store import locks
+
+_ADVICE = {
+    "login": "Run `{provider.login_command}`, or check the API key.",
+    "model": "Check the model's name, or leave it out.",
+    "usage_limit": "Wait for the reset, or use the other provider.",
+    "network": "Check the connection and the provider's status.",
+    "timeout": 'Raise "turn_timeout_seconds" in config.json, or ask a narrower question.',
+}
+
+
+def take(session: Session, log: Log, ask: Ask, settings: Settings) -> None:
+    is_cancelled = cancellation(session, log)
+    routed = routing.route(log, ask.turn.seat, session.store.folder, settings)
+    provider, spool = PROVIDERS[routed.provider], session.spool(ask.turn)
+    seconds = log.start.timeout or settings.turn_timeout_seconds
+    with _slot(session, settings, is_cancelled), session.workspace(log, settings) as space:
+        request = _request(session, log, ask, routed, space, settings)
+        invocation = provider.invocation(request)
+        asked = Asked(ask.turn, provider.name, request.conversation, len(request.prompt))
+        with session.store.transaction():
+            if session.log().halt:
+                remove(spool)
+                return
+            session.append(routed)
+            session.append(asked)
+        ending = process.run_turn(invocation, space.folder, spool, seconds, is_cancelled)
+        answer = provider.read(*process.spooled(spool))
+        failure = spools.store_answer(session, asked, answer, space, settings)
+    if failure and ending == "cancelled":
+        session.append(Abandoned(ask.turn, provider.name, answer.conversation))
+    elif failure:
+        _store_failure(session, asked, routed, answer, _cause(failure, ending, seconds))
+    remove(spool)
+
+
+def cancellation(session: Session, log: Log) -> Callable[[], bool]:
+    """Says whether the session has been cancelled since `log` was read."""
+
+    def is_cancelled() -> bool:
+        return session.store.has(Cancelled, session.id, skip=len(log.events))
+
+    return is_cancelled
+
+
+@contextmanager
+def _slot(session: Session, settings: Settings, is_cancelled: Callable[[], bool]) -> Iterator[None]:
+    """Wait until fewer than `turns_at_once` turns are running on this machine."""
+    while not is_cancelled():
+        for number in range(settings.turns_at_once):
+            with locks.if_free(session.store.folder / "slots" / str(number)) as is_ours:
+                if is_ours:
+                    yield
+                    return
+        time.sleep(0.1)
+    yield
+
+
+def _request(
+    session: Session, log: Log, ask: Ask, routed: Routed, space: Workspace, settings: Settings
+) -> Request:
+    conversation = None if ask.is_fresh else _conversation(log, ask.turn.seat, routed.reviewer)
+    prompt = prompts.render(ask, is_new_conversation=not conversation)
+    limits.refuse_long("prompt", prompt, limits.PROMPT_CHARS)
+    hidden = [path for path in map(Path, ask.hides) if path.exists()]
+    return Request(
+        persona=prompts.persona(ask.persona),
+        prompt=prompt,
+        schema=prompts.reply_schema(ask),
+        folder=space.folder,
+        reads_files=bool(space.root),
+        hidden=[*space.denials.paths(space.folder), *hidden],
+        web=protocols.rules(log.start.kind).has_web(settings),
+        model=routed.model,
+        reasoning=routed.reasoning,
+        conversation=conversation,
+        spool=session.spool(ask.turn),
+        project=space.root,
+        scratch=session.scratch(ask.turn.seat),
+        reviewer=reviewers.known(settings)[routed.reviewer],
+    )
+
+
+def _conversation(log: Log, seat: Seat, reviewer: str) -> str | None:
+    """The seat's native conversation, unless someone else has spoken since or it is gone."""
+    for event in reversed(log.events):
+        if isinstance(event, (Answered, Forgotten)) and event.turn.seat == seat:
+            is_ours = isinstance(event, Answered) and event.sitter == reviewer
+            return event.conversation if isinstance(event, Answered) and is_ours else None
+    return None
+
+
+def _cause(failure: Failure, ending: str, seconds: float) -> Failure:
+    """A CLI that names a lasting fault and then hangs has still named it."""
+    if ending == "too_long":
+        return Failure("too_long", f"it printed over {limits.STREAM_BYTES:,} bytes")
+    if ending == "timeout" and failure.kind in ("provider", "network"):
+        last_words = f" (last: {failure.message})" if failure.kind == "network" else ""
+        return Failure("timeout", f"no answer within the deadline of {seconds:g} s{last_words}")
+    return failure
+
+
+def _store_failure(
+    session: Session, asked: Asked, routed: Routed, answer: Answer, failure: Failure
+) -> None:
+    log, turn, name = session.log(), asked.turn, asked.provider
+    if failure.kind == "lost_conversation" and asked.conversation:
+        gone = f"The {turn.seat.role}'s conversation was gone; a new one got the saved transcript."
+        session.append(Forgotten(turn, name, (gone,)))
+        return
+    kind: str = failure.kind
+    advice = _ADVICE.get(kind, "").format(provider=PROVIDERS[name])
+    if routed.has_own_endpoint and kind != "timeout":
+        advice = f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
+    message = f"{routed.reviewer} failed: {masking.mask(failure.message).rstrip('.')}."
+    may_retry = _retries(log, turn.seat) < protocols.rules(log.start.kind).retries
+    if kind in ("network", "timeout") and may_retry:
+        session.append(Retrying(turn, name, (f"{message} It was asked again.",)))
+        return
+    if kind in ("network", "login") and surroundings.may_be_sandboxed():
+        kind, advice = "sandbox", surroundings.SANDBOX_ADVICE
+    error = Error(kind, f"{message} {advice}".strip())
+    session.append(TurnFailed(turn, error, name, answer.conversation))
+
+
+def _retries(log: Log, seat: Seat) -> int:
+    """Those of the turn that the seat is on. A crash gives it no new ones."""
+    count = 0
+    for event in log.events:
+        if (
+            isinstance(event, (Answered, Retrying, TurnFailed, Failed))
+            and event.turn
+            and event.turn.seat == seat
+        ):
+            count = count + 1 if isinstance(event, Retrying) else 0
+    return count

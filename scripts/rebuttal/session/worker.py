@@ -1,0 +1,169 @@
+"""The detached process that plays a session's moves until it is the host's turn.
+
+A session's lock is taken and given up only inside a database transaction. So whoever adds an
+event either sees a worker that will read it, or starts one.
+"""
+
+from __future__ import annotations
+
+import os
+import queue
+import signal
+import threading
+from contextlib import suppress
+from typing import Union
+
+from rebuttal import settings
+from rebuttal.errors import RebuttalError, explain
+from rebuttal.model.events import (
+    Asked,
+    Error,
+    Failed,
+    Finished,
+    Material,
+    Proved,
+    Resumed,
+    TurnFailed,
+)
+from rebuttal.model.log import Log
+from rebuttal.model.settings import Settings
+from rebuttal.model.turns import Seat
+from rebuttal.session import launch, protocols, routing, turns
+from rebuttal.session.moves import Ask, AskAll, Finish, Prove
+from rebuttal.session.session import Session, why_no_runs
+from rebuttal.store import locks
+from rebuttal.store.database import Store
+
+Job = Union[Ask, Prove]
+_SANDBOX = Seat("sandbox")  # where scripts run: one batch at a time, like a seat's turns
+
+
+def due(session: Session, log: Log, *, is_busy: bool = False) -> dict[Seat, Job]:
+    """What can be done now. Unless jobs are still running, it stores the end if that has come."""
+    move = protocols.next_move(log)
+    if isinstance(move, Prove):
+        return {_SANDBOX: move}
+    if isinstance(move, Finish) and not is_busy:
+        session.append(Finished(move.outcome))
+    if not isinstance(move, AskAll):
+        return {}
+    failures = [event for event in log.since(Resumed) if isinstance(event, TurnFailed)]
+    out = {failure.turn.seat for failure in failures}
+    jobs: dict[Seat, Job] = {ask.turn.seat: ask for ask in move.asks if ask.turn.seat not in out}
+    if not jobs and not is_busy:
+        first = failures[0]
+        told = " ".join(dict.fromkeys(failure.error.message for failure in failures))
+        error = first.error._replace(message=told)
+        session.append(
+            Failed(error, first.turn, first.provider, first.conversation, first.allowance_selection)
+        )
+    return jobs
+
+
+def wake(session: Session, chosen: Settings, standby: launch.Standby | None = None) -> None:
+    """Start a worker if anything is due. Call it in the transaction that made it due."""
+    if session.is_running() or not due(session, session.log()):
+        return
+    most = chosen.turns_at_once
+    if sum(map(locks.is_held, session.lock.parent.glob("*"))) >= most:
+        raise RebuttalError(
+            "busy",
+            f'{most} turns are running, which is the limit ("turns_at_once" in config.json). '
+            "Wait for one, or end one with `rebuttal cancel`.",
+        )
+    (standby or launch.Standby(session.id)).go(session.lock)
+
+
+def work(session_id: str) -> None:
+    """Runs with the session's lock, as an inherited descriptor."""
+    with Store() as store:
+        session = Session(store, session_id)
+
+        def leave(number: int, _: object) -> None:
+            session.export.remove()
+            os._exit(128 + number)  # the guards end the CLIs, and the next look finds their spools
+
+        signal.signal(signal.SIGTERM, leave)
+        while True:
+            _play(session)
+            session.tidy(is_over=bool(session.log().halt))
+            with store.transaction():
+                if not due(session, session.log()):
+                    session.lock.unlink(missing_ok=True)
+                    return
+
+
+def _play(session: Session) -> None:
+    """Start each job as it falls due, in a thread of its own, until none is due or running."""
+    running: set[Seat] = set()
+    ended: queue.SimpleQueue[tuple[Seat, BaseException | None]] = queue.SimpleQueue()
+    last_id = 0
+
+    def run(seat: Seat, log: Log, job: Job) -> None:
+        try:
+            _do(session, log, job)
+        except BaseException as error:  # noqa: BLE001 - even its failure could not be stored
+            ended.put((seat, error))
+        else:
+            ended.put((seat, None))
+
+    while True:
+        with session.store.transaction():
+            log = session.log()
+            jobs = due(session, log, is_busy=bool(running))
+        last_id = max([last_id, *(asked.turn.id for asked in log.all(Asked))])
+        for seat, job in jobs.items():
+            if seat not in running:
+                last_id += 1
+                numbered = (
+                    job._replace(turn=job.turn._replace(id=last_id))
+                    if isinstance(job, Ask)
+                    else job
+                )
+                running.add(seat)
+                threading.Thread(target=run, args=(seat, log, numbered), daemon=True).start()
+        if not running:
+            return
+        while session.store.count(session.id) == len(log.events) or not ended.empty():
+            with suppress(queue.Empty):  # look again: the host may have added something
+                seat, error = ended.get(timeout=1)
+                running.remove(seat)
+                if error:
+                    raise error
+                break
+
+
+def _do(session: Session, log: Log, job: Job) -> None:
+    try:
+        if isinstance(job, Ask):
+            turns.take(session, log, job, settings.load())
+        else:
+            _prove(session, log, job, settings.load())
+    except Exception as error:  # noqa: BLE001 - nobody reads our stderr, so it goes in the log
+        failure = explain(error)
+        told = Error(failure.kind, failure.message)
+        selection = error.selection if isinstance(error, routing.NoCandidate) else None
+        if isinstance(job, Ask):
+            session.append(TurnFailed(job.turn, told, allowance_selection=selection))
+        else:
+            fail(session, told)
+
+
+def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
+    from rebuttal.session import proofs  # Most workers run no script.
+
+    is_cancelled = turns.cancellation(session, log)
+    run = proofs.in_project(log.start, log.target, chosen, is_cancelled)
+    proved = proofs.prove(job.findings, run, why_no_runs(log.start, chosen))
+    with session.store.transaction():
+        now = session.log()
+        # If the files changed meanwhile, these runs speak of another version.
+        if not is_cancelled() and len(now.all(Material)) == len(log.all(Material)):
+            ledger = protocols.rules(now.start.kind).weigh_proofs(now, proved)
+            session.append(Proved(ledger, tuple(finding.id for finding in proved)))
+
+
+def fail(session: Session, error: Error) -> None:
+    with session.store.transaction():
+        if not session.log().halt:
+            session.append(Failed(error))

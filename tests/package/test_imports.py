@@ -1,0 +1,91 @@
+"""Imports point down the table in docs/architecture.md, and the rules do no I/O."""
+
+import ast
+import sys
+
+import pytest
+
+from support.world import PACKAGE
+
+# The folders of one tier may not import each other.
+TIERS = [
+    ["__main__"],
+    ["cli"],
+    ["mcp"],
+    ["tools"],
+    ["github"],
+    ["planning"],
+    ["review"],
+    ["debate"],
+    ["advocate"],
+    ["session"],
+    ["change", "findings", "providers", "sandbox", "replies", "render"],
+    ["settings"],
+    ["privacy"],
+    ["store"],
+    ["model"],
+]
+POINTING_UP = {
+    ("render/outline.py", "session"),
+    ("debate/rules.py", "review"),
+    ("review/verification.py", "tools"),
+    ("session/results.py", "tools"),
+}
+RULES = [
+    "advocate/discussion.py",
+    "debate/briefings.py",
+    "debate/ending.py",
+    "debate/judged.py",
+    "debate/question.py",
+    "debate/rules.py",
+    "debate/scoring.py",
+    "debate/state.py",
+    "findings/ledger.py",
+    "findings/raising.py",
+    "findings/rulings.py",
+    "planning/rules.py",
+    "review/readiness.py",
+    "session/moves.py",
+]
+INPUT_AND_OUTPUT = {"os", "time", "pathlib", "subprocess"}
+MODULES = sorted(str(path.relative_to(PACKAGE)) for path in PACKAGE.rglob("*.py"))
+
+
+def imports_of(module):
+    """Each imported name, split at its dots."""
+    for node in ast.walk(ast.parse((PACKAGE / module).read_text(), feature_version=(3, 9))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+
+
+def tier_of(folder):
+    """The loose modules, such as text.py, lie below every tier."""
+    return next((number for number, tier in enumerate(TIERS) if folder in tier), len(TIERS))
+
+
+def test_every_folder_has_a_tier():
+    folders = {module.split("/")[0] for module in MODULES if "/" in module}
+    assert folders <= {folder for tier in TIERS for folder in tier}
+
+
+def test_imports_point_down():
+    pointing_up = set()
+    for module in MODULES:
+        own = module.split("/")[0].removesuffix(".py")
+        for other in {name[1] for name in imports_of(module) if name[0] == "rebuttal"} - {own}:
+            if tier_of(other) <= tier_of(own) and tier_of(other) < len(TIERS):
+                pointing_up.add((module, other))
+    assert pointing_up == POINTING_UP
+
+
+def test_the_runtime_imports_only_the_standard_library():
+    imported = {name[0] for module in MODULES for name in imports_of(module)}
+    assert imported - sys.stdlib_module_names == {"rebuttal"}
+
+
+@pytest.mark.parametrize("module", RULES)
+def test_the_rules_do_no_input_or_output(module):
+    """A module that has moved fails here too, because it cannot be read."""
+    assert not {name[0] for name in imports_of(module)} & INPUT_AND_OUTPUT
