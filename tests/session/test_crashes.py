@@ -76,16 +76,16 @@ def test_no_finished_turn_is_lost_or_paid_for_twice(repo, boundary):
     assert not list(repo.state.glob("sessions/*/turn*"))
 
 
-def test_a_worker_that_was_started_early_goes_with_a_refused_call(repo):
+def test_a_refused_call_leaves_no_worker_and_no_lock(repo):
     assert repo.rebuttal("review", "no-such-branch").returncode == 2
     eventually(lambda: not repo.processes(), "the worker to end")
-    assert not list((repo.state / "running").iterdir())
+    assert not list(repo.state.glob("running/*"))
 
 
-def test_a_worker_that_was_started_early_goes_with_a_killed_caller(repo):
+def test_a_caller_that_is_killed_while_it_prepares_leaves_no_worker_and_no_lock(repo):
     repo.fake("git", "exec sleep 2")
     caller = repo.start("python3", PACKAGE, "review")
-    eventually(lambda: repo.processes(" _work "), "the worker to start")
+    eventually(lambda: repo.processes("sleep 2"), "git to be called")
     caller.kill()
     eventually(lambda: not repo.processes(" _work "), "the worker to end")
-    assert not list((repo.state / "running").iterdir())
+    assert not list(repo.state.glob("running/*"))

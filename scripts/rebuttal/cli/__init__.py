@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import sys
@@ -22,11 +21,9 @@ def main(argv: list[str] | None = None) -> int:
         package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
         os.execv(sys.executable, [sys.executable, "-Xutf8", package, *argv])
     speak_utf8()
-    gc.set_threshold(50_000)  # loading makes many objects and no garbage
     try:
         status = _run(argv)
         sys.stdout.flush()
-        gc.freeze()  # or Python spends a last 15 ms looking for some
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
     except BrokenPipeError:
@@ -45,10 +42,9 @@ def speak_utf8() -> None:
 def _run(argv: list[str]) -> int:
     # Those that only programs start skip the argument parser.
     if argv[:1] == ["_work"]:
-        from rebuttal.session import launch, worker
+        from rebuttal.session import worker
 
-        if launch.is_told_to_go(*argv[2:]):
-            worker.work(argv[1])
+        worker.work(argv[1])
         return 0
     if argv == ["serve"]:
         return serve()

@@ -15,7 +15,7 @@ from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
 from rebuttal.providers import PROVIDERS
-from rebuttal.session import control, launch, routing, worker
+from rebuttal.session import control, routing, worker
 from rebuttal.session.session import Session
 from rebuttal.store import locks
 from rebuttal.store.database import Store
@@ -73,14 +73,12 @@ class Caller:
         self.stop = stop or threading.Event()
         self._connection = connection
         self._touched: list[Session] = []
-        self._standbys: dict[str, launch.Standby] = {}
         self._began = time.monotonic()
 
     def __enter__(self) -> Caller:
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._dismiss_standbys()
         for session in self._touched:
             _let_go(session)
         if "store" in vars(self):
@@ -134,19 +132,10 @@ class Caller:
         """Do this before anything is stored, so that a refusal leaves nothing behind."""
         return routing.route(log, seat, self.store.folder, self.settings)
 
-    def expect_turn(self, session_id: str) -> None:
-        """Have a worker loaded by the time that `wake` needs one."""
-        self._standbys[session_id] = launch.Standby(session_id)
-
-    def _dismiss_standbys(self) -> None:
-        while self._standbys:
-            self._standbys.popitem()[1].dismiss()
-
     def wake(self, session: Session) -> None:
         if self._connection:
             self._connection.keep(session)
-        worker.wake(session, self.settings, self._standbys.get(session.id))
-        self._dismiss_standbys()
+        worker.wake(session, self.settings)
 
     def wait(self, session: Session, arguments: Json, default_seconds: float) -> Log:
         """`wait_seconds` covers the whole call, so that the host's own timeout is never reached."""

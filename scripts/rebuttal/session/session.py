@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -77,15 +78,9 @@ class Session:
             remove(self.folder / "scratch")
 
 
-def new_id() -> str:
-    """A random UUID. The uuid module takes longer to import than this to run."""
-    digits = os.urandom(16).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
-
-
-def draft(start: Started, session_id: str = "") -> Log:
+def draft(start: Started) -> Log:
     """The log of a session that is not stored yet."""
-    return Log(session_id or new_id(), [start], time.time())
+    return Log(str(uuid.uuid4()), [start], time.time())
 
 
 def latest_target(log: Log) -> Target | None:

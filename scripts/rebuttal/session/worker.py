@@ -60,7 +60,7 @@ def due(session: Session, log: Log, *, is_busy: bool = False) -> dict[Seat, Job]
     return jobs
 
 
-def wake(session: Session, chosen: Settings, standby: launch.Standby | None = None) -> None:
+def wake(session: Session, chosen: Settings) -> None:
     """Start a worker if anything is due. Call it in the transaction that made it due."""
     if session.is_running() or not due(session, session.log()):
         return
@@ -71,7 +71,8 @@ def wake(session: Session, chosen: Settings, standby: launch.Standby | None = No
             f'{most} turns are running, which is the limit ("turns_at_once" in config.json). '
             "Wait for one, or end one with `rebuttal cancel`.",
         )
-    (standby or launch.Standby(session.id)).go(session.lock)
+    with locks.holding(session.lock) as lock:
+        launch.start_worker(session.id, lock)
 
 
 def work(session_id: str) -> None:

@@ -47,8 +47,6 @@ def nothing_to_review(empty: debate_setup.EmptyChange) -> Json:
 
 def respond(caller: Caller, arguments: Json) -> Json:
     session, log = caller.open("debate", arguments)
-    if not session.is_running():
-        caller.expect_turn(session.id)
     debate_response.play(caller, session, log, arguments)
     return debate_results.of(caller.wait(session, arguments, WAIT_SECONDS))
 

@@ -22,7 +22,7 @@ from rebuttal.review import memory, subject, summary
 from rebuttal.session import answers, protocols, routing
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
-from rebuttal.session.session import Session, draft, new_id, remove, why_no_runs
+from rebuttal.session.session import Session, draft, remove, why_no_runs
 from rebuttal.text import one_line, plural
 
 _MERGE_TOPIC = "Is this change ready to merge?"
@@ -45,9 +45,8 @@ class EmptyChange(UsageError):
 
 def create(caller: Caller, arguments: Json) -> Opened:
     """Check everything that can be checked, store the debate, and start its first turns."""
-    caller.expect_turn(session_id := new_id())
     start, move, settings = _options(caller, arguments)
-    log = draft(start, session_id)
+    log = draft(start)
     session = caller.session(log.id)
     try:
         opened = _open(caller, session, log, move, arguments, settings)
