@@ -24,11 +24,12 @@ from rebuttal.model.findings import Evidence
 from rebuttal.model.log import Log
 from rebuttal.model.material import WORKTREE, Target
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import Host, Place, Scope
 from rebuttal.privacy.denials import Denials
 from rebuttal.review import memory
 from rebuttal.session.session import draft
 from rebuttal.store.database import Store
-from rebuttal.tools import table as tools
+from rebuttal.tools import definitions as tools
 from support.replies import BUG, answer, critique, objection, opening, proposal, ruling
 from support.world import PACKAGE, ROOT, World
 
@@ -84,16 +85,28 @@ def quick_review(world: Any) -> None:
     world.rebuttal("review", "--quick", "--fresh", check=True)
 
 
+def slowly(step: Callable[[], object]) -> dict[str, object]:
+    """A step for a mock that takes as long as a fast model."""
+
+    def play(_: object) -> object:
+        time.sleep(MODEL_SECONDS)
+        return step()
+
+    return {"play": play, "times": -1}
+
+
 def turns() -> Iterator[Row]:
     with World() as world:
         change(world, files=3)
         diff = world.git("diff")
         verdict = ["AGREE"]
-        world.codex.script({"play": lambda _: critique(verdict[0]), "times": -1})
+        world.codex.script(slowly(lambda: critique(verdict[0])))
         command = ("codex", "exec", "--json", "-s", "read-only", "-")
         bare = timed(partial(world.run, *command, stdin=diff, check=True))
-        whole = ratio(timed(partial(quick_review, world)), bare)
-        yield Row(f"A quick review of a {len(diff) // 1000} KB diff, against a bare turn", whole, 2)
+        whole = ratio(timed(partial(quick_review, world)), bare, runs=5)
+        yield Row(
+            f"A quick review of a {len(diff) // 1000} KB diff, against a bare turn", whole, 1.2
+        )
 
         verdict[0], client = "REVISE", world.connect()
 
@@ -104,7 +117,8 @@ def turns() -> Iterator[Row]:
             assert (result["phase"], result["round"]) == ("your_turn", 2), result
             return time.perf_counter() - began
 
-        yield Row("A later round through MCP, against a bare turn", ratio(second_round, bare), 1.5)
+        later = ratio(second_round, bare, runs=5)
+        yield Row("A later round through MCP, against a bare turn", later, 1.2)
         time.sleep(0.5)
         yield Row(
             "Processes left between turns, the server aside", len(world.processes()) - 1, 0, ""
@@ -144,7 +158,7 @@ def text_sent() -> Iterator[Row]:
             client.call("debate_respond", answers=[answer(f"O{number}", "accept")])
         sent = [len(request.prompt) for request in world.codex.requests]
         yield Row("New text in round 5, against round 2", sent[4] / sent[1], 1.2)
-    yield Row("Tool definitions", len(json.dumps(tools.definitions())) / 1000, 12, " KB")
+    yield Row("Tool definitions", len(json.dumps(tools.definitions())) / 1000, 16, " KB")
     files = [
         path for name in ("skills", "commands", "agents") for path in (ROOT / name).rglob("*.md")
     ]
@@ -177,7 +191,7 @@ def long_history() -> Iterator[Row]:
 def scaling() -> Iterator[Row]:
     def space(world: Any) -> tuple[Workspace, Log]:
         root, target = str(world.project), Target(world.git("rev-parse", "HEAD"), WORKTREE)
-        start = Started("debate", "", "claude", root=root, cwd=root, target=target)
+        start = Started("debate", "", Host("claude"), Place(root, root), scope=Scope(target=target))
         export = SharedExport(world.tmp / "unused", world.tmp)
         return Workspace(start, target, Denials(world.project), export), draft(start)
 
@@ -212,15 +226,6 @@ def scaling() -> Iterator[Row]:
 
 
 def reviews() -> Iterator[Row]:
-    """With a mock that takes as long as a fast model."""
-
-    def slowly(step: dict[str, object]) -> dict[str, object]:
-        def play(_: object) -> dict[str, object]:
-            time.sleep(MODEL_SECONDS)
-            return step
-
-        return {"play": play, "times": -1}
-
     def turns_in_a_row(world: Any) -> int:
         """The longest chain of turns in which each began after the one before had ended."""
         depths, deepest = {}, 0
@@ -237,14 +242,16 @@ def reviews() -> Iterator[Row]:
     ):
         with World() as world:
             world.plant_bug()
-            blind = slowly(opening(objections=found, ready=not found))
-            world.codex.script({**blind, "when": "Someone else"}, slowly(critique("REVISE")))
-            world.claude.script(slowly(proposal(findings=found)))
+            blind = slowly(partial(opening, objections=found, ready=not found))
+            world.codex.script(
+                {**blind, "when": "Someone else"}, slowly(partial(critique, "REVISE"))
+            )
+            world.claude.script(slowly(partial(proposal, findings=found)))
             yield Row(f"Model turns in a row for {measure}", turns_in_a_row(world), most, "")
 
     with World() as world:
         change(world, files=4)
-        world.codex.script(slowly(critique()))
+        world.codex.script(slowly(critique))
         named = {name: {"cli": "codex", "provider": "mock", "model": "gpt-5"} for name in "abc"}
 
         def review(vs: str, budget: int, turns: int) -> Callable[[], float]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
+
 from rebuttal.errors import UsageError
 
 TEXT_CHARS = 500_000  # a topic, proposal, context, position, message or task
@@ -16,6 +18,9 @@ RESULT_BYTES = 38_000  # as a JSON string; Codex cuts the middle out of a result
 ROUNDS = 20
 PARTS = 16
 PANEL = 5
+FILES = 500  # named in one call
+ATTACHMENTS = 50
+GLOBS = 200  # in `paths`, and again in `exclude`
 SCRIPT_OUTPUT_CHARS = 2_000  # kept of one run
 WAIT_SECONDS = 110  # Claude Code sends a call to the background at 120
 
@@ -26,3 +31,15 @@ def refuse_long(name: str, text: str, limit: int = TEXT_CHARS) -> None:
             f"The {name} has {len(text):,} characters and the limit is {limit:,}. "
             "Shorten it, or put the bulk in a file in the project and point to that."
         )
+
+
+def refuse_many(name: str, items: Sized | None, limit: int) -> None:
+    if items and len(items) > limit:
+        raise UsageError(f'"{name}" has {len(items):,} items and the limit is {limit:,}.')
+
+
+def refuse_out_of_range(name: str, number: int | None, limit: int) -> None:
+    if number is not None and number < 1:
+        raise UsageError(f'"{name}" must be at least 1, not {number}.')
+    if number is not None and number > limit:
+        raise UsageError(f'"{name}" must be at most {limit}, not {number}.')

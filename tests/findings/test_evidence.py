@@ -9,6 +9,7 @@ from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Started
 from rebuttal.model.findings import Evidence
 from rebuttal.model.material import Section
+from rebuttal.model.start import Host, Place
 from rebuttal.privacy.denials import Denials
 
 SOURCE = "def f(a,\n      b):\n    return a + b\n\n\ndef g():\n    return a + b\n"
@@ -29,7 +30,7 @@ def check(tmp_path, monkeypatch):
     (project / "alias.py").symlink_to(".env")
     (project / "loop").symlink_to("loop")
     os.mkfifo(project / "pipe")
-    start = Started("debate", "", "claude", root=str(project), cwd=str(project))
+    start = Started("debate", "", Host("claude"), Place(root=str(project), cwd=str(project)))
     checker = Checker(Workspace(start, None, Denials(project, ["hidden"]), None), SECTIONS)
 
     def run(path, line, quote):

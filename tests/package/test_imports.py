@@ -1,6 +1,7 @@
 """Imports point down the table in docs/architecture.md, and the rules do no I/O."""
 
 import ast
+import re
 import sys
 
 import pytest
@@ -25,18 +26,11 @@ TIERS = [
     ["store"],
     ["model"],
 ]
-POINTING_UP = {
-    ("render/outline.py", "session"),
-    ("debate/rules.py", "review"),
-    ("review/verification.py", "tools"),
-    ("session/results.py", "tools"),
-}
 RULES = [
     "advocate/discussion.py",
     "debate/briefings.py",
     "debate/ending.py",
     "debate/judged.py",
-    "debate/question.py",
     "debate/rules.py",
     "debate/scoring.py",
     "debate/state.py",
@@ -44,7 +38,12 @@ RULES = [
     "findings/raising.py",
     "findings/rulings.py",
     "planning/rules.py",
+    "review/briefings.py",
+    "review/ending.py",
     "review/readiness.py",
+    "review/scoring.py",
+    "review/state.py",
+    "review/summary.py",
     "session/moves.py",
 ]
 INPUT_AND_OUTPUT = {"os", "time", "pathlib", "subprocess"}
@@ -77,7 +76,7 @@ def test_imports_point_down():
         for other in {name[1] for name in imports_of(module) if name[0] == "rebuttal"} - {own}:
             if tier_of(other) <= tier_of(own) and tier_of(other) < len(TIERS):
                 pointing_up.add((module, other))
-    assert pointing_up == POINTING_UP
+    assert pointing_up == set()
 
 
 def test_the_runtime_imports_only_the_standard_library():
@@ -89,3 +88,21 @@ def test_the_runtime_imports_only_the_standard_library():
 def test_the_rules_do_no_input_or_output(module):
     """A module that has moved fails here too, because it cannot be read."""
     assert not {name[0] for name in imports_of(module)} & INPUT_AND_OUTPUT
+
+
+def test_the_debate_never_mentions_a_review():
+    for path in (PACKAGE / "debate").glob("*.py"):
+        # A `reviewer` is also the settings' word for any model that can be seated.
+        assert not re.findall(r"(?i)review(?!er\b)\w*", path.read_text()), path.name
+
+
+def test_only_the_front_doors_import_inside_a_function():
+    """They do it to check Python's version first, and to list the tools within Codex's second."""
+    late = [
+        module
+        for module in MODULES
+        for function in ast.walk(ast.parse((PACKAGE / module).read_text()))
+        if isinstance(function, ast.FunctionDef)
+        and any(isinstance(node, (ast.Import, ast.ImportFrom)) for node in ast.walk(function))
+    ]
+    assert late == ["cli/__init__.py", "mcp/server.py"]

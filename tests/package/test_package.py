@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from rebuttal import limits, schema
 from rebuttal.cli.arguments import parser
 from rebuttal.model.settings import Settings
-from rebuttal.tools import table as tools
+from rebuttal.tools import definitions as tools
 from support.world import ROOT
 
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
@@ -54,7 +54,7 @@ def test_frontmatter_length_and_tool_names(path):
     )
     assert head.get("name", name) == name
     assert len(body.split()) < (300 if kind == "agents" else 700)
-    named = set(re.findall(r"`((?:debate|advocate|plan)_[a-z]+)`", body))
+    named = set(re.findall(r"`((?:review|debate|advocate|plan)_[a-z]+)`", body))
     assert named <= {tool["name"] for tool in tools.definitions()}
     assert kind != "SKILL" or not re.search(
         r"\$ARGUMENTS|\$\{|\.\./", body
@@ -62,7 +62,7 @@ def test_frontmatter_length_and_tool_names(path):
 
 
 def test_what_every_request_carries_stays_small():
-    assert len(json.dumps(tools.definitions())) < 12_000
+    assert len(json.dumps(tools.definitions())) < 16_000
     assert sum(len(read(path)[0]["description"]) for path in (*SKILLS, *AGENTS, *COMMANDS)) <= 3_000
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rebuttal.tools import table as tools
+from rebuttal.tools import definitions as tools
 from support import hosts
 from support.hosts import claude_calls, results_in
 from support.plan_mode import LEAVE, SWITCH, User, drafts, plan_file, set_in_claude

@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 
 from rebuttal.model.findings import Evidence, Finding, Proof, Run
 from rebuttal.render import markdown, terminal
-from rebuttal.render.outline import Block, Chapter, Point, Report, Row, Speech, Summary
+from rebuttal.render.finding import row
+from rebuttal.render.outline import Block, Chapter, Ending, Point, Report, Speech, Summary
 from rebuttal.text import one_line, to_json
 
 FORGERIES = [
@@ -41,15 +42,16 @@ def report(text):
         "Not ready.", "bad", f"Work on {line}", [point], [Block("Cause", line)], [f"Unread: {line}"]
     )
     return Report(
-        *("CONSENSUS DEBATE", line, [Block("Opponent", line)]),
-        *("NO CONSENSUS REACHED (1 round)", "bad", [block]),
-        *([Row(finding, "disputed", ["raised"])], ["Round 1"]),
-        *(
-            [Chapter("Round 1", [Speech("against", "Opponent", [block])])],
-            [text],
-            "Tokens",
-            summary,
-        ),
+        banner="CONSENSUS DEBATE",
+        topic=line,
+        facts=[Block("Opponent", line)],
+        ending=Ending("NO CONSENSUS REACHED (1 round)", "bad", [block]),
+        chapters=[Chapter("Round 1", [Speech("against", "Opponent", [block])])],
+        warnings=[text],
+        cost="Tokens",
+        rows=[row(finding, "disputed", ["raised"])],
+        columns=["Round 1"],
+        summary=summary,
     )
 
 

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from rebuttal.model.log import Log
 from rebuttal.render import markdown, page, terminal
-from rebuttal.session import protocols
+from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.session.moves import Wait
 from rebuttal.store import mapping
-from rebuttal.tools import view
 from support.replies import BUG, answer, critique, objection, opening, proposal, ruling
 from support.table import Table
 
@@ -105,7 +104,7 @@ def test_nothing_serious_is_lost_or_closed_by_silence(options, steps):
                 assert not finding.proof.shows_defect
         if table.readiness == "ready":
             assert not any(finding.stands for finding in serious)
-            assert all(table.debate.latest[s].form == "structured" for s in table.debate.reviewers)
+            assert all(table.debate.latest[s].form == "structured" for s in table.debate.opponents)
 
 
 def reloaded(log):
@@ -128,7 +127,7 @@ def test_cutting_the_log_anywhere_and_going_on_gives_the_same_end(options, steps
     assert interrupted.readiness == whole.readiness
     for length in range(2, len(whole.log.events)):
         start = Log("id", whole.log.events[:length])
-        assert protocols.next_move(reloaded(start)) == protocols.next_move(start)
+        assert ReviewProtocol(reloaded(start)).next_move == ReviewProtocol(start).next_move
 
 
 @REVIEWS
@@ -137,7 +136,7 @@ def test_every_report_leads_with_the_answer(options, steps):
     for step in steps:
         if not table.log.halt:
             take(table, step)
-    report, word = view.of(table.log, None), table.readiness.replace("_", " ").capitalize()
+    report, word = table.protocol.report(), table.readiness.replace("_", " ").capitalize()
     assert terminal.render(report).startswith(word) and markdown.render(report).startswith(
         f"# {word}"
     )

@@ -50,7 +50,8 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     assert summary.startswith("Not ready") and len(summary.split("**O1")[0]) < 1200
     for form in ("text", "md", "html"):
         report = repo.rebuttal("show", session, "--format", form).stdout
-        assert report.index("Not ready") < report.index("CONSENSUS DEBATE")
+        assert report.index("Not ready") < report.index("First reading")
+        assert "CONSENSUS" not in report and "SINGLE ROUND" not in report
         assert "disputed" not in report
     assert "review   not ready    main: " in repo.rebuttal("list").stdout
 
@@ -198,9 +199,7 @@ def test_a_long_result_fits_codex_and_keeps_the_answer_and_the_outcome(repo):
     start(client, quick=True)
     closed = client.call("debate_close")  # the client asserts the bound
     assert closed["summary"].startswith("Not ready: 80 blockers") and "full_result" in closed
-    assert (
-        closed["report"].startswith("Not ready") and "\nSINGLE ROUND: REVISE\n" in closed["report"]
-    )
+    assert closed["report"].startswith("Not ready") and closed["outcome"] == "single_round"
 
 
 def large_change(repo, folders="abc"):

@@ -60,7 +60,7 @@ def review_steps(world, calls, opponent, finder):
         critique("AGREE" if is_hosts else "REVISE"),
     )
     return [
-        calls("debate_start", cwd=str(world.project), recheck=True),
+        calls("review_start", cwd=str(world.project)),
         calls("debate_respond", findings=found * is_hosts, wait_seconds=110),
         *[calls("debate_respond", answers=[answer("O1", "accept")])] * (not is_hosts),
     ]

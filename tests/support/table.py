@@ -2,38 +2,42 @@
 
 import json
 
-from rebuttal.debate.rules import RULES
-from rebuttal.debate.state import Debate
 from rebuttal.findings import ledger
 from rebuttal.model.events import Answered, Dismissed, Finished, Material, Proved, Resumed, Started
 from rebuttal.model.findings import Evidence, Run
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Section, Target
+from rebuttal.model.start import Host, Scope, Seating, Terms
 from rebuttal.model.turns import Seat, Turn
 from rebuttal.model.values import with_every
 from rebuttal.replies import reading
 from rebuttal.review import readiness
-from rebuttal.session import prompts, proofs, protocols
+from rebuttal.session import prompts, proofs
 from rebuttal.session.moves import AskAll, Finish, Prove, Wait
+from rebuttal.tools.protocols import protocol_for
+
+
+def started(is_review=True, host_seat="host", vs=None, self_critique=None, **options):
+    target = options.pop("target", Target("b", ":worktree"))
+    return Started(
+        "debate",
+        "T",
+        Host("claude", seat=host_seat),
+        seating=Seating(vs, self_critique=self_critique),
+        terms=Terms(**{"rounds": 5, "blind": True, **options}),
+        scope=Scope(target=target),
+        is_review=is_review,
+    )
 
 
 class Table:
     """`parts` name each part's files. Scripts are "exit N", run on the change alone."""
 
     def __init__(self, parts=(("pages.py",),), unread=(), recalled=None, **options):
-        start = Started(
-            "debate",
-            "T",
-            "claude",
-            rounds=5,
-            is_review=True,
-            blind=True,
-            target=Target("b", ":worktree"),
-        )
         self.parts, self.version, self.exits = parts, 0, {}
         count = sum(map(len, parts))
         self.coverage = Coverage(count + len(unread), count, unread=unread)
-        self.log = Log("id", [start._replace(**options)])
+        self.log = Log("id", [started(**options)])
         self.show(*(name for names in parts for name in names))
         self.log = self.log.plus(recalled) if recalled else self.log
         self.turns = 0
@@ -53,8 +57,12 @@ class Table:
         self.log = self.log.plus(material)
 
     @property
+    def protocol(self):
+        return protocol_for(self.log.start)(self.log)
+
+    @property
     def move(self):
-        return protocols.next_move(self.log)
+        return self.protocol.next_move
 
     @property
     def asks(self):
@@ -69,7 +77,7 @@ class Table:
 
     @property
     def debate(self):
-        return Debate(self.log)
+        return self.protocol.state
 
     @property
     def statuses(self):
@@ -109,14 +117,14 @@ class Table:
         form, reply = reading.read(turn.shape, text, is_review=self.log.start.is_review)
         reply = with_every(Evidence, lambda item: item._replace(check="verified"), reply)
         answer = Answered(turn, form, reply, provider=provider, **details)
-        self.log = self.log.plus(RULES.score(self.log, answer))
+        self.log = self.log.plus(self.protocol.score(answer))
         return self._settle()
 
     def _settle(self):
         while isinstance(move := self.move, Prove):
             proved = proofs.prove(move.findings, self._run)
             ids = tuple(finding.id for finding in proved)
-            self.log = self.log.plus(Proved(RULES.weigh_proofs(self.log, proved), ids))
+            self.log = self.log.plus(Proved(self.protocol.weigh_proofs(proved), ids))
         if isinstance(move, Finish):
             self.log = self.log.plus(Finished(move.outcome))
         return self

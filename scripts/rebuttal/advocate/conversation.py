@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from rebuttal.advocate import discussion
+from rebuttal.advocate.protocol import AdvocateProtocol
 from rebuttal.errors import Json, UsageError
 from rebuttal.model.events import (
     Abandoned,
@@ -17,26 +19,17 @@ from rebuttal.model.events import (
     Said,
     Started,
 )
-from rebuttal.model.log import Log, warnings_in
 from rebuttal.model.replies import Text
+from rebuttal.model.start import Seating
 from rebuttal.model.turns import Seat
 from rebuttal.session import arguments as given
-from rebuttal.session import control, results, routing
+from rebuttal.session import control, routing
 from rebuttal.session.caller import Caller
+from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, draft
 from rebuttal.text import digest, to_json
 
 WAIT_SECONDS = 25
-_NEXT = {
-    "thinking": "Call advocate_reply; meanwhile go on with work that does not depend on it.",
-    "your_turn": "Check its claims, then push back with advocate_discuss if a disagreement could "
-    "still change the decision, or else call advocate_shutdown.",
-    "failed": "Tell the user that the consultation failed and why, which is not agreement; send "
-    "again with advocate_discuss only if they want that.",
-    "done": "Tell the user what changed in your conclusion, what is still disputed, and where the "
-    "evidence ends.",
-    "cancelled": "Tell the user that the last message got no reply.",
-}
 
 
 def prepare(caller: Caller, arguments: Json) -> Json:
@@ -45,7 +38,7 @@ def prepare(caller: Caller, arguments: Json) -> Json:
     session = _still_on_its_brief(caller, subject)
     if not session:
         log = draft(_start(caller, said, cwd)).plus(said)
-        log = log.plus(caller.route(log, discussion.PARTNER))
+        log = log.plus(caller.route(AdvocateProtocol(log), discussion.PARTNER))
         with caller.store.transaction():
             session = _still_on_its_brief(caller, subject)  # a twin may have won the race
             if not session:
@@ -53,16 +46,27 @@ def prepare(caller: Caller, arguments: Json) -> Json:
                 caller.store.create(log, subject)
                 caller.wake(session)
     caller.latest["advocate"] = session.id
-    return result(caller, caller.wait(session, arguments, WAIT_SECONDS))
+    return _wait(caller, session, arguments)
+
+
+def _wait(caller: Caller, session: Session, arguments: Json) -> Json:
+    return _result(caller, caller.wait(session, arguments.get("wait_seconds", WAIT_SECONDS)))
+
+
+def _result(caller: Caller, protocol: Protocol) -> Json:
+    """Whoever takes a session up may be of another vendor than whoever began it."""
+    return {**protocol.result(), "independence": routing.independence(protocol, caller.host)}
 
 
 def _start(caller: Caller, said: Said, cwd: Path) -> Started:
     settings = caller.settings
-    start = given.placed(caller.started("advocate", said.text), cwd)
-    start = start._replace(vs=said.vs or given.usual_vs(settings))
-    named = (r for r in settings.reviewers if r.name == start.vs and r.name != r.cli)
+    partner = said.vs or given.usual_vs(settings)
+    named = (r for r in settings.reviewers if r.name == partner and r.name != r.cli)
     has_own_effort = any(reviewer.reasoning for reviewer in named)
-    return start._replace(reasoning=None if has_own_effort else settings.advocate_reasoning)
+    seating = Seating(partner, reasoning=None if has_own_effort else settings.advocate_reasoning)
+    return replace(
+        caller.started("advocate", said.text), place=given.place_of(cwd), seating=seating
+    )
 
 
 def _still_on_its_brief(caller: Caller, subject: str) -> Session | None:
@@ -72,36 +76,37 @@ def _still_on_its_brief(caller: Caller, subject: str) -> Session | None:
 
 def _message(caller: Caller, arguments: Json, key: str) -> Said:
     warnings: list[str] = []
-    text = given.text(arguments, key, warnings, required=True)
+    text = given.text(key, arguments.get(key, ""), warnings, required=True)
     return Said(
         text, given.vs(arguments.get("vs"), caller.settings), caller.host or "", tuple(warnings)
     )
 
 
 def discuss(caller: Caller, arguments: Json) -> Json:
-    session, log = caller.open("advocate", arguments)
-    say(caller, session, log, discussion.PARTNER, _message(caller, arguments, "message"))
-    return result(caller, caller.wait(session, arguments, WAIT_SECONDS))
+    session, protocol = caller.open("advocate", arguments.get("session_id"))
+    say(caller, session, protocol, discussion.PARTNER, _message(caller, arguments, "message"))
+    return _wait(caller, session, arguments)
 
 
-def say(caller: Caller, session: Session, log: Log, seat: Seat, said: Said) -> None:
+def say(caller: Caller, session: Session, protocol: Protocol, seat: Seat, said: Said) -> None:
     """Put a message to the seat, unless that very message is being answered already."""
-    if _is_pending(log, said):
+    if _is_pending(protocol, said):
         return
-    routed = caller.route(log.plus(said), seat)
+    routed = caller.route(protocol.plus(said), seat)
     with caller.store.transaction():
-        log = session.log()
-        if _is_pending(log, said):
+        protocol = session.protocol()
+        if _is_pending(protocol, said):
             return
-        if log.halt:
+        if protocol.log.halt:
             session.append(Resumed())
         session.append(said)
         session.append(routed)
         caller.wake(session)
 
 
-def _is_pending(log: Log, said: Said) -> bool:
-    if control.phase(log) != "thinking":
+def _is_pending(protocol: Protocol, said: Said) -> bool:
+    log = protocol.log
+    if protocol.phase != "thinking":
         return False
     if said.text not in discussion.unanswered(log):
         raise UsageError(
@@ -112,13 +117,13 @@ def _is_pending(log: Log, said: Said) -> bool:
 
 
 def reply(caller: Caller, arguments: Json) -> Json:
-    session, _ = caller.open("advocate", arguments)
-    return result(caller, caller.wait(session, arguments, WAIT_SECONDS))
+    session, _ = caller.open("advocate", arguments.get("session_id"))
+    return _wait(caller, session, arguments)
 
 
 def status(caller: Caller, arguments: Json) -> Json:
-    _, log = caller.open("advocate", arguments)
-    state = result(caller, log)
+    _, protocol = caller.open("advocate", arguments.get("session_id"))
+    log, state = protocol.log, _result(caller, protocol)
     exchange = {"message": log.all(Said)[-1].text, "reply": state.get("reply")}
     if not exchange["reply"] and log.replies(Text):
         exchange["previous_reply"] = log.replies(Text)[-1].text
@@ -134,27 +139,9 @@ def status(caller: Caller, arguments: Json) -> Json:
 
 
 def shutdown(caller: Caller, arguments: Json) -> Json:
-    session, _ = caller.open("advocate", arguments)
+    session, _ = caller.open("advocate", arguments.get("session_id"))
     with caller.store.transaction():
-        if control.phase(session.log()) in ("your_turn", "failed"):
+        if session.protocol().phase in ("your_turn", "failed"):
             is_answered = not discussion.unanswered(session.log())
             session.append(Finished() if is_answered else Cancelled())
-    return result(caller, control.cancel(session))
-
-
-def result(caller: Caller, log: Log) -> Json:
-    state = {**results.head(log), "round": len(log.all(Answered))}
-    # Whoever takes a session up may be of another vendor than whoever began it.
-    state["independence"] = routing.independence(log, caller.host)
-    step = _NEXT[state["phase"]]
-    if state["phase"] == "thinking":
-        return {**state, "round": state["round"] + 1, "next": step}
-    if not discussion.unanswered(log):
-        state.update(reply=log.replies(Text)[-1].text, model=log.all(Answered)[-1].model)
-        if state["allowance_selection"]["fallback"] and state["phase"] == "your_turn":
-            step = (
-                "Tell the user why the partner changed, when the window resets (both are in "
-                f"allowance_selection) and that vs switches back; then {step[0].lower()}{step[1:]}"
-            )
-    exchange = log.events[-len(log.since(Said)) - 1 :]
-    return {**state, "usage": results.usage(log), "warnings": warnings_in(exchange), "next": step}
+    return _result(caller, control.cancel(session))

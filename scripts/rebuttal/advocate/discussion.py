@@ -6,7 +6,7 @@ from rebuttal.model.events import Answered, Event, Said
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Text
 from rebuttal.model.turns import Seat, Turn
-from rebuttal.session.moves import Ask, AskAll, Move, Passage, Rules, Wait
+from rebuttal.session.moves import Ask, AskAll, Move, Passage, Wait
 
 PARTNER = Seat("partner")
 
@@ -38,14 +38,3 @@ def _spoken(event: Event) -> list[Passage]:
     if isinstance(event, Answered) and isinstance(event.reply, Text):
         return [Passage("your_earlier_reply", event.reply.text)]
     return []
-
-
-RULES = Rules(
-    "DEVIL'S ADVOCATE",
-    {PARTNER.role: "against"},
-    next_move,
-    grade=lambda _: "pass",
-    retries=0,
-    needs_known_allowance=True,
-    has_web=lambda settings: settings.advocate_web,
-)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,8 +57,6 @@ def _in_worktree(root: Path, base: str) -> Changes:
 
 def _with_entries(root: Path, base: str, names: list[str]) -> list[git.Patch]:
     """The patches under a copy of the index in which git must look at these files afresh."""
-    import tempfile
-
     empty = git.git(root, "hash-object", os.devnull).strip()
     entries = "".join(f"100644 {empty}\t{name}\0" for name in names)
     with tempfile.TemporaryDirectory(prefix="rebuttal-") as place:

@@ -35,7 +35,9 @@ def gather(
 ) -> Gathered:
     """What is new since the snapshot `before`: at the start, everything."""
     start, last = log.start, log.last(Material)
-    bundle = Bundle(settings.context_budget_chars, start.most_parts, len(last.parts) if last else 1)
+    bundle = Bundle(
+        settings.context_budget_chars, start.scope.most_parts, len(last.parts) if last else 1
+    )
     attach(bundle, attachments, space.denials)
     change = changes.Changes({}, [])
     if space.root and space.target:
@@ -48,7 +50,7 @@ def gather(
                 change.names,
                 settings.guidelines,
                 space.denials,
-                has_commits=start.diff not in ("worktree", "staged"),
+                has_commits=start.scope.diff not in ("worktree", "staged"),
             )
             _tell_of_absent_submodules(bundle, space)
 
@@ -57,7 +59,9 @@ def gather(
     for name, known in now.items():
         if known.omitted and known.mark != before.get(name, Known()).mark:
             bundle.leave_out(name, known.omitted)
-    for name in () if last else start.files:  # one that was named is sent whole too, room allowing
+    for name in (
+        () if last else start.scope.files
+    ):  # one that was named is sent whole too, room allowing
         whole = Section("file", name, now[name].text or "")
         if name in change.patches and whole.text and not bundle.add(whole, now[name].part):
             bundle.leave_out(name, f"all but its patch, {omissions.OVER_BUDGET}")
@@ -65,7 +69,7 @@ def gather(
     reviewed = [name for name in change.names if not now[name].omitted]
     parts = [[n for n in reviewed if now[n].part == index + 1] for index in range(bundle.parts)]
     sections, warnings = bundle.finish(parts)
-    kept = {name: now[name] for name in (*start.files, *change.names)}
+    kept = {name: now[name] for name in (*start.scope.files, *change.names)}
     shown = sorted(f"{name} {known.mark}" for name, known in kept.items() if not known.omitted)
     event = Material(
         sections=tuple(sections),
@@ -98,15 +102,15 @@ def _updates(
         return omissions.is_generated(name), not patch, size
 
     updates: dict[str, Update] = {}
-    for name in dict.fromkeys([*start.files, *sorted(change.names, key=priority), *before]):
+    for name in dict.fromkeys([*start.scope.files, *sorted(change.names, key=priority), *before]):
         patch, earlier = change.patches.get(name), before.get(name, Known())
-        has_left = name not in in_change and name not in start.files
+        has_left = name not in in_change and name not in start.scope.files
         names = (name, patch.old_path) if patch else (name,)  # a renamed file has two
         if has_left and earlier.omitted:
             continue
         if any(map(space.denials.withholds, set(names))):
             update = files.omitted(space, name, omissions.WITHHELD)
-        elif name not in start.files and not any(_is_chosen(each, start) for each in names):
+        elif name not in start.scope.files and not any(_is_chosen(each, start) for each in names):
             update = files.omitted(space, name, omissions.EXCLUDED)
         elif has_left and is_rebased:
             gone = Section("change", name, "This file is no longer part of the change.")
@@ -117,7 +121,7 @@ def _updates(
             update = files.unseen(space, name, patch, omissions.OVER_BUDGET)
         else:
             update = files.update(space, name, patch, earlier, is_rebased=is_rebased)
-            if update.news and name in start.files and update.news.kind == "new_file":
+            if update.news and name in start.scope.files and update.news.kind == "new_file":
                 update = update._replace(news=update.news._replace(kind="file"))
         if update.news and not update.is_generated:
             room -= cost(update.news) // 2  # some of what is read will prove too large to place
@@ -128,8 +132,8 @@ def _updates(
 
 
 def _is_chosen(name: str, start: Started) -> bool:
-    is_named = not start.paths or omissions.matches(name, start.paths)
-    return is_named and not omissions.matches(name, start.exclude)
+    is_named = not start.scope.paths or omissions.matches(name, start.scope.paths)
+    return is_named and not omissions.matches(name, start.scope.exclude)
 
 
 def _is_untouched(space: Workspace, name: str, earlier: Known) -> bool:

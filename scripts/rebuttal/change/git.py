@@ -6,6 +6,7 @@ import codecs
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -117,8 +118,6 @@ def blob_start(folder: Path, commit: str, name: str, size: int) -> bytes:
 
 def difference(name: str, old: str, new: str) -> str:
     """A patch between two texts. Git's takes linear time, where difflib's can take minutes."""
-    import tempfile
-
     with tempfile.TemporaryDirectory(prefix="rebuttal-") as place:
         for side, text in (("old", old), ("new", new)):
             Path(place, side).write_bytes(text.encode())

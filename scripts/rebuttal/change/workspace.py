@@ -27,8 +27,8 @@ class Workspace:
     def __init__(
         self, start: Started, target: Target | None, denials: Denials, export: exports.SharedExport
     ) -> None:
-        self.root = Path(start.root) if start.root else None
-        self.cwd = Path(start.cwd) if start.cwd else None
+        self.root = Path(start.place.root) if start.place.root else None
+        self.cwd = Path(start.place.cwd) if start.place.cwd else None
         self.target = target
         self.denials = denials
         self.is_project = bool(self.root) and (not target or target.tip == WORKTREE)

@@ -1,11 +1,10 @@
-"""The `rebuttal` command. Each subcommand's module loads only when it is asked for."""
+"""The `rebuttal` command."""
 
 from __future__ import annotations
 
 import io
 import os
 import sys
-from importlib import import_module
 
 EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 130, 141
 
@@ -40,37 +39,12 @@ def speak_utf8() -> None:
 
 
 def _run(argv: list[str]) -> int:
-    # Those that only programs start skip the argument parser.
-    if argv[:1] == ["_work"]:
-        from rebuttal.session import worker
-
-        worker.work(argv[1])
-        return 0
+    # These imports wait until Python's version has been checked. They are separate because Codex
+    # gives a server only a second to list its tools, which is too short to load everything.
     if argv == ["serve"]:
+        from rebuttal.mcp.server import serve
+
         return serve()
-    if argv[:1] == ["_review_plan"]:
-        from rebuttal.cli import plan_hook
+    from rebuttal.cli.commands import run
 
-        return plan_hook.run(seconds=int(argv[1]))
-
-    from rebuttal.cli import arguments, output
-
-    options = arguments.parser(only_review=argv[:1] == ["review"]).parse_args(argv)
-    module, function = options.handler.split(":")
-    try:
-        return int(getattr(import_module(f"rebuttal.cli{module}"), function)(options))
-    except BrokenPipeError:
-        raise
-    except Exception as error:  # noqa: BLE001 - a traceback would exit 1, which reads as "no"
-        return output.failure(error, as_json=getattr(options, "json", False))
-
-
-def serve(_: object = None) -> int:
-    import signal
-
-    from rebuttal.mcp.server import Server
-
-    # Claude Code ends us with SIGINT and Codex with SIGTERM. Either way, exports are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    Server(sys.stdout.buffer).serve(sys.stdin.buffer)
-    return 0
+    return run(argv)

@@ -3,8 +3,25 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 
+from rebuttal.cli import (
+    allowance,
+    debating,
+    demo,
+    doctor,
+    findings,
+    install,
+    plan,
+    posting,
+    records,
+    reviewing,
+    tool,
+)
+from rebuttal.mcp.server import serve
 from rebuttal.paths import version
+
+Handler = Callable[[argparse.Namespace], int]  # returns the exit status
 
 _EXIT_STATUS = (
     "exit status: 0 ready, or consensus, resolved, passed or AGREE; 1 not, or a blocker or major "
@@ -14,7 +31,7 @@ _TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
 _FORMATS = ("text", "md", "html", "json", "sarif", "github")
 
 
-def parser(*, only_review: bool = False) -> argparse.ArgumentParser:
+def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="rebuttal",
         description="Is your change ready? Another model reviews it, and code keeps the score.",
@@ -25,7 +42,7 @@ def parser(*, only_review: bool = False) -> argparse.ArgumentParser:
     commands = root.add_subparsers(metavar="COMMAND", required=True)
 
     def command(
-        name: str, handler: str, summary: str, *, json: bool = False
+        name: str, handler: Handler, summary: str, *, json: bool = False
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.set_defaults(handler=handler)
@@ -33,7 +50,7 @@ def parser(*, only_review: bool = False) -> argparse.ArgumentParser:
             sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
-    sub = command("review", ".debating:review", "is my change ready?", json=True)
+    sub = command("review", reviewing.review, "is my change ready?", json=True)
     sub.add_argument(
         "target",
         nargs="?",
@@ -43,82 +60,76 @@ def parser(*, only_review: bool = False) -> argparse.ArgumentParser:
     sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
-    if only_review:  # the other commands take 15 ms to define
-        return root
 
     sub = command(
-        "verify", ".findings:verify", "run the findings' scripts again, with no model", json=True
+        "verify", findings.verify, "run the findings' scripts again, with no model", json=True
     )
     sub.add_argument("id", metavar="ID")
     _run_flags(sub)
 
-    sub = command(
-        "dismiss", ".findings:dismiss", "set a finding aside, with your reason", json=True
-    )
+    sub = command("dismiss", findings.dismiss, "set a finding aside, with your reason", json=True)
     sub.add_argument("id", metavar="ID")
     sub.add_argument("finding", metavar="FINDING", help="such as O1")
     sub.add_argument("--reason", required=True, metavar="TEXT", help="later reviewers are told it")
 
-    sub = command("post", ".posting:post", "put a review on its pull request", json=True)
+    sub = command("post", posting.post, "put a review on its pull request", json=True)
     sub.add_argument("id", metavar="ID")
     sub.add_argument(
         "--pr", type=_number, metavar="N", help="by default, that of the review's branch"
     )
     sub.add_argument("--dry-run", action="store_true", help="only print what would be posted")
 
-    sub = command("debate", ".debating:debate", "run a debate", json=True)
+    sub = command("debate", debating.debate, "run a debate", json=True)
     sub.add_argument("topic", nargs="?", metavar="TOPIC", help="the question; optional with --diff")
     sub.add_argument("--judge", action="store_true", help="advocate, critic and judge")
     sub.add_argument("--position", metavar="TEXT", help="what the advocate defends")
     _shared_flags(sub)
 
-    sub = command(
-        "list", ".records:list_sessions", "list sessions, this project's first", json=True
-    )
+    sub = command("list", records.list_sessions, "list sessions, this project's first", json=True)
     sub.add_argument("--limit", type=_count, default=20, metavar="N", help="at most N (20)")
 
-    sub = command("show", ".records:show", "print a session's report")
+    sub = command("show", records.show, "print a session's report")
     sub.add_argument("id", metavar="ID", help="an id, or a unique prefix")
     sub.add_argument("--format", choices=_FORMATS, default="text")
 
-    sub = command("resume", ".debating:resume", "go on from the last finished turn", json=True)
+    sub = command("resume", debating.resume, "go on from the last finished turn", json=True)
     sub.add_argument("id", metavar="ID")
     sub.add_argument("--judge", action="store_true", help="have a judge rule on what is open")
     sub.add_argument("--take-over", action="store_true", help="seat a CLI where a host was arguing")
 
-    sub = command("cancel", ".records:cancel", "stop a session and its running turn", json=True)
+    sub = command("cancel", records.cancel, "stop a session and its running turn", json=True)
     sub.add_argument("id", metavar="ID")
 
-    sub = command("prune", ".records:prune", "delete the sessions you name", json=True)
+    sub = command("prune", records.prune, "delete the sessions you name", json=True)
     sub.add_argument("ids", nargs="*", metavar="ID")
     sub.add_argument("--older-than", type=_days, metavar="DAYS", help="those untouched for so long")
     sub.add_argument("--all", action="store_true", help="every session, of every project")
     sub.add_argument("--dry-run", action="store_true", help="only say what would go")
 
     sub = command(
-        "allowance", ".allowance:show", "show what is left, and who would be chosen", json=True
+        "allowance", allowance.show, "show what is left, and who would be chosen", json=True
     )
     sub.add_argument("--host", metavar="claude|codex", help="whose partner to choose")
 
-    sub = command("plan", ".plan:check", "check a plan's folder, with no model", json=True)
+    sub = command("plan", plan.check, "check a plan's folder, with no model", json=True)
     sub.add_argument("action", choices=("check",))
     sub.add_argument("folder", metavar="FOLDER")
 
-    command("doctor", ".doctor:examine", "check the installation, with no model turn")
+    command("doctor", doctor.examine, "check the installation, with no model turn")
 
-    sub = command("demo", ".demo:run", "watch a review with scripted replies; needs no account")
+    sub = command("demo", demo.run, "watch a review with scripted replies; needs no account")
     sub.add_argument("--format", choices=("text", "md", "html"), default="text")
 
-    sub = command("install", ".install:install", "copy the skills to Codex and register the server")
+    sub = command("install", install.install, "copy the skills to Codex and register the server")
     sub.add_argument("host", choices=("codex",))
-    sub = command("uninstall", ".install:uninstall", "undo install")
+    sub = command("uninstall", install.uninstall, "undo install")
     sub.add_argument("host", choices=("codex",))
 
-    command("serve", ":serve", "run the MCP server on stdio")
-    sub = command("tool", ".tool:call", "call an MCP tool, with its arguments as JSON on stdin")
+    command("serve", serve, "run the MCP server on stdio")
+    sub = command("tool", tool.call, "call an MCP tool, with its arguments as JSON on stdin")
     sub.add_argument("name", metavar="NAME")
 
-    sub = command("ask", ".debating:ask", "one read-only turn; prints the path of the reply")
+    sub = command("ask", debating.ask, "one read-only turn; prints the path of the reply")
     sub.add_argument("prompt", metavar="PROMPT", help="the text, or - for stdin")
     sub.add_argument(
         "--opponent",

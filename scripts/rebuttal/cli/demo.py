@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from rebuttal import sandbox
 from rebuttal.cli import output
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered, Finished, Material, Proved, Started
-from rebuttal.model.log import Log
+from rebuttal.model.findings import OPPONENT
 from rebuttal.model.material import Coverage, Section
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import Host, Place, Scope, Terms
 from rebuttal.paths import PACKAGE
 from rebuttal.providers import PROVIDERS
 from rebuttal.replies import reading
-from rebuttal.session import answers, proofs, protocols
+from rebuttal.review.protocol import ReviewProtocol
+from rebuttal.session import answers, proofs
 from rebuttal.session.moves import Ask, AskAll, Finish, Prove
 from rebuttal.session.session import denials, draft
-from rebuttal.tools import view
 
 _NOTICE = "Demo: the models' replies are scripted. The protocol, checks, runs and report are real."
 _SAMPLE = "checkout.py"
@@ -54,7 +56,9 @@ class _Sample:
                 scripts,
                 versions,
                 project=project,
-                denied=denials(_START._replace(root=str(project)), Settings()).paths(project),
+                denied=denials(replace(_START, place=Place(root=str(project))), Settings()).paths(
+                    project
+                ),
                 codex=PROVIDERS["codex"].executable(),
                 seconds=Settings().reproduction_timeout_seconds,
                 is_cancelled=lambda: False,
@@ -64,18 +68,15 @@ class _Sample:
 _START = Started(
     "debate",
     "Is this change ready to merge?",
-    "",
-    host_seat="cli",
-    blind=True,
-    rounds=Settings().rounds,
-    diff="worktree",
-    branch="retry-payments",
+    Host("", seat="cli"),
+    terms=Terms(blind=True, rounds=Settings().rounds),
+    scope=Scope(diff="worktree", branch="retry-payments"),
     is_review=True,
 )
 
 
 def run(options: Namespace) -> int:
-    report = view.of(_play(_Sample()), None)
+    report = _play(_Sample()).report()
     if options.format == "text":
         output.say(_NOTICE, rest="", look="bold")
         print()
@@ -86,26 +87,26 @@ def run(options: Namespace) -> int:
     return output.EXIT_OK
 
 
-def _play(sample: _Sample) -> Log:
+def _play(sample: _Sample) -> ReviewProtocol:
     """The real protocol, with the script speaking for the models."""
     script = json.loads((PACKAGE / "demo/script.json").read_bytes())
-    rules, shown = protocols.rules(_START.kind), (Section("file", _SAMPLE, sample.after, 1),)
-    log = draft(_START).plus(
-        Material(shown, version="1", parts=((_SAMPLE,),), coverage=Coverage(1, 1))
-    )
+    shown = (Section("file", _SAMPLE, sample.after, 1),)
+    material = Material(shown, version="1", parts=((_SAMPLE,),), coverage=Coverage(1, 1))
+    review = ReviewProtocol(draft(_START).plus(material))
 
     def answer(ask: Ask) -> Answered:
         form, reply = reading.read(ask.turn.shape, json.dumps(script[ask.turn.shape].pop(0)))
-        said = Answered(ask.turn, form, reply, provider="scripted", model="no model")
-        return rules.score(log, answers.checked(said, Checker(sample, shown))) or said
+        name = f"reviewer {'A' if ask.turn.seat.role == OPPONENT else 'B'}"
+        said = Answered(ask.turn, form, reply, provider=name, model="scripted")
+        return review.score(answers.checked(said, Checker(sample, shown))) or said
 
-    while not log.halt:
-        move = protocols.next_move(log)
+    while not review.log.halt:
+        move = review.next_move
         if isinstance(move, AskAll):
-            log = log.plus(answer(move.asks[-1]))
+            review = review.plus(answer(move.asks[-1]))
         elif isinstance(move, Prove):
             proved = proofs.prove(move.findings, sample.run)
-            log = log.plus(Proved(rules.weigh_proofs(log, proved), tuple(f.id for f in proved)))
+            review = review.plus(Proved(review.weigh_proofs(proved), tuple(f.id for f in proved)))
         else:
-            log = log.plus(Finished(move.outcome if isinstance(move, Finish) else None))
-    return log
+            review = review.plus(Finished(move.outcome if isinstance(move, Finish) else None))
+    return review

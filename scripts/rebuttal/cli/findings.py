@@ -7,19 +7,18 @@ from argparse import Namespace
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal
 from rebuttal.findings.ledger import identifier
-from rebuttal.review import verification
+from rebuttal.review import dismissal, verification
+from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.session import results
-from rebuttal.tools import debate
 
 
 def verify(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        session, log = caller.open("debate", {"session_id": caller.find(options.id).id})
-        checked = verification.verify(caller, session, log, options.run)
+        session, protocol = caller.open("debate", caller.find(options.id).id)
+        checked = verification.verify(caller, session, protocol, options.run)
         if options.json:
-            output.print_json(
-                results.bounded(verification.result(log, checked), caller.store.folder)
-            )
+            result = verification.result(protocol, checked)
+            output.print_json(results.bounded(result, caller.store.folder))
         else:
             output.print_summary(verification.summary(checked))
     return output.EXITS[checked.grade]
@@ -27,13 +26,13 @@ def verify(options: Namespace) -> int:
 
 def dismiss(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        session = caller.find(options.id)
-        arguments = {"session_id": session.id, "id": options.finding, "reason": options.reason}
-        result = debate.dismiss(caller, arguments)
+        session, protocol = caller.open("debate", caller.find(options.id).id)
+        dismissal.dismiss(caller, session, protocol, options.finding, options.reason)
+        protocol = session.protocol()
         if options.json:
-            output.print_json(results.bounded(result, caller.store.folder))
-        elif answer := results.report(session.log()).summary:
-            output.print_summary(answer)
+            output.print_json(results.bounded(protocol.result(), caller.store.folder))
+        elif isinstance(protocol, ReviewProtocol):
+            output.print_summary(protocol.conclusion.summary)
         else:
             output.say(f"Dismissed {identifier(options.finding)}.")
     return output.EXIT_OK

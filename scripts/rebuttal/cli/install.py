@@ -45,7 +45,7 @@ def install(_: object) -> int:
         else:
             shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
             output.say(f"Copied {target}")
-    output.say("Restart Codex, then try: $debate review my changes")
+    output.say("Restart Codex, then try: $review")
     return status
 
 

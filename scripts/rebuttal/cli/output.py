@@ -9,15 +9,13 @@ from pathlib import Path
 
 from rebuttal import limits
 from rebuttal.errors import Json, UsageError, explain
-from rebuttal.render import inert, terminal
+from rebuttal.render import inert, markdown, page, terminal
 from rebuttal.render.outline import Report, Summary
 from rebuttal.session.moves import Grade
 from rebuttal.text import decode, printable, to_json
 
 EXIT_OK, EXIT_NO, EXIT_USAGE, EXIT_NO_ANSWER = range(4)
 EXITS: dict[Grade, int] = {"pass": EXIT_OK, "fail": EXIT_NO, "no_answer": EXIT_NO_ANSWER}
-
-GITHUB_FORMATS = ("sarif", "github")
 
 
 def style() -> terminal.Style:
@@ -51,7 +49,6 @@ def print_report(report: Report, form: str = "text") -> None:
     if form == "text":
         write(terminal.render(report, style()))
         return
-    from rebuttal.render import markdown, page
 
     write(page.render(report) if form == "html" else markdown.render(report))
 

@@ -1,18 +1,12 @@
-"""A review where colleagues read: the `post` subcommand, and the formats for GitHub."""
+"""`rebuttal post`."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
 from rebuttal.cli import output
-from rebuttal.cli.calling import caller_in_terminal
-from rebuttal.debate.state import Debate
-from rebuttal.errors import UsageError
-from rebuttal.github import comments as github
-from rebuttal.github import posting, sarif
-from rebuttal.model.log import Log
-from rebuttal.render import inert
-from rebuttal.review import summary
+from rebuttal.cli.calling import caller_in_terminal, review_result
+from rebuttal.github import posting
 from rebuttal.session import control
 from rebuttal.text import printable
 
@@ -21,8 +15,8 @@ _DEEDS = {"POST": "A new review", "PUT": "The summary, updated", "PATCH": "A com
 
 def post(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        debate = _review(control.observe(caller.find(options.id)))
-        result = posting.post(caller, debate, options.pr, dry_run=options.dry_run)
+        review = review_result(control.observe(caller.find(options.id)))
+        result = posting.post(caller, review, options.pr, dry_run=options.dry_run)
     if options.json:
         output.print_json(result)
     elif not result["writes"]:
@@ -40,25 +34,3 @@ def post(options: Namespace) -> int:
 
 def _preview(title: str, body: str) -> None:
     output.write(printable(f"\n── {title}\n{body}\n"))
-
-
-def print_review(log: Log, form: str, *, is_reused: bool = False) -> None:
-    debate = _review(log)
-    answer = summary.of(debate, is_reused=is_reused)
-    if form == "sarif":
-        output.print_json(sarif.of(debate, answer))
-    else:
-        print(*github.annotated(debate, answer), sep="\n")
-
-
-def print_empty(answer: str, form: str) -> None:
-    if form == "sarif":
-        output.print_json(sarif.empty(answer))
-    else:
-        print(github.annotation("notice", inert.plain(answer)))
-
-
-def _review(log: Log) -> Debate:
-    if not log.start.is_review:
-        raise UsageError(f"{log.id[:8]} is not a review of a change. `rebuttal review` makes one.")
-    return Debate(log)

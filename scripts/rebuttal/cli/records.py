@@ -7,10 +7,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from rebuttal.cli import output
-from rebuttal.cli.calling import caller_in_terminal
+from rebuttal.cli.calling import caller_in_terminal, print_session
 from rebuttal.errors import Json, UsageError
 from rebuttal.providers.allowance.readings import moment
-from rebuttal.session import control, results
+from rebuttal.session import control
 from rebuttal.text import one_line, plural
 from rebuttal.tools import history
 
@@ -61,15 +61,12 @@ def _line(
 
 def show(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        log = control.observe(caller.find(options.id))
+        protocol = control.observe(caller.find(options.id))
         if options.format == "json":
-            output.print_json({**history.show(caller, log), "events": history.records(caller, log)})
-        elif options.format in output.GITHUB_FORMATS:
-            from rebuttal.cli import posting
-
-            posting.print_review(log, options.format)
+            events = history.records(caller, protocol)
+            output.print_json({**history.show(protocol), "events": events})
         else:
-            output.print_report(results.report(log), options.format)
+            print_session(caller, protocol, options.format)
     return output.EXIT_OK
 
 

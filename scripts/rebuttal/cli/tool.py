@@ -11,7 +11,8 @@ from rebuttal.cli import output
 from rebuttal.errors import UsageError
 from rebuttal.providers import surroundings
 from rebuttal.session.caller import Caller
-from rebuttal.tools import table as tools
+from rebuttal.tools import table
+from rebuttal.tools.protocols import protocol_for
 
 
 def call(options: Namespace) -> int:
@@ -25,8 +26,8 @@ def call(options: Namespace) -> int:
     except UsageError as error:
         return output.failure(error, as_json=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that exports are removed
-    with Caller(surroundings.host()) as caller:
-        result = tools.call(caller, options.name, arguments)
+    with Caller(protocol_for, surroundings.host()) as caller:
+        result = table.call(caller, options.name, arguments)
     output.print_json(result)
     if "error" not in result:
         return output.EXIT_OK

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rebuttal.model.events import Answered
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Advocacy, Criticism, Judgement, LogEntry, Shape
 from rebuttal.model.turns import Seat, Turn
-from rebuttal.session.moves import Ask, AskAll, Finish, Grade, Move, Rules, data, material, question
+from rebuttal.session.moves import Ask, AskAll, Finish, Grade, Move, data, material, question
 from rebuttal.text import clip
 
 ORDER: tuple[Shape, ...] = ("advocate", "critic", "judge")  # each role replies in its own shape
@@ -33,13 +34,13 @@ def next_move(log: Log) -> Move:
     rounds_done, position = divmod(len(written), len(ORDER))
     if written and written[-1].verdict == "resolved":
         return Finish("resolved")
-    if rounds_done >= log.start.rounds:
+    if rounds_done >= log.start.terms.rounds:
         return Finish("unresolved")
     role = ORDER[position]
     turn = Turn(Seat(role), role, rounds_done + 1)
-    briefing = question(log) + data("position", log.start.position) + material(log.sections)
+    briefing = question(log) + data("position", log.start.terms.position) + material(log.sections)
     if role == "judge":
-        task = "judge_last_round" if turn.round == log.start.rounds else "judge_round"
+        task = "judge_last_round" if turn.round == log.start.terms.rounds else "judge_round"
         news = briefing + data("debate_log", written)
         return AskAll([Ask(turn, role, (task,), news, [], is_fresh=True)])
     # A side's own last entry is news to it too: it shows the checks, and what was cut.
@@ -49,13 +50,13 @@ def next_move(log: Log) -> Move:
     return AskAll([Ask(turn, role, (task,), data("debate_log", written[seen:]), recap)])
 
 
-def score(_: Log, answer: Answered) -> Answered | None:
+def score(answer: Answered) -> Answered | None:
     reply = answer.reply
     if isinstance(reply, Judgement):
-        return answer._replace(entry=_decision(reply))
+        return replace(answer, entry=_decision(reply))
     if not isinstance(reply, (Advocacy, Criticism)) or not any(reply):
         return None
-    return answer._replace(entry=_case(reply, is_structured=answer.form == "structured"))
+    return replace(answer, entry=_case(reply, is_structured=answer.form == "structured"))
 
 
 def _decision(reply: Judgement) -> LogEntry:
@@ -103,12 +104,3 @@ def within(points: Sequence[str], limit: int) -> tuple[list[str], bool]:
         words_left -= len(point.split())
         chars_left -= len(point)
     return kept, False
-
-
-RULES = Rules(
-    "JUDGED DEBATE",
-    {"advocate": "for", "critic": "against", "judge": "judge"},
-    next_move,
-    grade,
-    score,
-)

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
 from rebuttal import limits
+from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.debate.state import Debate
-from rebuttal.errors import Json, UsageError
+from rebuttal.errors import UsageError
 from rebuttal.findings import ledger
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered
@@ -13,48 +18,58 @@ from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Proposal
 from rebuttal.model.turns import Seat, Turn
 from rebuttal.replies import reading
-from rebuttal.session import answers, control, protocols
+from rebuttal.session import answers
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
-from rebuttal.session.moves import Wait
+from rebuttal.session.moves import Ask, Wait
+from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
-from rebuttal.text import to_json
 
 
-def play(caller: Caller, session: Session, log: Log, arguments: Json) -> None:
-    awaited, critique = _awaited(log), arguments.get("critique")
-    if critique is not None and not log.start.self_critique:
+class HostsMove(NamedTuple):
+    """What the host sends in its turn, as it typed it."""
+
+    proposal: Proposal
+    attachments: Sequence[str] = ()
+    critique: str | None = None  # only in self-critique
+
+
+def play(caller: Caller, session: Session, protocol: Protocol, move: HostsMove) -> None:
+    is_viewing = isinstance(protocol, DebateProtocol) and protocol.state.awaits_hosts_view
+    # The first proposal is welcome during the opening, and is kept even if that has failed.
+    is_hosts_turn = protocol.phase == "your_turn" or (is_viewing and protocol.phase != "cancelled")
+    if not is_hosts_turn or not isinstance(protocol, DebateProtocol):
+        raise _out_of_turn(protocol)
+    if move.critique is not None and not protocol.log.start.seating.self_critique:
         raise UsageError(
             "A critique is only for self-critique. Another model is the opponent here."
         )
-    if not awaited.ask:
-        _propose(caller, session, log, arguments)
-    elif critique is None:
+    if is_viewing or not _critique_due(protocol):
+        _propose(caller, session, protocol.state, move)
+    elif move.critique is None:
         raise UsageError("This debate waits for your critique. debate_wait repeats what to send.")
-    elif arguments.get("findings") or arguments.get("answers"):
+    elif move.proposal.findings or move.proposal.answers:
         raise UsageError("Send only your critique now, and the findings and answers after it.")
-    if critique is not None:
-        _criticise(caller, session, critique if isinstance(critique, str) else to_json(critique))
+    if move.critique is not None:
+        _criticise(caller, session, move.critique)
 
 
-def _awaited(log: Log) -> Wait:
-    """What the host owes. Raises if it is not the host's turn."""
-    phase, move = control.phase(log), protocols.next_move(log)
-    # The first proposal is welcome during the opening, and is kept even if that has failed.
-    if log.start.kind == "debate" and Debate(log).awaits_hosts_view and phase != "cancelled":
-        return Wait("proposal")
-    if isinstance(move, Wait) and not log.halt:
-        return move
-    steps = {"thinking": "debate_wait", "done": "debate_close"}
-    raise UsageError(
-        f"This debate is {phase} and takes no response. Call {steps.get(phase, 'debate_resume')}.",
-        session_id=log.id,
+def _out_of_turn(protocol: Protocol) -> UsageError:
+    tool = {"thinking": "debate_wait", "done": "debate_close"}.get(protocol.phase, "debate_resume")
+    return UsageError(
+        f"This debate is {protocol.phase} and takes no response. Call {tool}.",
+        session_id=protocol.log.id,
     )
 
 
-def _propose(caller: Caller, session: Session, log: Log, arguments: Json) -> None:
+def _critique_due(protocol: Protocol) -> Ask | None:
+    move = protocol.next_move
+    return move.ask if isinstance(move, Wait) else None
+
+
+def _propose(caller: Caller, session: Session, debate: Debate, sent: HostsMove) -> None:
     warnings: list[str] = []
-    debate, move = Debate(log), given.proposal(arguments, warnings)
+    log, move = debate.log, given.proposal(sent.proposal, warnings)
     if debate.is_sealed and not move.proposal and move.findings is None:
         raise UsageError(
             "The proposal is empty. Send your position, or for a change your findings."
@@ -65,13 +80,13 @@ def _propose(caller: Caller, session: Session, log: Log, arguments: Json) -> Non
     _refuse_bad_answers(debate, move)
     turn = Turn(Seat(PROPOSER), "proposer", debate.rounds + 1)
     with session.workspace(log, caller.settings, latest=True) as space:
-        attachments = given.attachments(log.start, arguments)
+        attachments = given.attachments(log.start.place, sent.attachments)
         gathered = session.new_material(log, space, caller.settings, attachments)
         checker = Checker(space, [*log.sections, *gathered.event.sections])
         answer = answers.checked(Answered(turn, "structured", move, tuple(warnings)), checker)
         with caller.store.transaction():
             _refuse_if_overtaken(session, log)
-            session.append(gathered.event._replace(lapsed=answers.lapsed(debate.ledger, checker)))
+            session.append(replace(gathered.event, lapsed=answers.lapsed(debate.ledger, checker)))
             session.keep(gathered.snapshot)
             answers.record(session, answer)
             caller.wake(session)
@@ -108,15 +123,15 @@ def _refuse_bad_answers(debate: Debate, move: Proposal) -> None:
 
 def _criticise(caller: Caller, session: Session, critique: str) -> None:
     limits.refuse_long("critique", critique)
-    log = caller.wait(session, {}, limits.WAIT_SECONDS)  # scripts may be running
-    move = protocols.next_move(log)
-    if not isinstance(move, Wait) or not move.ask:
+    protocol = caller.wait(session, limits.WAIT_SECONDS)  # scripts may be running
+    log, ask = protocol.log, _critique_due(protocol)
+    if not ask:
         raise UsageError("No critique is due. debate_wait says what is.", session_id=log.id)
     form, reply = reading.read("opponent", critique)
     if isinstance(reply, Critique) and reply.change_is_ready is None:
         reply = reply._replace(change_is_ready=reply.verdict == "AGREE")
     with session.workspace(log, caller.settings) as space:
-        answer = answers.checked(Answered(move.ask.turn, form, reply), Checker(space, log.sections))
+        answer = answers.checked(Answered(ask.turn, form, reply), Checker(space, log.sections))
         with caller.store.transaction():
             _refuse_if_overtaken(session, log)
             answers.record(session, answer)

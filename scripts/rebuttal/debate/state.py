@@ -2,8 +2,8 @@
 
 It goes in steps. In each, some seats owe an answer, and they give it side by side:
 
-    views      the proposer's, and each reviewer's blind opening
-    critique   the reviewers whom the last step concerns
+    views      the proposer's, and each opponent's blind opening
+    critique   the opponents whom the last step concerns
     response   the proposer; then a critique again
 """
 
@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from rebuttal.findings import ledger
-from rebuttal.model.events import Answered, Dismissed, Event, Material, Proved, Recalled, Resumed
+from rebuttal.model.events import Answered, Dismissed, Event, Material, Proved, Resumed
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER, Evidence, Finding, Ledger
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Judgement, Opening, Proposal, Verdict
@@ -36,11 +36,10 @@ class Position(NamedTuple):
 class Debate:
     def __init__(self, log: Log) -> None:
         self.log, self.start = log, log.start
-        self.host_seat = log.start.host_seat
+        self.host_seat = log.start.host.seat
         self.members = log.vs if len(log.vs) > 1 else [""]
         self.materials: list[Material] = []
         self.ledger: Ledger = ()
-        self.last_number = 0  # of the findings of the branch's earlier reviews
         self.answers: list[Answered] = []
         self.latest: dict[Seat, Answered] = {}
         self.has_read: dict[Seat, int] = {}  # how many of `materials` each has answered to
@@ -61,13 +60,11 @@ class Debate:
         if isinstance(event, Material):
             self.materials.append(event)
             # Without a diff, nothing tells whether the files have changed.
-            if event.changed or not self.start.target:
+            if event.changed or not self.start.scope.target:
                 self._stale = {finding.id for finding in self.ledger}
             if len(self.materials) == 1:
-                self._begin("views", self.proposers + self.reviewers * self.start.blind)
-        elif isinstance(event, Recalled):
-            self.ledger = self.ledger_at_step = event.ledger
-            self.last_number, self._stale = event.last_number, {f.id for f in event.ledger}
+                first_readers = self.opponents if self.start.terms.blind else []
+                self._begin("views", self.proposers + first_readers)
         elif isinstance(event, Proved):
             self.ledger = event.ledger
             self._stale -= set(event.ids)
@@ -79,7 +76,8 @@ class Debate:
                 )
         elif isinstance(event, Resumed):
             self.host_seat = event.host_seat or self.host_seat
-            self.judges_asked += event.judge
+            if event.judge:
+                self.judges_asked += 1
         elif isinstance(event, Answered):
             self._hear(event)
 
@@ -101,8 +99,8 @@ class Debate:
         if self.step == "critique":
             self._end_round()
         else:
-            concerned = [seat for seat in self.reviewers if self._concerns(seat)]
-            able = [seat for seat in concerned or self.reviewers if not self.is_out(seat)]
+            concerned = [seat for seat in self.opponents if self._concerns(seat)]
+            able = [seat for seat in concerned or self.opponents if self.can_speak(seat)]
             self._begin("critique", able)
 
     def _begin(self, step: Step, owing: list[Seat]) -> None:
@@ -122,30 +120,25 @@ class Debate:
         self.is_stalemate = is_readable and position == self._position
         self._position = position if is_readable else None
         parts = {finding.part for finding in self.ledger if finding.status == "open"}
-        parts = parts or {seat.part for seat in self.reviewers if not self.agrees(seat)}
+        parts = parts or {seat.part for seat in self.opponents if not self.agrees(seat)}
         self._begin(
             "response", [s for s in self.proposers if s.part in parts] or self.proposers[:1]
         )
 
     def _concerns(self, seat: Seat) -> bool:
-        """Whether this reviewer has anything to read or to rule on."""
+        """Whether this opponent has anything to read or to rule on."""
         if not self.agrees(seat) or self.has_news_for(seat):
             return True
-        if self.step == "views" and not self.has_sent_findings:
-            return True  # whatever the proposer found is in its prose
         has_changed = self.materials[self.has_read[seat] - 1].version != self.material.version
-        return any(
-            (finding.status == "open" and (finding.is_serious or finding.round == 0))
-            or (finding.stands and (has_changed or (finding.round == 0 and not self.rounds)))
-            for finding in self.before(seat)
-        )
+        mine = self.before(seat)
+        return bool(ledger.blocking(mine) or (has_changed and ledger.standing(mine)))
 
     @property
     def material(self) -> Material:
         return self.materials[-1] if self.materials else Material()
 
     @property
-    def reviewers(self) -> list[Seat]:
+    def opponents(self) -> list[Seat]:
         parts = range(1, len(self.material.parts) + 1)
         return [Seat(OPPONENT, member, part) for part in parts for member in self.members]
 
@@ -156,7 +149,7 @@ class Debate:
 
     @property
     def speakers(self) -> frozenset[str]:
-        return frozenset(seat.speaker for seat in self.reviewers)
+        return frozenset(seat.speaker for seat in self.opponents)
 
     @property
     def proposals(self) -> list[Proposal]:
@@ -174,8 +167,8 @@ class Debate:
 
     @property
     def is_sealed(self) -> bool:
-        """Until the proposer has spoken, nobody may learn what the reviewers think."""
-        return not self.proposals and not self.has_nothing_to_read
+        """Until the proposer has spoken, nobody may learn what the opponents think."""
+        return not self.proposals
 
     @property
     def shown_ledger(self) -> Ledger:
@@ -186,14 +179,9 @@ class Debate:
         return self.is_sealed and self.host_seat == "host" and not self.log.outcome
 
     @property
-    def has_nothing_to_read(self) -> bool:
-        """Whether every file of the change was left out, so that no turn is worth taking."""
-        kinds = {section.kind for section in self.materials[0].sections} if self.materials else {""}
-        return self.start.is_review and kinds.isdisjoint(("diff", "new_file", "file"))
-
-    @property
-    def has_sent_findings(self) -> bool:
-        return any(proposal.findings is not None for proposal in self.proposals)
+    def standing(self) -> list[Finding]:
+        """Worst first."""
+        return [] if self.is_sealed else ledger.standing(self.ledger)
 
     @property
     def judgements(self) -> list[Judgement]:
@@ -217,39 +205,27 @@ class Debate:
     @property
     def verdict(self) -> Verdict | None:
         has_one = self.rounds or self.log.outcome == "consensus"
-        return self.verdict_of(self.reviewers) if has_one else None
+        return self.verdict_of(self.opponents) if has_one else None
 
     def verdict_of(self, seats: list[Seat]) -> Verdict | None:
-        """The harshest of their latest. An opening that says "ready" is an AGREE."""
-        verdicts: set[Verdict] = set()
-        for seat in filter(self.latest.__contains__, seats):
-            answer = self.latest[seat]
-            if isinstance(answer.reply, Critique):
-                verdicts.add(answer.reply.verdict)
-            elif self.start.is_review:
-                readable: Verdict = "AGREE" if self.agrees(seat) else "REVISE"
-                verdicts.add(readable if answer.form == "structured" else "UNKNOWN")
+        """The harshest of their latest."""
+        verdicts = {self.verdict_in(self.latest[seat]) for seat in seats if seat in self.latest}
         return next((verdict for verdict in _FURTHEST_FROM_AGREEMENT if verdict in verdicts), None)
+
+    def verdict_in(self, answer: Answered) -> Verdict | None:
+        return answer.reply.verdict if isinstance(answer.reply, Critique) else None
 
     @property
     def opponents_view(self) -> str:
-        replies = (self.latest[seat].reply for seat in self.reviewers if seat in self.latest)
+        replies = (self.latest[seat].reply for seat in self.opponents if seat in self.latest)
         return "\n\n".join(reply.summary for reply in replies if isinstance(reply, Critique))
 
     def agrees(self, seat: Seat) -> bool:
-        answer = self.latest.get(seat)
-        if answer and isinstance(answer.reply, Opening):
-            is_ready = answer.form == "structured" and bool(answer.reply.change_is_ready)
-            return self.start.is_review and is_ready
-        return bool(
-            answer and isinstance(answer.reply, Critique) and answer.reply.verdict == "AGREE"
-        )
+        return self.verdict_of([seat]) == "AGREE"
 
-    def is_out(self, seat: Seat) -> bool:
-        """A reviewer that could not restate its answer is not worth another turn."""
-        answer = self.latest.get(seat)
-        is_unfit = answer and answer.form in ("prose", "mixed") and not answer.must_restate
-        return bool(self.start.is_review and is_unfit and answer and answer.provider)
+    def can_speak(self, seat: Seat) -> bool:
+        """Whether this opponent may be given another turn."""
+        return True
 
     def has_news_for(self, seat: Seat) -> bool:
         """Whether files of its part have changed since it answered."""
@@ -275,4 +251,5 @@ def is_readable_verdict(answer: Answered) -> bool:
 
 def could_read_nothing(turns: list[Answered]) -> bool:
     """Whether a seat tried to read files, and never once could."""
-    return {turn.could_read for turn in turns} - {None} == {False}
+    attempts = [turn.could_read for turn in turns if turn.could_read is not None]
+    return bool(attempts) and not any(attempts)

@@ -24,7 +24,7 @@ class Sitting(NamedTuple):
     seat: Seat
     round: int
     version: str = ""  # of the files that it was shown; empty outside a review
-    reviewers: frozenset[str] = frozenset()
+    opponents: frozenset[str] = frozenset()
     known: frozenset[str] = frozenset()  # the ids that it was shown; any other is a guess
     parts: Sequence[Sequence[str]] = ()
     last_number: int = 0
@@ -81,7 +81,7 @@ def settled(finding: Finding, sitting: Sitting) -> Finding:
     elif all(finding.stance_of(name) == "withdrawn" for name in finding.raised_by):
         stances = {"withdrawn"}
     else:
-        voices = rulers(finding, sitting.reviewers)
+        voices = rulers(finding, sitting.opponents)
         stances = {finding.stance_of(name) for name in voices}
         if voices.isdisjoint(finding.raised_by):  # then only those count who have spoken
             stances.discard(None)
@@ -148,3 +148,8 @@ def put(ledger: Ledger, finding: Finding) -> Ledger:
 
 def merged(old: Iterable[Evidence], new: Iterable[Evidence]) -> tuple[Evidence, ...]:
     return tuple({item.identity: item for item in (*old, *new)}.values())
+
+
+def standing(ledger: Iterable[Finding]) -> list[Finding]:
+    """Worst first."""
+    return worst_first(finding for finding in ledger if finding.stands)

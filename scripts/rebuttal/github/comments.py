@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rebuttal.debate.state import Debate
 from rebuttal.model.findings import Finding
 from rebuttal.model.material import Target
 from rebuttal.render import inert, markdown
+from rebuttal.render.finding import account
 from rebuttal.render.outline import GOOD, Point, Summary
-from rebuttal.review import readiness, summary
+from rebuttal.review.result import ReviewResult
 from rebuttal.text import clip, digest, one_line, plural, printable, squeeze
 
 # A marker counts only at the very start of a body, where no model's text can stand.
@@ -39,14 +39,14 @@ def marks_in(body: str) -> Marks | None:
     return Marks(match[2], match[3], match[1] == "finding") if match else None
 
 
-def place(debate: Debate, finding: Finding) -> tuple[str, int]:
+def place(review: ReviewResult, finding: Finding) -> tuple[str, int]:
     """Its file and line in the version under review, as far as it has them."""
     item = finding.location
     if not item or item.check == "outside" or item.path.startswith("attachment:"):
         return "", 0
     if item.is_found:
         return item.path, 0 if item.removed else item.line or 0
-    return item.path * any(item.path in names for names in debate.material.parts), 0
+    return (item.path if item.path in review.files_sent else ""), 0
 
 
 def answer_text(answer: Summary) -> str:
@@ -54,20 +54,21 @@ def answer_text(answer: Summary) -> str:
     return inert.plain("\n".join([answer.headline, answer.subject, *remarks, *answer.notes]))
 
 
-def finding_text(debate: Debate, finding: Finding) -> str:
-    point, item = summary.point(debate, finding), finding.location
+def finding_text(review: ReviewResult, finding: Finding) -> str:
+    point, item = review.point(finding), finding.location
     lines = [line.lead + line.text for line in point.lines]
     tags = point.tags + ["a removed line"] * bool(item and item.removed)
     about = " ".join(filter(None, (point.title, point.place and f"at {point.place}")))
     return inert.plain("\n".join([*lines, f"{', '.join([about, *tags])}. {point.credit}"]))
 
 
-def annotated(debate: Debate, answer: Summary) -> list[str]:
+def annotated(review: ReviewResult) -> list[str]:
+    answer = review.summary
     lines = [annotation("notice" if answer.tone == GOOD else "error", answer_text(answer))]
-    for finding in readiness.standing(debate):
-        level, (path, line) = "error" if finding.is_serious else "warning", place(debate, finding)
+    for finding in review.standing:
+        level, (path, line) = "error" if finding.is_serious else "warning", place(review, finding)
         title = f"Rebuttal: {finding.id} {finding.severity}"
-        lines.append(annotation(level, finding_text(debate, finding), title, path, line))
+        lines.append(annotation(level, finding_text(review, finding), title, path, line))
     return lines
 
 
@@ -82,18 +83,18 @@ def annotation(
     return f"::{level} {properties}::{encoded(clip(text, _ANNOTATION_CHARS), '')}"
 
 
-def review_body(debate: Debate, head: str, inline: Sequence[Finding]) -> str:
+def review_body(review: ReviewResult, head: str, inline: Sequence[Finding]) -> str:
     """The summary. It only names the findings that have a comment of their own."""
-    answer, target = summary.of(debate), debate.log.target or Target("", "")
+    answer, target = review.summary, review.target or Target("", "")
     read = "local files" if target.is_uncommitted else f"commit {target.tip[:12]}"
     caution = f" It read {read}, which may differ from this pull request's head, {head[:12]}."
-    named = [_heading(summary.point(debate, finding)) for finding in inline]
-    points = [summary.point(debate, f) for f in readiness.standing(debate) if f not in inline]
+    named = [_heading(review.point(finding)) for finding in inline]
+    points = [review.point(f) for f in review.standing if f not in inline]
     subject = answer.subject + caution * (target.tip != head)
     subject += f" {plural(len(inline), 'finding')} commented in the diff." * bool(inline)
     text = markdown.summary(answer._replace(subject=subject, points=named + points))
     if len(text) > _BODY_CHARS:
-        rest = f"`rebuttal show {debate.log.id[:8]}` has the rest."
+        rest = f"`rebuttal show {review.session_id[:8]}` has the rest."
         text = f"{markdown.shortened(text, _BODY_CHARS)} {rest}"
     return f"{SUMMARY_MARKER}**Rebuttal** · {text}"
 
@@ -102,11 +103,11 @@ def follow_up_body(count: int) -> str:
     return f"**Rebuttal** · {plural(count, 'new finding')}. The first review has the latest answer."
 
 
-def comment_body(debate: Debate, finding: Finding) -> str:
-    point, (claim, code, _) = summary.point(debate, finding), marks(finding)
+def comment_body(review: ReviewResult, finding: Finding) -> str:
+    point, (claim, code, _) = review.point(finding), marks(finding)
     blocks = [f"<!-- rebuttal finding {claim} {code} -->", markdown.point(_heading(point))]
-    for label, text in (("", finding.claim), ("Failure:", finding.failure), ("Fix:", finding.fix)):
-        blocks += [label, inert.quoted(clip(text, _FIELD_CHARS))] * bool(text)
+    for line in account(finding):
+        blocks += [line.lead.strip(), inert.quoted(clip(line.text, _FIELD_CHARS))]
     return "\n\n".join(filter(None, [*blocks, inert.line(point.credit)]))
 
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from rebuttal.change import git, targets
 from rebuttal.change.workspace import refuse_if_gone
-from rebuttal.debate.state import Debate
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.github import comments as github
 from rebuttal.github.pull_request import PullRequest, Refused
 from rebuttal.model.findings import Finding
-from rebuttal.review import readiness
+from rebuttal.review.result import ReviewResult
 from rebuttal.session.caller import Caller
 from rebuttal.text import decode, dig
 
@@ -34,18 +33,17 @@ class Comment(NamedTuple):
     marks: github.Marks
 
 
-def post(caller: Caller, debate: Debate, number: int | None, *, dry_run: bool) -> Json:
-    root = Path(debate.start.root or "")
+def post(caller: Caller, result: ReviewResult, number: int | None, *, dry_run: bool) -> Json:
+    root = Path(result.root)
     refuse_if_gone(root)
-    selector = str(number or _selector(root, debate.start.branch))
+    selector = str(number or _selector(root, result.branch))
     pull = PullRequest(root, selector, caller.progress)
     if pull.is_closed and not selector.isdigit():
         raise UsageError(f"{pull.url} is closed. To post there anyway, give --pr {pull.number}.")
     review, comments = _already_posted(pull)
-    standing, diff = readiness.standing(debate), _Diff(root, pull)
+    standing, diff = result.standing, _Diff(root, pull)
     spots = {f.id: spot for f in standing if (spot := diff.spot(f))}
-    closed = [f for f in debate.ledger if not f.stands and not debate.is_sealed]
-    pairs = _paired(standing + closed, spots, comments)
+    pairs = _paired(standing + result.closed, spots, comments)
     kept = {f.id for comment, f in pairs.items() if comment.spot.line}
     new = [f for f in standing[:_MOST_COMMENTS] if f.id in spots and f not in pairs.values()]
     writes: list[Json] = []
@@ -57,13 +55,13 @@ def post(caller: Caller, debate: Debate, number: int | None, *, dry_run: bool) -
 
     def summary() -> str:
         return github.review_body(
-            debate, pull.head, [f for f in standing if f.id in kept or f in new]
+            result, pull.head, [f for f in standing if f.id in kept or f in new]
         )
 
     def create() -> None:
         if new or not review:
             body = github.follow_up_body(len(new)) if review else summary()
-            notes = [{**spots[f.id]._asdict(), "body": github.comment_body(debate, f)} for f in new]
+            notes = [{**spots[f.id]._asdict(), "body": github.comment_body(result, f)} for f in new]
             event = {"commit_id": pull.head, "event": "COMMENT"}
             write("POST", f"{pull.number}/reviews", **event, body=body, comments=notes)
 
@@ -75,18 +73,17 @@ def post(caller: Caller, debate: Debate, number: int | None, *, dry_run: bool) -
         caller.progress("GitHub refused a comment's line, so the new findings go in the body.")
         new.clear()
         create()
-    unread = diff.patches.keys() - {name for names in debate.material.parts for name in names}
-    is_whole = not readiness.gaps(debate)
+    unread = diff.patches.keys() - set(result.files_sent)
     for comment in comments:
         # The silence of a review that did not look closes nothing.
-        has_looked = is_whole and comment.spot.path not in unread
-        if (body := _updated(debate, comment, pairs.get(comment), has_looked)) != comment.body:
+        has_looked = result.is_whole and comment.spot.path not in unread
+        if (body := _updated(result, comment, pairs.get(comment), has_looked)) != comment.body:
             write("PATCH", f"comments/{comment.id}", body=body)
     if review and review["body"] != summary():
         write("PUT", f"{pull.number}/reviews/{review['id']}", body=summary())
     return {
-        "session_id": debate.log.id,
-        "readiness": readiness.readiness(debate),
+        "session_id": result.session_id,
+        "readiness": result.readiness,
         "pull_request": pull.number,
         "url": pull.url,
         "dry_run": dry_run,
@@ -141,9 +138,11 @@ def _paired(
     return pairs
 
 
-def _updated(debate: Debate, comment: Comment, finding: Finding | None, has_looked: bool) -> str:
+def _updated(
+    result: ReviewResult, comment: Comment, finding: Finding | None, has_looked: bool
+) -> str:
     if finding and finding.stands:
-        return github.comment_body(debate, finding)
+        return github.comment_body(result, finding)
     is_closed = comment.marks.stands and (finding or has_looked)
     return github.closed_body(comment.body, finding) if is_closed else comment.body
 

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from rebuttal.debate.state import Debate
 from rebuttal.errors import Json
-from rebuttal.github import comments as github
+from rebuttal.github import comments
 from rebuttal.paths import version
 from rebuttal.render import inert
-from rebuttal.render.outline import Summary
-from rebuttal.review import readiness
+from rebuttal.review.result import ReviewResult
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _RULES = {
@@ -25,13 +23,13 @@ _RULES = {
 _HELP = "This comes from a model's review. `rebuttal show ID` prints the whole report."
 
 
-def of(debate: Debate, answer: Summary) -> Json:
-    facts = {"readiness": readiness.readiness(debate), "session_id": debate.log.id}
-    text, is_whole = github.answer_text(answer), not readiness.gaps(debate)
-    return _document(text, facts, list(_results(debate, text)), is_whole)
+def of_review(review: ReviewResult) -> Json:
+    facts = {"readiness": review.readiness, "session_id": review.session_id}
+    text = comments.answer_text(review.summary)
+    return _document(text, facts, list(_results(review, text)), review.is_whole)
 
 
-def empty(answer: str) -> Json:
+def of_empty_change(answer: str) -> Json:
     return _document(inert.plain(answer), {}, [], is_whole=True)
 
 
@@ -56,19 +54,19 @@ def _document(answer: str, facts: Json, results: list[Json], is_whole: bool) -> 
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _results(debate: Debate, answer: str) -> Iterator[Json]:
+def _results(review: ReviewResult, answer: str) -> Iterator[Json]:
     # Code scanning drops a result that has no location, so any changed file must stand in.
-    seen, standing = debate.material.coverage, readiness.standing(debate)
-    read = [name for names in debate.material.parts for name in names]
+    seen, standing = review.coverage, review.standing
+    read = review.files_sent
     anywhere = [*(o.path for o in seen.unread), *read, *(o.path for o in seen.skipped), "."][0]
-    state = readiness.readiness(debate)
+    state = review.readiness
     if state != "ready" and not any(finding.is_serious for finding in standing):
         yield _result(state, answer, state, anywhere)
     counts: Counter[str] = Counter()
     for finding in standing:
-        (path, line), code = github.place(debate, finding), github.marks(finding).code
+        (path, line), code = comments.place(review, finding), comments.marks(finding).code
         counts[code] += 1
-        text = github.finding_text(debate, finding) + " It has no line of its own." * (not line)
+        text = comments.finding_text(review, finding) + " It has no line of its own." * (not line)
         quoted = finding.location.quote.strip("\n") if line and finding.location else ""
         mark, width = f"{code}:{counts[code]}", len(quoted.split("\n")[0])
         yield _result(finding.severity, text, mark, path or anywhere, line or 1, width)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import json
+import signal
+import sys
 import threading
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING
@@ -14,12 +15,19 @@ from rebuttal.mcp import jsonrpc
 from rebuttal.mcp.jsonrpc import Fault, Message
 from rebuttal.paths import PACKAGE, version
 from rebuttal.text import dig, one_line, to_json
-from rebuttal.tools import table as tools
+from rebuttal.tools.definitions import definitions
 
 if TYPE_CHECKING:
-    from rebuttal.session.caller import Connection
+    from rebuttal.mcp.calls import Calls
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+
+
+def serve(_: object = None) -> int:
+    # Claude Code ends us with SIGINT and Codex with SIGTERM. Either way, exports are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    Server(sys.stdout.buffer).serve(sys.stdin.buffer)
+    return 0
 
 
 class Server:
@@ -27,7 +35,7 @@ class Server:
         self._output = output
         self._writing = threading.Lock()
         self._client = ""
-        self._connection: Connection | None = None
+        self._tools: Calls | None = None
         self._threads: list[threading.Thread] = []
         self._calls: dict[object, threading.Event] = {}
 
@@ -39,8 +47,8 @@ class Server:
                 stop.set()
             for thread in self._threads:
                 thread.join()
-            if self._connection:
-                self._connection.close()
+            if self._tools:
+                self._tools.close()
 
     def _read(self, stream: IO[bytes]) -> None:
         for message in jsonrpc.read(stream):
@@ -78,7 +86,7 @@ class Server:
                 "instructions": (PACKAGE / "prompts/server.md").read_text(encoding="utf-8"),
             }
         elif message.method == "tools/list":
-            result = {"tools": tools.definitions()}
+            result = {"tools": definitions()}
         elif message.method == "ping":
             result = {}
         else:  # both hosts open with server/discover, and stall unless it is refused
@@ -103,29 +111,8 @@ class Server:
 
     def _result(self, name: str, params: Json, stop: threading.Event) -> Json:
         # Codex gives a server about a second to list its tools, so the rest loads on first use.
-        from rebuttal.providers import surroundings
-        from rebuttal.session.caller import Caller, Connection
-
-        meta, steps = dig(params, dict, "_meta"), itertools.count(1)
+        from rebuttal.mcp.calls import Calls
 
         with self._writing:
-            self._connection = self._connection or Connection()
-
-        def progress(news: str | None) -> None:
-            text = news or "Still thinking"
-            if "progressToken" in meta:
-                update = {"progressToken": meta["progressToken"], "progress": next(steps)}
-                self._send(
-                    {"method": "notifications/progress", "params": {**update, "message": text}}
-                )
-
-        with Caller(
-            surroundings.host(self._client),
-            has_agents=self._client == "claude-code",
-            host_model=dig(meta, str, "x-codex-turn-metadata", "model"),
-            connection=self._connection,
-            progress=progress,
-            stop=stop,
-        ) as caller:
-            arguments = params.get("arguments")
-            return tools.call(caller, name, {} if arguments is None else arguments)
+            self._tools = self._tools or Calls(self._send)
+        return self._tools.answer(self._client, name, params, stop)

@@ -1,62 +1,53 @@
 """Everything that can happen in a session. Defaults stand in for keys that format 1 lacks."""
 
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Optional, Union
 
 from rebuttal.model.findings import Ledger
 from rebuttal.model.material import Coverage, Section, Target
 from rebuttal.model.plans import Problem, Stage
 from rebuttal.model.replies import Form, LogEntry, Reply
+from rebuttal.model.start import (
+    Host,
+    HostSeat,
+    Place,
+    PlanOptions,
+    Scope,
+    ScriptPolicy,
+    Seating,
+    Terms,
+)
 from rebuttal.model.turns import Independence, Seat, Selection, Turn, Usage
 
 Outcome = Literal[
     "consensus", "no_consensus", "stalemate", "single_round", "resolved", "unresolved"
 ]
-HostSeat = Literal["host", "cli"]  # who plays the proposer
 
 
-class Started(NamedTuple):
-    kind: str  # names the protocol
+@dataclass(frozen=True)
+class Started:
+    kind: str
     topic: str
-    host: str
-    has_host: bool = True  # if not, `host` only says whom to prefer for its seat
-    host_model: str = ""
-    host_seat: HostSeat = "host"
-    context: str = ""
-    position: str = ""
-    quick: bool = False
-    blind: bool = False
-    rounds: int = 1
-    self_critique: Optional[Selection] = None  # why nobody else could be seated
-    timeout: Optional[float] = None
-    vs: Optional[str] = None  # reviewers' names, with commas between
-    model: Optional[str] = None
-    reasoning: Optional[str] = None
-    cwd: Optional[str] = None
-    root: Optional[str] = None
-    project: str = ""
-    hidden_paths: tuple[str, ...] = ()  # the team's
-    diff: Optional[str] = None
-    target: Optional[Target] = None
-    branch: str = ""
-    files: tuple[str, ...] = ()
-    is_review: bool = False
-    paths: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    most_parts: int = 1
-    no_runs: str = ""  # why reproductions are not run, if the call chose so
-    must_run: bool = False  # the user's own flag, which outranks their settings
+    host: Host
+    place: Place = field(default_factory=Place)
+    seating: Seating = field(default_factory=Seating)
+    terms: Terms = field(default_factory=Terms)
+    scope: Scope = field(default_factory=Scope)
+    scripts: ScriptPolicy = field(default_factory=ScriptPolicy)
+    plan: PlanOptions = field(default_factory=PlanOptions)
+    is_review: bool = False  # a review is stored as a kind of debate
     fingerprint: str = ""  # of all that a stored review must share to stand in for a new one
-    folder: str = ""  # of a plan
-    validate: Optional[bool] = None
     warnings: tuple[str, ...] = ()
 
 
-class Configured(NamedTuple):
+@dataclass(frozen=True)
+class Configured:
     vs: Optional[str] = None
     validate: Optional[bool] = None
 
 
-class Material(NamedTuple):
+@dataclass(frozen=True)
+class Material:
     """What is new to the models: at the start, everything."""
 
     sections: tuple[Section, ...] = ()
@@ -65,19 +56,21 @@ class Material(NamedTuple):
     version: str = ""  # changes when a reviewed file does, or when other files are chosen
     whole_version: str = ""  # changes when any file of the change does, chosen or not
     parts: tuple[tuple[str, ...], ...] = ((),)  # the changed files that each has been shown
-    coverage: Coverage = Coverage()
+    coverage: Coverage = field(default_factory=Coverage)
     lapsed: tuple[str, ...] = ()  # dismissed findings whose quoted code has changed
     warnings: tuple[str, ...] = ()
 
 
-class Said(NamedTuple):
+@dataclass(frozen=True)
+class Said:
     text: str
     vs: Optional[str] = None
     host: str = ""
     warnings: tuple[str, ...] = ()
 
 
-class Routed(NamedTuple):
+@dataclass(frozen=True)
+class Routed:
     seat: Seat
     provider: str
     selection: Selection
@@ -93,14 +86,16 @@ class Routed(NamedTuple):
         return self.selection.selected_provider or self.provider
 
 
-class Asked(NamedTuple):
+@dataclass(frozen=True)
+class Asked:
     turn: Turn
     provider: str
     conversation: Optional[str] = None
     chars: int = 0
 
 
-class Answered(NamedTuple):
+@dataclass(frozen=True)
+class Answered:
     turn: Turn
     form: Form
     reply: Reply
@@ -129,13 +124,15 @@ class Answered(NamedTuple):
         return self.reviewer or self.provider
 
 
-class Retrying(NamedTuple):
+@dataclass(frozen=True)
+class Retrying:
     turn: Turn
     provider: str
     warnings: tuple[str, ...]
 
 
-class Forgotten(NamedTuple):
+@dataclass(frozen=True)
+class Forgotten:
     """The CLI no longer has the seat's conversation."""
 
     turn: Turn
@@ -143,7 +140,8 @@ class Forgotten(NamedTuple):
     warnings: tuple[str, ...]
 
 
-class Abandoned(NamedTuple):
+@dataclass(frozen=True)
+class Abandoned:
     turn: Turn
     provider: str
     conversation: Optional[str] = None
@@ -154,7 +152,8 @@ class Error(NamedTuple):
     message: str
 
 
-class TurnFailed(NamedTuple):
+@dataclass(frozen=True)
+class TurnFailed:
     """One seat is out until the session is resumed. The others go on."""
 
     turn: Turn
@@ -164,7 +163,8 @@ class TurnFailed(NamedTuple):
     allowance_selection: Optional[Selection] = None
 
 
-class Recalled(NamedTuple):
+@dataclass(frozen=True)
+class Recalled:
     """What a review takes over from the branch's last one."""
 
     ledger: Ledger
@@ -172,19 +172,22 @@ class Recalled(NamedTuple):
     last_number: int  # ids of findings that were left behind are not given out again
 
 
-class Proved(NamedTuple):
+@dataclass(frozen=True)
+class Proved:
     ledger: Ledger
     ids: tuple[str, ...]
     by_verify: bool = False
 
 
-class Dismissed(NamedTuple):
+@dataclass(frozen=True)
+class Dismissed:
     ledger: Ledger
     id: str
     reason: str
 
 
-class Checked(NamedTuple):
+@dataclass(frozen=True)
+class Checked:
     """Where planning stands. It is stored once there is a master plan."""
 
     stage: Stage
@@ -197,15 +200,18 @@ class Checked(NamedTuple):
     basis: str = ""  # the stamps of the plan's other files, if they are what it fails on
 
 
-class Approved(NamedTuple):
+@dataclass(frozen=True)
+class Approved:
     plan: str
 
 
-class Finished(NamedTuple):
+@dataclass(frozen=True)
+class Finished:
     outcome: Optional[Outcome] = None
 
 
-class Failed(NamedTuple):
+@dataclass(frozen=True)
+class Failed:
     error: Error
     turn: Optional[Turn] = None
     provider: Optional[str] = None
@@ -213,18 +219,19 @@ class Failed(NamedTuple):
     allowance_selection: Optional[Selection] = None
 
 
-class Cancelled(NamedTuple):
-    def __bool__(self) -> bool:
-        """A tuple with no fields would be false, and `if log.halt` would miss it."""
-        return True
+@dataclass(frozen=True)
+class Cancelled:
+    """The user stopped the session."""
 
 
-class Resumed(NamedTuple):
+@dataclass(frozen=True)
+class Resumed:
     judge: bool = False
     host_seat: Optional[HostSeat] = None
 
 
-class Closed(NamedTuple):
+@dataclass(frozen=True)
+class Closed:
     conclusion: str = ""
     root_cause: str = ""
 

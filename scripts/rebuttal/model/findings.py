@@ -109,6 +109,11 @@ class Finding(NamedTuple):
         return self.severity != "minor"
 
     @property
+    def is_carried_over(self) -> bool:
+        """Whether it was raised in an earlier session."""
+        return self.round == 0
+
+    @property
     def stands(self) -> bool:
         return self.status == "open" or self.status == "accepted"
 

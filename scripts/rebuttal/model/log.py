@@ -78,13 +78,16 @@ class Log:
     @property
     def vs(self) -> list[str]:
         """The reviewers that the user last asked for."""
-        asked = [e.vs for e in self.events if isinstance(e, (Started, Configured, Said)) and e.vs]
-        return asked[-1].split(",") if asked else []
+        names = self.start.seating.vs
+        for event in self.events:
+            if isinstance(event, (Configured, Said)) and event.vs:
+                names = event.vs
+        return names.split(",") if names else []
 
     @property
     def target(self) -> Target | None:
         material = self.last(Material)
-        return (material and material.target) or self.start.target
+        return (material and material.target) or self.start.scope.target
 
     @property
     def sections(self) -> list[Section]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Optional
 from rebuttal.model.replies import Shape
 
 Independence = Literal["cross_vendor", "same_vendor", "self", "unknown"]
+Side = Literal["for", "against", "judge"]
 
 
 class Seat(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from rebuttal.advocate import conversation as advocate
@@ -11,6 +12,7 @@ from rebuttal.errors import Json, UsageError
 from rebuttal.model.events import Answered, Approved, Checked, Configured, Finished, Said
 from rebuttal.model.log import Log, warnings_in
 from rebuttal.model.replies import Text
+from rebuttal.model.start import PlanOptions, Seating
 from rebuttal.model.values import with_every
 from rebuttal.planning import plan_folder, plan_steps
 from rebuttal.planning import rules as planning
@@ -36,21 +38,24 @@ def start(caller: Caller, arguments: Json) -> Json:
         folder = _existing(project, arguments["folder"])
         known = store.newest(1, subject=str(folder))
     else:
-        folder, known = plan_folder.create(project, given.text(arguments, "task", [])), []
+        folder, known = plan_folder.create(project, given.text("task", arguments["task"], [])), []
     files = plan_folder.read(folder)
     census = plan_folder.census(project, folder)
     with store.transaction():
         if known:
-            session = Session(store, known[0])
+            session = caller.session(known[0])
             session.append(choices)
         else:
             task = masking.mask(files[TASK].text.strip()) if TASK in files else folder.name
-            begun = given.placed(caller.started("plan", task), project)
-            log = draft(
-                begun._replace(folder=str(folder), vs=choices.vs, validate=choices.validate)
+            started = replace(
+                caller.started("plan", task),
+                place=given.place_of(project),
+                seating=Seating(choices.vs),
+                plan=PlanOptions(str(folder), choices.validate),
             )
+            log = draft(started)
             store.create(log, str(folder))
-            session = Session(store, log.id)
+            session = caller.session(log.id)
         if not session.log().last(Approved):
             store.keep_snapshot(session.id, census)
     return check(caller, {"session_id": session.id})
@@ -65,8 +70,9 @@ def _existing(project: Path, name: str) -> Path:
 
 
 def check(caller: Caller, arguments: Json) -> Json:
-    session, log = caller.open("plan", arguments)
-    folder, project = Path(log.start.folder), Path(log.start.root or "")
+    session, protocol = caller.open("plan", arguments.get("session_id"))
+    log = protocol.log
+    folder, project = Path(log.start.plan.folder), Path(log.start.place.root or "")
     _deliver(log)
     files = plan_folder.read(folder)
     if _mind_the_brief(log, files):
@@ -106,7 +112,7 @@ def _review(session: Session, files: dict[str, Document], project: Path) -> Chec
     with session.store.transaction():
         log = session.log()
         review = planning.check(log, files, problems)
-        review = review._replace(problems=with_every(str, masking.mask, review.problems))
+        review = replace(review, problems=with_every(str, masking.mask, review.problems))
         if review.plan and review != log.last(Checked):
             session.append(review)
     return review
@@ -114,7 +120,7 @@ def _review(session: Session, files: dict[str, Document], project: Path) -> Chec
 
 def _mind_the_brief(log: Log, files: dict[str, Document]) -> bool:
     """Set aside a brief that an edit has voided, or bring it back after an undo. True if moved."""
-    brief = Path(log.start.folder) / BRIEF
+    brief = Path(log.start.plan.folder) / BRIEF
     briefed = {check.brief: check.plan for check in log.all(Checked) if check.brief}
     if MASTER_PLAN not in files or not briefed:
         return False
@@ -136,7 +142,7 @@ def _after_approval(
     steps = reading.steps(files[MASTER_PLAN].text)
     source = BRIEF if review.passed else f"{MASTER_PLAN}, which did not pass (see `problems`)"
     named = [
-        os.path.relpath(Path(log.start.root or "", p), log.start.root)
+        os.path.relpath(Path(log.start.place.root or "", p), log.start.place.root)
         for s in steps
         for p in s.files
     ]
@@ -152,22 +158,26 @@ def _after_approval(
         ],
         "next": f"Implement from {source}; when that is done, call plan_check for "
         "`unplanned_files`, run each `verify` and the project's checks, and offer a review "
-        "of the change against the plan (debate_start with recheck, and the plan as context).",
+        "of the change against the plan (review_start, with the plan as context).",
     }
 
 
 def ask(caller: Caller, arguments: Json) -> Json:
-    session, log = caller.open("plan", arguments)
+    session, protocol = caller.open("plan", arguments.get("session_id"))
+    log = protocol.log
     if not log.vs:
         raise UsageError("No other vendor plans here. Call plan_start with this folder and vs.")
     warnings: list[str] = []
-    messages = [given.text(arguments, "message", warnings)]
+    messages = [given.text("message", arguments.get("message", ""), warnings)]
     if not log.all(Said):
         messages.insert(0, _brief(log))
     if text := "\n\n".join(filter(None, messages)):
-        advocate.say(caller, session, log, planning.PLANNER, Said(text, warnings=tuple(warnings)))
-    log = caller.wait(session, arguments, WAIT_SECONDS)
-    result = {**results.head(log), "folder": log.start.folder}
+        advocate.say(
+            caller, session, protocol, planning.PLANNER, Said(text, warnings=tuple(warnings))
+        )
+    protocol = caller.wait(session, arguments.get("wait_seconds", WAIT_SECONDS))
+    log = protocol.log
+    result = {**results.head(protocol), "folder": log.start.plan.folder}
     if result["phase"] == "thinking":
         return {**result, "next": f"Call plan_ask without a message, {results.WAIT_LONGEST}."}
     _deliver(log)
@@ -191,7 +201,7 @@ def ask(caller: Caller, arguments: Json) -> Json:
 
 
 def _brief(log: Log) -> str:
-    files = plan_folder.read(Path(log.start.folder))
+    files = plan_folder.read(Path(log.start.plan.folder))
     if ARCHITECTURE not in files or not reading.requirements(files[ARCHITECTURE].text):
         raise UsageError(f"Planners start once {ARCHITECTURE} is complete. Call plan_check.")
     brief = f"# Task\n\n{log.start.topic}\n\n# {ARCHITECTURE}\n\n{files[ARCHITECTURE].text}"
@@ -203,6 +213,6 @@ def _brief(log: Log) -> str:
 def _deliver(log: Log) -> None:
     """The other vendor's planner cannot write, so we write its plan for it."""
     if answers := log.all(Answered):
-        path = Path(log.start.folder) / f"{answers[0].sitter}_plan.md"
+        path = Path(log.start.plan.folder) / f"{answers[0].sitter}_plan.md"
         if path.parent.is_dir() and not os.path.lexists(path):
             path.write_text(log.replies(Text)[0].text + "\n", encoding="utf-8", errors="replace")

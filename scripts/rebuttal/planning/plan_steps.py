@@ -35,11 +35,11 @@ _NEXT: dict[Stage, str] = {
 
 
 def instructions(log: Log, files: dict[str, Document], review: Checked, has_agents: bool) -> Json:
-    folder, second = Path(log.start.folder), planning.second_plan(log, files)
+    folder, second = Path(log.start.plan.folder), planning.second_plan(log, files)
     agents = []
     for name, reads, writes, problems in _assignments(review, files, second):
         prompt = (
-            f"The project is {log.start.root}. In {folder}, read {', '.join(reads)}. "
+            f"The project is {log.start.place.root}. In {folder}, read {', '.join(reads)}. "
             f"Write {folder / writes}, and no other file."
         )
         if problems:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from rebuttal.advocate import discussion
-from rebuttal.model.events import Answered, Approved, Checked, Configured, Started
+from rebuttal.model.events import Answered, Approved, Checked, Configured
 from rebuttal.model.log import Log
 from rebuttal.model.plans import Problem, Stage
 from rebuttal.model.turns import Seat
 from rebuttal.planning import plans
 from rebuttal.planning.plans import ARCHITECTURE, MASTER_PLAN, RESOLUTION, reading
 from rebuttal.planning.plans.questions import open_questions
-from rebuttal.session.moves import Grade, Move, Rules
+from rebuttal.session.moves import Grade, Move
 
 PLANNER = Seat("planner")
 TASK, CONSERVATIVE, AGGRESSIVE = "task.md", "conservative_plan.md", "aggressive_plan.md"
@@ -34,7 +35,7 @@ def next_move(log: Log) -> Move:
     """Only the other vendor's planner is ours to run; the lead spawns the rest."""
     if log.last(Answered):
         return discussion.answer_messages(log, PLANNER, "planner-aggressive", "answer_debater")
-    hides = (log.start.folder,)  # it holds the other planner's plan
+    hides = (log.start.plan.folder,)  # it holds the other planner's plan
     return discussion.answer_messages(log, PLANNER, "planner-aggressive", "plan", hides)
 
 
@@ -64,20 +65,20 @@ def check(log: Log, files: dict[str, Document], problems: list[Problem]) -> Chec
         report = _written_for(plan, files.get(VALIDATION), stamps)
         if not report:
             return state
-        state = state._replace(validation=report.stamp)
+        state = replace(state, validation=report.stamp)
         verdict = reading.verdict(report.text)
         if not verdict:
             unclear = Problem(VALIDATION, "needs one line, `Verdict: PASS` or `Verdict: FAIL`")
-            return state._replace(problems=(unclear,))
+            return replace(state, problems=(unclear,))
         if verdict == "FAIL":
             problems = [Problem(VALIDATION, reading.failures(report.text))]
     if problems:
         stage: Stage = "stuck" if attempt >= ATTEMPTS else "revise"
         is_users = shown and (shown.passed or shown.plan != plan.digest)
-        return state._replace(stage="user_edit" if is_users else stage, problems=tuple(problems))
+        return replace(state, stage="user_edit" if is_users else stage, problems=tuple(problems))
     if brief := brief_for(log, files):
-        return state._replace(stage="approval", passed=True, brief=brief.stamp)
-    return state._replace(stage="brief", passed=True)
+        return replace(state, stage="approval", passed=True, brief=brief.stamp)
+    return replace(state, stage="brief", passed=True)
 
 
 def _before_the_plan(log: Log, files: dict[str, Document]) -> Checked | None:
@@ -94,7 +95,7 @@ def _before_the_plan(log: Log, files: dict[str, Document]) -> Checked | None:
 
 
 def _is_validated(log: Log) -> bool:
-    choices = [event.validate for event in log.events if isinstance(event, (Started, Configured))]
+    choices = [log.start.plan.validate, *(event.validate for event in log.all(Configured))]
     return next((choice for choice in reversed(choices) if choice is not None), True)
 
 
@@ -130,6 +131,3 @@ def approval_of(log: Log, plan: str) -> Checked | None:
 def grade(log: Log) -> Grade:
     latest = log.last(Checked)
     return "pass" if latest and latest.passed else "fail"
-
-
-RULES = Rules("PLAN", {PLANNER.role: "against"}, next_move, grade)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rebuttal.model.findings import Evidence, Finding
+from rebuttal.model.findings import Evidence
 from rebuttal.render import inert
-from rebuttal.render.outline import Block, Point, Report, Row, Summary, check_of, proof_of, runs_of
+from rebuttal.render.outline import Block, Point, Report, Row, Summary, check_of
 from rebuttal.text import clip, one_line
 
 _ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
@@ -48,15 +48,16 @@ def _fitted(text: str) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     if report.summary:
         yield f"# {summary(report.summary)}"
-    yield f"# {report.headline}"
-    yield f"**{report.banner}:** {inert.line(report.topic)}"
-    for block in report.ending:
-        yield from _block(block, f"## {block.label}")
+    if report.ending:
+        yield f"# {report.ending.headline}"
+        yield f"**{report.banner}:** {inert.line(report.topic)}"
+        for block in report.ending.blocks:
+            yield from _block(block, f"## {block.label}")
     if report.rows:
         yield "## Findings"
         yield "\n".join(map(_row, report.rows))
     for row in report.rows:
-        yield from _reproduction(row.finding)
+        yield from _script(row)
     if report.warnings:
         yield "## Warnings"
         yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in report.warnings)
@@ -66,29 +67,27 @@ def _blocks(report: Report) -> Iterator[str]:
     for chapter in report.chapters:
         yield f"## {chapter.title}"
         for speech in chapter.speeches:
-            yield f"### {speech.speaker}" + (f": {speech.badge}" if speech.badge else "")
+            yield f"### {inert.line(speech.speaker)}" + (
+                f": {speech.badge}" if speech.badge else ""
+            )
             for block in speech.blocks:
                 yield from _block(block, f"**{block.label}**")
 
 
 def _row(row: Row) -> str:
-    finding = row.finding
-    lines = [
-        f"- [{' ' if finding.stands else 'x'}] **{finding.id}** ({finding.severity}, {row.state}) "
-        + inert.line(one_line(finding.claim, 2000))
-    ]
-    if finding.fix and finding.status != "withdrawn":
-        lines.append(f"  - Fix: {inert.line(one_line(finding.fix, 2000))}")
-    lines += [f"  - {_cited(item)}" for item in finding.evidence]
-    return "\n".join(lines)
+    texts = [line.lead + inert.line(one_line(line.text, 2000)) for line in row.lines]
+    box = "[ ]" if row.stands else "[x]"
+    heading = f"- {box} **{row.id}** ({row.severity}, {row.state}) {''.join(texts[:1])}"
+    details = [*texts[1:], *map(_cited, row.evidence)]
+    return "\n".join([heading, *(f"  - {detail}" for detail in details)])
 
 
-def _reproduction(finding: Finding) -> Iterator[str]:
-    if finding.reproduction:
-        yield f"### {finding.id}'s script: {proof_of(finding) or 'not run yet'}"
-        yield _fenced(finding.reproduction, "sh")
-    for caption, run in runs_of(finding):
-        yield from (caption, _fenced(run.output))
+def _script(row: Row) -> Iterator[str]:
+    if row.script:
+        yield f"### {row.id}'s script: {row.script.result}"
+        yield _fenced(row.script.source, "sh")
+        for run in row.script.runs:
+            yield from (run.label, _fenced(run.text))
 
 
 def _block(block: Block, heading: str) -> Iterator[str]:

@@ -5,25 +5,16 @@ Titles, labels and badges are ours. Every `text` is someone else's, and renderer
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final, Literal, NamedTuple
 
-from rebuttal.model.findings import Evidence, Finding, ProofStatus, Run
-from rebuttal.session.moves import Side
+from rebuttal.model.findings import Evidence
+from rebuttal.model.turns import Side
 
 Tone = Literal["good", "bad", "neutral"]
 GOOD: Final = "good"
 BAD: Final = "bad"
 NEUTRAL: Final = "neutral"
-
-PROOF_WORDS: dict[ProofStatus, str] = {
-    "reproduced": "reproduced",
-    "pre_existing": "pre-existing",
-    "not_reproduced": "not reproduced",
-    "fixed": "fixed",
-    "broken": "broken script",
-    "not_run": "not run",
-}
 
 
 class Block(NamedTuple):
@@ -49,9 +40,22 @@ class Chapter(NamedTuple):
     speeches: list[Speech]
 
 
+class Script(NamedTuple):
+    source: str
+    result: str
+    runs: list[Block]  # each run's output, under a caption
+
+
 class Row(NamedTuple):
-    finding: Finding
+    """A finding in full."""
+
+    id: str
+    severity: str
     state: str
+    stands: bool
+    lines: list[Block]  # the claim, the failure and the fix
+    evidence: Sequence[Evidence]
+    script: Script | None
     by_round: list[str]  # what happened to it in each of the report's `columns`
 
 
@@ -76,43 +80,49 @@ class Summary(NamedTuple):
     notes: list[str]
 
 
+class Ending(NamedTuple):
+    """How a session ended: the headline, and what stands under it."""
+
+    headline: str
+    tone: Tone
+    blocks: list[Block]
+
+
 class Report(NamedTuple):
+    """A review's report opens with its `summary`. Any other has an `ending`."""
+
     banner: str
     topic: str
     facts: list[Block]
-    headline: str
-    tone: Tone
-    ending: list[Block]
-    rows: list[Row]
-    columns: list[str]
+    ending: Ending | None
     chapters: list[Chapter]
     warnings: list[str]
     cost: str
+    rows: Sequence[Row] = ()
+    columns: Sequence[str] = ()
     summary: Summary | None = None
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
 
 
 def check_of(item: Evidence) -> str:
     return f"{item.check}, a removed line" if item.removed else item.check
 
 
-def runs_of(finding: Finding) -> list[tuple[str, Run]]:
-    """Its script's runs, before the change and then after it, each with a caption."""
-    base, change = (finding.proof.base, finding.proof.change) if finding.proof else (None, None)
-    named = (("Before the change", base), ("After the change" if base else "Its run", change))
-    return [
-        (f"{when}: {'stopped' if run.exit is None else f'exit {run.exit}'}", run)
-        for when, run in named
-        if run
-    ]
-
-
-def proof_of(finding: Finding) -> str:
-    return PROOF_WORDS[finding.proof.status] if finding.proof else ""
-
-
 def tone_of(word: str) -> Tone:
     """The colour of a verdict, a check, a proof or a finding's state."""
-    if word.startswith(("AGREE", "verified", "fixed", "resolved")):
+    if word.startswith(("AGREE", "ready", "verified", "fixed", "resolved")):
         return GOOD
-    bad = ("DISAGREE", "UNKNOWN", "not_found", "outside", "disputed", "open", "reproduced")
+    bad = (
+        "DISAGREE",
+        "UNKNOWN",
+        "not_found",
+        "outside",
+        "disputed",
+        "open",
+        "reproduced",
+        "not ready",
+    )
     return BAD if word.startswith(bad) else NEUTRAL

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import html
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rebuttal.model.findings import Evidence, Finding
+from rebuttal.model.findings import Evidence
 from rebuttal.render.outline import (
     Block,
     Chapter,
+    Ending,
     Point,
     Report,
     Row,
     Speech,
     Summary,
     check_of,
-    proof_of,
-    runs_of,
     tone_of,
 )
 from rebuttal.text import printable
@@ -45,9 +44,9 @@ def render(report: Report) -> str:
 {_summary(report.summary) if report.summary else ""}
 <header><p class="kind">{report.banner}</p><h1>{_text(report.topic)}</h1></header>
 <main>
-<section class="outcome {report.tone}"><h2>{report.headline}</h2>{_blocks(report.ending)}</section>
+{_ending(report.ending) if report.ending else ""}
 <dl class="facts">{facts}</dl>
-{"".join(_reproduction(row.finding) for row in report.rows)}
+{"".join(map(_script, report.rows))}
 {_grid(report)}
 {warnings and f'<section><h2>Warnings</h2><ul class="warnings">{warnings}</ul></section>'}
 {"".join(map(_chapter, report.chapters))}
@@ -77,43 +76,50 @@ def _summary(answer: Summary) -> str:
 def _point(point: Point) -> str:
     tags = " ".join(map(_badge, point.tags))
     title = f"<b>{point.title}</b> <code>{_text(point.place)}</code> {tags}"
-    lines = "".join(
-        f"<p>{line.label and f'<b>{line.label}:</b> '}{_text(line.text)}</p>"
-        for line in point.lines
+    credit = f"<small>{point.credit}</small>"
+    return f'<div class="point"><p>{title}</p>{_lines(point.lines)}{credit}</div>'
+
+
+def _lines(lines: list[Block]) -> str:
+    return "".join(
+        f"<p>{line.label and f'<b>{line.label}:</b> '}{_text(line.text)}</p>" for line in lines
     )
-    return f'<div class="point"><p>{title}</p>{lines}<small>{point.credit}</small></div>'
 
 
-def _reproduction(finding: Finding) -> str:
-    if not finding.reproduction:
+def _ending(ending: Ending) -> str:
+    content = f"<h2>{ending.headline}</h2>{_blocks(ending.blocks)}"
+    return f'<section class="outcome {ending.tone}">{content}</section>'
+
+
+def _script(row: Row) -> str:
+    if not row.script:
         return ""
     runs = "".join(
-        f'<article class="run"><h3>{caption}</h3><pre>{_text(run.output)}</pre></article>'
-        for caption, run in runs_of(finding)
+        f'<article class="run"><h3>{run.label}</h3><pre>{_text(run.text)}</pre></article>'
+        for run in row.script.runs
     )
-    script = f'<article class="judge"><pre>{_text(finding.reproduction.strip())}</pre></article>'
-    heading = f"<h2>{finding.id}'s script {_badge(proof_of(finding))}</h2>"
-    return f'<section>{heading}<div class="sides">{script}{runs}</div></section>'
+    source = f'<article class="judge"><pre>{_text(row.script.source.strip())}</pre></article>'
+    heading = f"<h2>{row.id}'s script {_badge(row.script.result)}</h2>"
+    return f'<section>{heading}<div class="sides">{source}{runs}</div></section>'
 
 
 def _grid(report: Report) -> str:
     if not report.rows:
         return ""
-    heads = "".join(f'<th scope="col">{title}</th>' for title in ("Objection", *report.columns))
+    heads = "".join(f'<th scope="col">{title}</th>' for title in ("Finding", *report.columns))
     rows = "".join(_row(row, report.columns) for row in report.rows)
     table = f"<table><thead><tr>{heads}</tr></thead><tbody>{rows}</tbody></table>"
-    return f'<section><h2>Objections by round</h2><div class="grid">{table}</div></section>'
+    return f'<section><h2>Findings by round</h2><div class="grid">{table}</div></section>'
 
 
-def _row(row: Row, columns: list[str]) -> str:
-    finding = row.finding
+def _row(row: Row, columns: Sequence[str]) -> str:
     cells = "".join(
         f'<td data-round="{title}">{_badge(state)}</td>'
         for title, state in zip(columns, row.by_round)
     )
-    title = f"<b>{finding.id}</b> <small>{finding.severity}, {row.state}</small>"
-    places = "".join(f"<p>{_cited(item)}</p>" for item in finding.evidence)
-    return f'<tr><th scope="row">{title}<p>{_text(finding.claim)}</p>{places}</th>{cells}</tr>'
+    title = f"<b>{row.id}</b> <small>{row.severity}, {row.state}</small>"
+    places = "".join(f"<p>{_cited(item)}</p>" for item in row.evidence)
+    return f'<tr><th scope="row">{title}{_lines(row.lines)}{places}</th>{cells}</tr>'
 
 
 def _chapter(chapter: Chapter) -> str:
@@ -122,7 +128,7 @@ def _chapter(chapter: Chapter) -> str:
 
 
 def _speech(speech: Speech) -> str:
-    heading = f"<h3>{speech.speaker} {_badge(speech.badge)}</h3>"
+    heading = f"<h3>{_text(speech.speaker)} {_badge(speech.badge)}</h3>"
     return f'<article class="{speech.side}">{heading}{_blocks(speech.blocks)}</article>'
 
 

@@ -6,17 +6,18 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from rebuttal.model.findings import Evidence, Finding
+from rebuttal.model.findings import Evidence
 from rebuttal.render.outline import (
     BAD,
     GOOD,
     NEUTRAL,
     Block,
+    Chapter,
+    Ending,
     Report,
+    Row,
     Summary,
     check_of,
-    proof_of,
-    runs_of,
     tone_of,
 )
 from rebuttal.text import clip, one_line, printable
@@ -31,6 +32,8 @@ class Style:
     def __init__(self, width: int | None = None, colour: bool = False) -> None:
         self.width = width
         self._colour = colour
+        self.rule_length = min(width or len(_RULE), len(_RULE))
+        self.rule = self.paint(_RULE[: self.rule_length], "dim")
 
     def paint(self, text: str, look: str) -> str:
         return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self._colour and look else text
@@ -98,35 +101,20 @@ def shortened(rendered: str, chars: int) -> str:
 
 
 def _lines(report: Report, style: Style) -> Iterator[str]:
-    length = min(style.width or len(_RULE), len(_RULE))
-    rule = style.paint(_RULE[:length], "dim")
     if report.summary:
         yield from (*summary(report.summary, style), "")
-    yield rule
+    yield style.rule
     yield from style.lines(f"{report.banner}: {report.topic}", "", "  ", "bold")
     for fact in report.facts:
         yield from style.lines(f"{fact.label}: {fact.text}", "", "  ")
-    yield rule
-    for chapter in report.chapters:
-        yield ""
-        yield style.paint(f"── {chapter.title} ".ljust(length, "─"), "dim")
-        for speech in chapter.speeches:
-            badge = f": {style.paint(speech.badge, tone_of(speech.badge))}" if speech.badge else ""
-            yield ""
-            yield "\n".join(style.lines(speech.speaker, look="bold")) + badge
-            for block in speech.blocks:
-                yield from _block(block, style, "  ")
-    yield from ("", rule, *style.lines(report.headline, look=report.tone), rule)
-    for block in report.ending:
-        yield ""
-        yield from _block(block, style, "", "bold")
-    if report.rows:
-        yield from ("", style.paint("Findings", "bold"))
-    for finding, state, _ in report.rows:
-        title = f"{finding.id} {finding.severity}, {state}"
-        yield from _block(Block(title, finding.claim), style, "  ", tone_of(state))
-        yield from _places(finding.evidence, style, "    ", with_quotes=False)
-        yield from reproduction(finding, style, "    ")
+    yield style.rule
+    if report.ending:  # a debate reads in order, up to its outcome
+        yield from _transcript(report.chapters, style)
+        yield from _ending(report.ending, style)
+        yield from _findings(report.rows, style)
+    else:
+        yield from _findings(report.rows, style)
+        yield from _transcript(report.chapters, style)
     if report.warnings:
         yield from ("", style.paint("Warnings", "bold"))
     for warning in report.warnings:
@@ -134,14 +122,38 @@ def _lines(report: Report, style: Style) -> Iterator[str]:
     yield from ("", *style.lines(report.cost, look="dim"))
 
 
-def reproduction(finding: Finding, style: Style, indent: str) -> Iterator[str]:
-    if finding.reproduction:
-        word = proof_of(finding) or "not run yet"
-        yield from _block(
-            Block(f"Its script: {word}", finding.reproduction), style, indent, tone_of(word)
-        )
-    for caption, run in runs_of(finding):
-        yield from _block(Block(caption, run.output), style, indent)
+def _transcript(chapters: list[Chapter], style: Style) -> Iterator[str]:
+    for chapter in chapters:
+        yield ""
+        yield style.paint(f"── {chapter.title} ".ljust(style.rule_length, "─"), "dim")
+        for speech in chapter.speeches:
+            badge = f": {style.paint(speech.badge, tone_of(speech.badge))}" if speech.badge else ""
+            yield ""
+            yield "\n".join(style.lines(speech.speaker, look="bold")) + badge
+            for block in speech.blocks:
+                yield from _block(block, style, "  ")
+
+
+def _ending(ending: Ending, style: Style) -> Iterator[str]:
+    yield from ("", style.rule, *style.lines(ending.headline, look=ending.tone), style.rule)
+    for block in ending.blocks:
+        yield ""
+        yield from _block(block, style, "", "bold")
+
+
+def _findings(rows: Sequence[Row], style: Style) -> Iterator[str]:
+    if rows:
+        yield from ("", style.paint("Findings", "bold"))
+    for row in rows:
+        text = "\n".join(line.lead + line.text for line in row.lines)
+        title = f"{row.id} {row.severity}, {row.state}"
+        yield from _block(Block(title, text), style, "  ", tone_of(row.state))
+        yield from _places(row.evidence, style, "    ", with_quotes=False)
+        if script := row.script:
+            source = Block(f"Its script: {script.result}", script.source)
+            yield from _block(source, style, "    ", tone_of(script.result))
+            for run in script.runs:
+                yield from _block(run, style, "    ")
 
 
 def _block(block: Block, style: Style, indent: str, look: str = "") -> Iterator[str]:

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from rebuttal.debate.state import Debate
+from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings import ledger
+from rebuttal.findings.published import objection
 from rebuttal.model.events import Proved
 from rebuttal.model.findings import Finding
-from rebuttal.model.log import Log
 from rebuttal.model.material import INDEX, WORKTREE
+from rebuttal.model.start import ScriptPolicy
+from rebuttal.render import finding as layout
 from rebuttal.render import markdown
-from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone, proof_of
-from rebuttal.review import readiness
-from rebuttal.session import control, proofs
+from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
+from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
+from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, latest_target, why_no_runs
 from rebuttal.text import one_line, some
-from rebuttal.tools import debate_results
 
 
 class Verification(NamedTuple):
@@ -42,23 +43,26 @@ class Verification(NamedTuple):
         return "fail" if self.failing else "no_answer" if self.unverified else "pass"
 
 
-def verify(caller: Caller, session: Session, log: Log, run: bool | None) -> Verification:
+def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | None) -> Verification:
     """`run` overrides the session's own choice."""
-    if log.start.kind != "debate" or (debate := Debate(log)).is_sealed:
+    log = protocol.log
+    if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review: `rebuttal list`.")
-    start, target = log.start, latest_target(log)
+    start, target, policy = log.start, latest_target(log), log.start.scripts
     if run is not None:
-        start = start._replace(no_runs="" if run else "they were turned off for this call")
-        start = start._replace(must_run=start.must_run or (run and not caller.is_model))
-    standing = readiness.standing(debate)
+        policy = ScriptPolicy(
+            no_runs="" if run else "they were turned off for this call",
+            must_run=policy.must_run or (run and not caller.is_model),
+        )
+    standing = protocol.state.standing
     proved: list[Finding] = []
     if scripted := [finding for finding in standing if finding.reproduction]:
         runner = proofs.in_project(start, target, caller.settings, caller.stop.is_set)
-        proved = proofs.prove(scripted, runner, why_no_runs(start, caller.settings))
+        proved = proofs.prove(scripted, runner, why_no_runs(policy, caller.settings))
     # A run that did not happen takes nothing from those that did.
     if (ran := [f for f in proved if f.proof and f.proof.change]) and not caller.stop.is_set():
         with caller.store.transaction():
-            after = ledger.with_proofs(Debate(session.log()).ledger, ran)
+            after = session.protocol().weigh_proofs(ran)
             session.append(Proved(after, tuple(finding.id for finding in ran), by_verify=True))
             caller.wake(session)
     tip = target.tip if target else WORKTREE
@@ -66,19 +70,19 @@ def verify(caller: Caller, session: Session, log: Log, run: bool | None) -> Veri
     return Verification(list(ledger.with_proofs(tuple(standing), proved)), version)
 
 
-def result(log: Log, checked: Verification) -> Json:
+def result(protocol: Protocol, checked: Verification) -> Json:
     step = (
         "Show the user the summary, and offer to turn each script that now passes into a test; "
         "only a review closes a finding."
     )
     return {
-        "session_id": log.id,
-        "phase": control.phase(log),
+        "session_id": protocol.log.id,
+        "phase": protocol.phase,
         "passed": checked.grade == "pass",
         "failing": checked.failing,
         "unverified": checked.unverified,
         "summary": markdown.summary(summary(checked)),
-        "objections": list(map(debate_results.objection, checked.findings)),
+        "objections": list(map(objection, checked.findings)),
         "next": step,
     }
 
@@ -108,10 +112,10 @@ def summary(checked: Verification) -> Summary:
 
 
 def _point(finding: Finding) -> Point:
-    run = finding.proof and finding.proof.change
-    output = one_line(run.output[-250:], 250) if run and run.exit != 0 else ""
-    lines = [Block("", one_line(finding.claim, 300)), *[Block("Output", output)] * bool(output)]
-    place = one_line(finding.location.place, 120) if finding.location else ""
-    return Point(
-        f"{finding.id} {finding.severity}", place, [proof_of(finding) or "no script"], lines, ""
-    )
+    """The claim, and what its script printed if that did not pass."""
+    point = layout.point(finding, [] if finding.proof else ["no script"])
+    lines = point.lines[:1]
+    run = finding.proof.change if finding.proof else None
+    if run and run.exit != 0 and run.output.strip():
+        lines.append(Block("Output", one_line(run.output[-250:], 250)))
+    return point._replace(lines=lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered
@@ -10,7 +11,6 @@ from rebuttal.model.findings import Evidence, Finding, Objection, Response, Ruli
 from rebuttal.model.replies import Reply
 from rebuttal.model.values import every, with_every
 from rebuttal.privacy import masking
-from rebuttal.session import protocols
 from rebuttal.session.session import Session
 from rebuttal.text import one_line, some
 
@@ -28,7 +28,7 @@ def checked(answer: Answered, checker: Checker) -> Answered:
     if failed and answer.turn.shape != "opening":
         speaker = answer.turn.seat.member or f"the {answer.turn.seat.role}"
         warnings += (f"Quotations by {speaker} failed their check: {some(failed, 10)}.",)
-    return answer._replace(reply=reply, warnings=warnings)
+    return replace(answer, reply=reply, warnings=warnings)
 
 
 def _masked(reply: Reply) -> Reply:
@@ -42,8 +42,7 @@ def _masked(reply: Reply) -> Reply:
 def record(session: Session, answer: Answered) -> bool:
     """False if the protocol takes it for no answer at all."""
     with session.store.transaction():
-        log = session.log()
-        if scored := protocols.rules(log.start.kind).score(log, answer):
+        if scored := session.protocol().score(answer):
             session.append(scored)
     return bool(scored)
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from rebuttal import limits, settings
-from rebuttal.errors import Json, UsageError
+from rebuttal.errors import UsageError
 from rebuttal.model.events import Routed, Started
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import Host
 from rebuttal.model.turns import Seat
 from rebuttal.providers import PROVIDERS
 from rebuttal.session import control, routing, worker
-from rebuttal.session.session import Session
+from rebuttal.session.protocol import Protocol, ProtocolFor
+from rebuttal.session.session import Session, remove
 from rebuttal.store import locks
 from rebuttal.store.database import Store
 from rebuttal.text import one_line
@@ -29,20 +32,17 @@ class Connection:
 
     def __init__(self) -> None:
         self.latest: dict[str, str] = {}  # a session's id, by family
-        self._interests: dict[str, int] = {}
+        self._kept: dict[str, tuple[Session, int]] = {}  # each with the descriptor of its lock
 
     def keep(self, session: Session) -> None:
         """Keep the session's export for the next round, for as long as this host is there."""
-        if session.id not in self._interests and session.export.folder.exists():
-            self._interests[session.id] = locks.acquire(session.interest, shared=True)
+        if session.id not in self._kept and session.export.folder.exists():
+            self._kept[session.id] = session, locks.acquire(session.interest, shared=True)
 
     def close(self) -> None:
-        if not self._interests:
-            return
-        with Store() as store:
-            for session_id, descriptor in self._interests.items():
-                os.close(descriptor)
-                _let_go(Session(store, session_id))
+        for session, descriptor in self._kept.values():
+            os.close(descriptor)
+            _let_go(session)
 
 
 def _let_go(session: Session) -> None:
@@ -55,6 +55,7 @@ class Caller:
 
     def __init__(
         self,
+        protocol_for: ProtocolFor,
         host: str | None,
         *,
         is_model: bool = True,
@@ -64,6 +65,7 @@ class Caller:
         progress: Callable[[str | None], None] = lambda _: None,
         stop: threading.Event | None = None,
     ) -> None:
+        self._protocol_for = protocol_for
         self.host = host
         self.is_model = is_model  # if not, a CLI must take the host's seat
         self.has_agents = has_agents  # if not, results carry the personas
@@ -93,33 +95,47 @@ class Caller:
         return settings.load()
 
     def started(self, kind: str, topic: str) -> Started:
-        return Started(kind, topic, self.host or next(iter(PROVIDERS)), has_host=bool(self.host))
+        name = self.host or next(iter(PROVIDERS))
+        return Started(kind, topic, Host(name, is_present=bool(self.host)))
 
     def session(self, session_id: str) -> Session:
-        self._touched.append(Session(self.store, session_id))
+        self._touched.append(Session(self.store, session_id, self._protocol_for))
         return self._touched[-1]
+
+    @contextmanager
+    def drafting(self, log: Log) -> Iterator[Session]:
+        """The session for a log that is not stored yet. If it never is, it leaves no files."""
+        session = self.session(log.id)
+        try:
+            yield session
+        finally:
+            if not self.store.count(log.id):
+                session.export.remove()
+                remove(session.folder)
 
     def find(self, prefix: str) -> Session:
         return self.session(self.store.resolve(prefix))
 
-    def open(self, family: str, arguments: Json) -> tuple[Session, Log]:
-        """The session that the arguments name, or this connection's latest of the family."""
-        wanted = arguments.get("session_id") or self.latest.get(family)
+    def open(self, family: str, session_id: str | None) -> tuple[Session, Protocol]:
+        """The session with this id, or else this connection's latest of the family."""
+        wanted = session_id or self.latest.get(family)
         if not wanted:
             raise UsageError(self._no_session(family))
         session = self.find(wanted)
-        log = control.observe(session)
-        if log.start.kind not in FAMILIES[family]:
-            raise UsageError(f"{session.id} is a session of kind {log.start.kind}, not {family}.")
+        protocol = control.observe(session)
+        kind = protocol.log.start.kind
+        if kind not in FAMILIES[family]:
+            raise UsageError(f"{session.id} is a session of kind {kind}, not {family}.")
         self.latest[family] = session.id
-        return session, log
+        return session, protocol
 
     def _no_session(self, family: str) -> str:
-        logs = map(self.store.log, self.store.newest(50, kinds=FAMILIES[family]))
+        recent = map(self.session, self.store.newest(50, kinds=FAMILIES[family]))
+        protocols = (session.protocol() for session in recent)
+        logs = [each.log for each in protocols if each.phase not in ("done", "cancelled")]
         unfinished = [
-            f"{log.id} ({log.start.project or 'no project'}: {one_line(log.start.topic, 60)})"
+            f"{log.id} ({log.start.place.project or 'no project'}: {one_line(log.start.topic, 60)})"
             for log in logs
-            if control.phase(log) not in ("done", "cancelled")
         ]
         listing = (
             f"Unfinished: {'; '.join(unfinished[:10])}" if unfinished else "None is unfinished"
@@ -128,17 +144,16 @@ class Caller:
             f"This connection has no {family} session yet; pass session_id or start one. {listing}."
         )
 
-    def route(self, log: Log, seat: Seat) -> Routed:
+    def route(self, protocol: Protocol, seat: Seat) -> Routed:
         """Do this before anything is stored, so that a refusal leaves nothing behind."""
-        return routing.route(log, seat, self.store.folder, self.settings)
+        return routing.route(protocol, seat, self.store.folder, self.settings)
 
     def wake(self, session: Session) -> None:
         if self._connection:
             self._connection.keep(session)
         worker.wake(session, self.settings)
 
-    def wait(self, session: Session, arguments: Json, default_seconds: float) -> Log:
-        """`wait_seconds` covers the whole call, so that the host's own timeout is never reached."""
-        seconds = min(arguments.get("wait_seconds", default_seconds), limits.WAIT_SECONDS)
-        seconds -= time.monotonic() - self._began
-        return control.wait(session, seconds, self.progress, self.stop)
+    def wait(self, session: Session, seconds: float) -> Protocol:
+        """`seconds` covers the whole call, so that the host's own timeout is never reached."""
+        left = min(seconds, limits.WAIT_SECONDS) - (time.monotonic() - self._began)
+        return control.wait(session, left, self.progress, self.stop)

@@ -7,42 +7,41 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import takewhile
-from typing import Literal
 
 from rebuttal.errors import explain
-from rebuttal.model.events import Asked, Cancelled, Error, Event, Failed, Finished, Routed
-from rebuttal.model.log import Log
-from rebuttal.session import protocols, spools, worker
-from rebuttal.session.moves import Grade, Wait
+from rebuttal.model.events import Asked, Cancelled, Error, Event, Routed
+from rebuttal.session import spools, worker
 from rebuttal.session.progress import describe
+from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
 from rebuttal.store import locks
 
-Phase = Literal["thinking", "your_turn", "done", "failed", "cancelled"]
+_POLL_SECONDS = 0.02
 _HEARTBEAT_SECONDS = 5
 _CANCEL_SECONDS = 15
 
 
-def observe(session: Session) -> Log:
-    """The session's log, after tidying up behind a worker that died."""
-    log = session.log()
-    if _is_deserted(session, log):
-        log = _recover(session)
-    if log.halt and not session.is_running():
+def observe(session: Session) -> Protocol:
+    """Where the session stands, after tidying up behind a worker that died."""
+    protocol = session.protocol()
+    if _is_deserted(session, protocol):
+        protocol = _recover(session)
+    if protocol.log.halt and not session.is_running():
         session.tidy(is_over=True)
-    return log
+    return protocol
 
 
-def _is_deserted(session: Session, log: Log) -> bool:
+def _is_deserted(session: Session, protocol: Protocol) -> bool:
     if session.is_running():
         return False
-    return not isinstance(protocols.next_move(log), Wait) or bool(session.spools())
+    return protocol.phase == "thinking" or bool(session.spools())
 
 
-def _recover(session: Session) -> Log:
+def _recover(session: Session) -> Protocol:
     with session.store.transaction():
-        if not _is_deserted(session, log := session.log()):  # its worker had only just finished
-            return log
+        protocol = session.protocol()
+        if not _is_deserted(session, protocol):  # its worker had only just finished
+            return protocol
         lock = locks.acquire(session.lock)
     message = "The turn was interrupted: its worker died. Every finished turn is kept."
     try:
@@ -52,16 +51,16 @@ def _recover(session: Session) -> Log:
     try:
         with session.store.transaction():
             session.lock.unlink()
-            if worker.due(session, session.log()):
+            if worker.due(session, session.protocol()):
                 worker.fail(session, Error("interrupted", message))
-            return session.log()
+            return session.protocol()
     finally:
         os.close(lock)
 
 
 def wait(
     session: Session, seconds: float, progress: Callable[[str | None], None], stop: threading.Event
-) -> Log:
+) -> Protocol:
     """Return as soon as nothing is running. `progress` gets the news, and None in between."""
     started = heard = time.monotonic()
     log = session.log()
@@ -80,8 +79,7 @@ def wait(
         if now - heard >= _HEARTBEAT_SECONDS:
             heard = now
             progress(None)
-        # Look often at first; after seconds of waiting, 50 ms more go unnoticed.
-        if stop.wait(0.004 if now - started < 2 else 0.05):
+        if stop.wait(_POLL_SECONDS):
             return observe(session)
 
 
@@ -89,7 +87,7 @@ def _is_asking(event: Event) -> bool:
     return isinstance(event, (Routed, Asked))
 
 
-def cancel(session: Session) -> Log:
+def cancel(session: Session) -> Protocol:
     """Stop a session that has not stopped yet, and wait until its processes are gone."""
     observe(session)
     with session.store.transaction():
@@ -97,22 +95,3 @@ def cancel(session: Session) -> Log:
             session.append(Cancelled())
     locks.await_release(session.lock, _CANCEL_SECONDS)
     return observe(session)
-
-
-def phase(log: Log) -> Phase:
-    if halt := log.halt:
-        return (
-            "done"
-            if isinstance(halt, Finished)
-            else "failed"
-            if isinstance(halt, Failed)
-            else "cancelled"
-        )
-    return "your_turn" if isinstance(protocols.next_move(log), Wait) else "thinking"
-
-
-def grade(log: Log) -> Grade:
-    """A failure is never agreement, whatever was said before it."""
-    if phase(log) in ("failed", "cancelled"):
-        return "no_answer"
-    return protocols.rules(log.start.kind).grade(log)

@@ -1,20 +1,18 @@
-"""What a protocol is, and what it can ask of the runner."""
+"""What a protocol can ask of the engine."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, Union
 
-from rebuttal.model.events import Answered, Outcome
-from rebuttal.model.findings import Finding, Ledger
+from rebuttal.model.events import Outcome
+from rebuttal.model.findings import Finding
 from rebuttal.model.log import Log
 from rebuttal.model.material import Section
-from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Turn
 from rebuttal.store.mapping import as_json
 
-Side = Literal["for", "against", "judge"]
 Grade = Literal["pass", "fail", "no_answer"]
 
 
@@ -63,28 +61,6 @@ class Finish(NamedTuple):
 Move = Union[AskAll, Prove, Wait, Finish]
 
 
-class Rules(NamedTuple):
-    banner: str
-    sides: Mapping[str, Side]  # by role
-    next_move: Callable[[Log], Move]
-    grade: Callable[[Log], Grade]  # of a session that has neither failed nor been cancelled
-    # The answer with what the protocol makes of it, or None if it says nothing and had to.
-    score: Callable[[Log, Answered], Answered | None] = lambda _, a: (
-        a if a.form != "empty" else None
-    )
-    # The ledger once these findings have their new proofs.
-    weigh_proofs: Callable[[Log, list[Finding]], Ledger] = lambda _, __: ()
-    retries: int = 1  # after a network error or a timeout
-    watches_files: bool = False  # whether the files are looked at again after a "for" seat's turn
-    needs_known_allowance: bool = False
-    has_web: Callable[[Settings], bool] = lambda settings: settings.debate_web
-
-    @property
-    def lead(self) -> str:
-        """The role that disagrees, or else the first. Results report who has it."""
-        return min(self.sides, key=lambda role: self.sides[role] != "against")
-
-
 def data(tag: str, value: object) -> list[Passage]:
     """A passage for this value, or none if it is empty."""
     if not value:
@@ -98,4 +74,4 @@ def material(sections: Iterable[Section]) -> list[Passage]:
 
 
 def question(log: Log) -> list[Passage]:
-    return data("topic", log.start.topic) + data("context", log.start.context)
+    return data("topic", log.start.topic) + data("context", log.start.terms.context)

@@ -15,7 +15,7 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Judgement
 from rebuttal.model.turns import Turn
-from rebuttal.render.outline import proof_of
+from rebuttal.render.finding import script_result
 from rebuttal.text import one_line, plural, printable, some
 
 
@@ -23,7 +23,7 @@ def describe(log: Log, event: Event) -> str | None:
     if isinstance(event, (Retrying, Forgotten)):
         return printable(one_line(event.warnings[0], 400))
     if isinstance(event, Proved):
-        results = (f"{f.id} {proof_of(f)}" for f in event.ledger if f.id in event.ids)
+        results = (f"{f.id} {script_result(f)}" for f in event.ledger if f.id in event.ids)
         return f"Scripts: {some(results, 10)}"
     if isinstance(event, Asked):
         return f"{_who(log, event.turn)} is thinking"

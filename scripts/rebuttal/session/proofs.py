@@ -63,9 +63,9 @@ def in_project(
     """Runs each script on the change and, if there is a base, on that."""
 
     def run(scripts: list[str]) -> list[list[sandbox.Run]]:
-        if not start.root:
+        if not start.place.root:
             raise sandbox.Unavailable("there is no project to run them in; pass cwd")
-        root, denied = Path(start.root), denials(start, settings)
+        root, denied = Path(start.place.root), denials(start, settings)
         refuse_if_gone(root)
         with sandbox.throwaway() as place:
             versions = []

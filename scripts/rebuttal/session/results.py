@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rebuttal import limits
 from rebuttal.errors import Json
@@ -12,51 +12,41 @@ from rebuttal.model.events import Failed, Routed
 from rebuttal.model.log import Log
 from rebuttal.model.turns import Selection
 from rebuttal.paths import write_private
-from rebuttal.session import control, protocols, routing
-from rebuttal.text import clip_middle, to_json
-
-if TYPE_CHECKING:
-    from rebuttal.render.outline import Report
+from rebuttal.render import markdown, terminal
+from rebuttal.session import routing
+from rebuttal.session.protocol import Protocol
+from rebuttal.text import clip, clip_middle, to_json
 
 WAIT_LONGEST = f"with wait_seconds {limits.WAIT_SECONDS}"
 _SPARE_REPORT_CHARS = 2000
 
 
-def head(log: Log) -> Json:
+def head(protocol: Protocol) -> Json:
     """The keys that every result has. It is all of a `thinking` result, which must be tiny."""
-    result: Json = {"session_id": log.id, "phase": control.phase(log)}
-    if selection := _selection(log):
-        result.update(
-            independence=routing.independence(log), allowance_selection=selection._asdict()
-        )
-    if isinstance(halt := log.halt, Failed):
+    result: Json = {"session_id": protocol.log.id, "phase": protocol.phase}
+    if selection := lead_selection(protocol):
+        result["independence"] = routing.independence(protocol)
+        result["allowance_selection"] = selection._asdict()
+    if isinstance(halt := protocol.log.halt, Failed):
         result["error"] = halt.error._asdict()
     return result
 
 
-def _selection(log: Log) -> Selection | None:
+def lead_selection(protocol: Protocol) -> Selection | None:
     """Of the seat that disagrees, or of the one that nobody could take."""
+    log = protocol.log
     if isinstance(halt := log.halt, Failed) and halt.allowance_selection:
         return halt.allowance_selection
-    lead = protocols.rules(log.start.kind).lead
-    seated = [routed.selection for routed in log.all(Routed) if routed.seat.role == lead]
-    return log.start.self_critique or (seated[-1] if seated else None)
+    seated = [routed.selection for routed in log.all(Routed) if routed.seat.role == protocol.lead]
+    return log.start.seating.self_critique or (seated[-1] if seated else None)
+
+
+def with_report(protocol: Protocol) -> Json:
+    return {**protocol.result(), "report": terminal.render(protocol.report())}
 
 
 def usage(log: Log) -> Json:
     return {"turns": len(log.usages), **log.usage._asdict()}
-
-
-def report(log: Log, *, is_reused: bool = False) -> Report:
-    from rebuttal.tools import view  # Only the last call of a session needs it.
-
-    return view.of(log, routing.independence(log) if _selection(log) else None, is_reused=is_reused)
-
-
-def report_text(log: Log, *, is_reused: bool = False) -> str:
-    from rebuttal.render import terminal
-
-    return terminal.render(report(log, is_reused=is_reused))
 
 
 def bounded(result: Json, state: Path) -> Json:
@@ -81,15 +71,14 @@ def _fits(result: Json) -> bool:
 
 def _essentials(result: Json, chars: int) -> Json:
     """Whatever is cut, the answer and the outcome are not."""
-    from rebuttal.render import markdown, terminal
 
     kept = {"next": result.get("next", "")}
     if "summary" in result:
         kept["summary"] = markdown.shortened(result["summary"], chars)
-    if "report" in result and "session_id" in result:
-        # A review's report only repeats the rest of its result.
-        room = _SPARE_REPORT_CHARS if "summary" in result else chars
-        kept["report"] = terminal.shortened(result["report"], room)
+        if "report" in result:  # it only repeats the rest of such a result
+            kept["report"] = clip(result["report"], _SPARE_REPORT_CHARS)
+    elif "report" in result and "session_id" in result:
+        kept["report"] = terminal.shortened(result["report"], chars)
     return kept
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from rebuttal import providers
@@ -13,7 +14,7 @@ from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.model.turns import Independence, Seat, Selection
 from rebuttal.providers import PROVIDERS, reviewers, surroundings, survey
 from rebuttal.providers.allowance import policy
-from rebuttal.session import protocols
+from rebuttal.session.protocol import Protocol
 
 
 class NoCandidate(RebuttalError):
@@ -22,11 +23,12 @@ class NoCandidate(RebuttalError):
         self.selection = selection
 
 
-def route(log: Log, seat: Seat, state: Path, settings: Settings) -> Routed:
+def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Routed:
     """Who takes this seat's next turn. Raises if nobody may."""
-    if not protocols.rules(log.start.kind).needs_known_allowance:  # then it is only a warning
+    log = protocol.log
+    if not protocol.needs_known_allowance:  # then it is only a warning
         settings = settings._replace(allow_unknown_allowance=True)
-    candidates, is_pinned = _candidates(log, seat, settings)
+    candidates, is_pinned = _candidates(protocol, seat, settings)
     readings = survey.readings_of(candidates.values(), state, settings)
     now, first, earlier = time.time(), next(iter(candidates)), log.routing(seat)
     current = earlier.reviewer if earlier and earlier.reviewer in candidates else None
@@ -46,7 +48,7 @@ def route(log: Log, seat: Seat, state: Path, settings: Settings) -> Routed:
         warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
     if standings[name].level == policy.UNSURE:
         warnings.append(f"Going ahead although {name} {standings[name].reason}.")
-    reviewer = _tuned(log, seat, candidates[name], choice.fallback, warnings)
+    reviewer = _tuned(protocol, seat, candidates[name], choice.fallback, warnings)
     routed = Routed(
         seat,
         reviewer.cli,
@@ -57,12 +59,15 @@ def route(log: Log, seat: Seat, state: Path, settings: Settings) -> Routed:
         has_own_endpoint=reviewer.has_own_endpoint,
         warnings=tuple(warnings),
     )
-    return routed._replace(independence=independence(log.plus(routed)))
+    return replace(routed, independence=independence(protocol.plus(routed)))
 
 
-def _candidates(log: Log, seat: Seat, settings: Settings) -> tuple[dict[str, Reviewer], bool]:
+def _candidates(
+    protocol: Protocol, seat: Seat, settings: Settings
+) -> tuple[dict[str, Reviewer], bool]:
     """In order of preference, and whether the user chose the first, which is then the only one."""
-    side, host = protocols.rules(log.start.kind).sides[seat.role], log.start.host
+    log = protocol.log
+    side, host = protocol.sides[seat.role], log.start.host.name
     chosen = settings.proposer if side == "for" else seat.member or next(iter(log.vs), None)
     if chosen:
         return {reviewer.name: reviewer for reviewer in reviewers.named(chosen, settings)[:1]}, True
@@ -70,20 +75,22 @@ def _candidates(log: Log, seat: Seat, settings: Settings) -> tuple[dict[str, Rev
     if side != "for":
         return {name: known[name] for name in providers.against(host)}, False
     opposing = reviewers.named(",".join(log.vs), settings) if log.vs else []
-    is_hostless = log.start.kind == "judged" and opposing  # nobody here stands for the host
-    names = providers.against(opposing[0].name) if is_hostless else providers.against(host)[::-1]
+    if opposing and not protocol.has_a_seat_for_the_host:
+        names = providers.against(opposing[0].name)
+    else:
+        names = providers.against(host)[::-1]
     if private := [reviewer.name for reviewer in opposing if reviewer.has_own_endpoint]:
         names = [names[0], *private]  # code meant for one endpoint goes to no further vendor
     return {name: known[name] for name in names}, False
 
 
 def _tuned(
-    log: Log, seat: Seat, reviewer: Reviewer, is_fallback: bool, warnings: list[str]
+    protocol: Protocol, seat: Seat, reviewer: Reviewer, is_fallback: bool, warnings: list[str]
 ) -> Reviewer:
     """With the model and effort that were asked for, as far as they mean anything to it."""
-    side = protocols.rules(log.start.kind).sides[seat.role]
-    model = None if side == "for" else log.start.model
-    reasoning = None if seat.role == "proposer" else log.start.reasoning
+    log, side = protocol.log, protocol.sides[seat.role]
+    model = None if side == "for" else log.start.seating.model
+    reasoning = None if seat.role == "proposer" else log.start.seating.reasoning
     if model and not _is_meant_for(reviewer, model, log, is_fallback):
         warnings.append(f"{model} is not a model of {reviewer.name}, so its default took the seat.")
         model = None
@@ -105,11 +112,11 @@ def _is_meant_for(reviewer: Reviewer, model: str, log: Log, is_fallback: bool) -
     return not is_fallback or maker in (None, PROVIDERS[reviewer.cli].vendor)
 
 
-def independence(log: Log, host: str | None = None) -> Independence:
+def independence(protocol: Protocol, host: str | None = None) -> Independence:
     """Compares the makers of the models that spoke. `host` is one that has taken the session up."""
-    if log.start.self_critique:
+    log, sides = protocol.log, protocol.sides
+    if log.start.seating.self_critique:
         return "self"
-    sides = protocols.rules(log.start.kind).sides
     latest = {r.seat: r for r in log.all(Routed) if sides[r.seat.role] != "judge"}
     answers = {(answer.turn.seat, answer.sitter): answer for answer in log.all(Answered)}
     voices: list[tuple[str | None, str]] = []  # a vendor, and what tells one model from another
@@ -124,12 +131,22 @@ def independence(log: Log, host: str | None = None) -> Independence:
                 ((routed.vendor or "").strip().lower() or guess, model or routed.reviewer)
             )
     start = log.start
-    if not any(sides[seat.role] == "for" for seat in latest) and start.host_seat == "host":
-        usual = host or (start.host if start.has_host else "")
-        named = start.host_model and not host and reviewers.vendor_of(usual, start.host_model)
+    if not any(sides[seat.role] == "for" for seat in latest) and start.host.seat == "host":
+        usual = host or (start.host.name if start.host.is_present else "")
+        named = start.host.model and not host and reviewers.vendor_of(usual, start.host.model)
         voices.append((named or reviewers.vendor_of(usual, None), "the host"))
     vendors = {vendor for vendor, _ in voices}
     if len(vendors - {None}) > 1:
         return "cross_vendor"
     is_known = None not in vendors or len({model for _, model in voices}) == 1
     return "same_vendor" if len(voices) > 1 and is_known else "unknown"
+
+
+def destinations(log: Log, settings: Settings) -> str:
+    """Where the code will go."""
+    known = reviewers.known(settings)
+    seats = [
+        f"the {r.seat.role} {r.reviewer} at {PROVIDERS[r.provider].destination(known[r.reviewer])}"
+        for r in log.all(Routed)
+    ]
+    return f"Sending to {', '.join(seats)}."

@@ -16,17 +16,20 @@ from rebuttal.model.events import Event, Started
 from rebuttal.model.log import Log
 from rebuttal.model.material import Target
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import ScriptPolicy
 from rebuttal.model.turns import Seat, Turn
 from rebuttal.privacy.denials import Denials
 from rebuttal.providers import PROVIDERS
+from rebuttal.session.protocol import Protocol, ProtocolFor
 from rebuttal.store import locks, mapping
 from rebuttal.store.database import Store
 
 
 class Session:
-    def __init__(self, store: Store, session_id: str) -> None:
+    def __init__(self, store: Store, session_id: str, protocol_for: ProtocolFor) -> None:
         self.store = store
         self.id = session_id
+        self._protocol_for = protocol_for
         self.folder = store.folder / "sessions" / session_id
         self.lock = store.folder / "running" / session_id
         # Held by a server whose host may come back for another round, so the export is kept.
@@ -36,6 +39,11 @@ class Session:
 
     def log(self) -> Log:
         return self.store.log(self.id)
+
+    def protocol(self) -> Protocol:
+        """Where the session stands now."""
+        log = self.log()
+        return self._protocol_for(log.start)(log)
 
     def append(self, event: Event) -> None:
         self.store.append(self.id, event)
@@ -84,23 +92,23 @@ def draft(start: Started) -> Log:
 
 
 def latest_target(log: Log) -> Target | None:
-    root, target = log.start.root, log.target
+    root, target = log.start.place.root, log.target
     if not root or not target:
         return None
     refuse_if_gone(Path(root))
-    return targets.latest(Path(root), log.start.diff or "", target)
+    return targets.latest(Path(root), log.start.scope.diff or "", target)
 
 
 def denials(start: Started, settings: Settings) -> Denials:
     logins = [path for provider in PROVIDERS.values() for path in provider.private_paths()]
-    hidden = (*settings.hidden_paths, *start.hidden_paths)
-    return Denials(Path(start.root) if start.root else None, hidden, logins)
+    hidden = (*settings.hidden_paths, *start.place.hidden_paths)
+    return Denials(Path(start.place.root) if start.place.root else None, hidden, logins)
 
 
-def why_no_runs(start: Started, settings: Settings) -> str:
+def why_no_runs(policy: ScriptPolicy, settings: Settings) -> str:
     """Why this session's scripts may not run. Only the user's own flag outranks their settings."""
-    if settings.run_reproductions or start.must_run:
-        return start.no_runs
+    if settings.run_reproductions or policy.must_run:
+        return policy.no_runs
     return '"run_reproductions" is false in config.json; --run overrides that'
 
 

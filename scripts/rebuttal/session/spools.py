@@ -13,7 +13,7 @@ from rebuttal.model.turns import Usage
 from rebuttal.providers import PROVIDERS, process, survey
 from rebuttal.providers.base import Answer, Failure
 from rebuttal.replies import reading
-from rebuttal.session import answers, protocols
+from rebuttal.session import answers
 from rebuttal.session.session import Session, remove
 from rebuttal.store import locks
 
@@ -45,8 +45,9 @@ def store_answer(
     session: Session, asked: Asked, answer: Answer, space: Workspace, settings: Settings
 ) -> Failure | None:
     """Store the answer to this question, or say why there is none."""
-    log, turn = session.log(), asked.turn
-    rules, routed = protocols.rules(log.start.kind), log.routing(turn.seat)
+    protocol, turn = session.protocol(), asked.turn
+    log = protocol.log
+    routed = log.routing(turn.seat)
     assert routed  # it is stored with the question
     hit_limit = bool(answer.failure and answer.failure.kind == "usage_limit")
     if (answer.windows or hit_limit) and not routed.has_own_endpoint:
@@ -60,7 +61,7 @@ def store_answer(
     began, ended = ((spool / name).stat().st_mtime for name in ("stdin", process.STDOUT))
     answered = Answered(
         turn,
-        *reading.read(turn.shape, answer.text, is_review=log.start.is_review),
+        *reading.read(turn.shape, answer.text, is_review=not protocol.accepts_prose_verdicts),
         warnings=answer.warnings,
         provider=asked.provider,
         reviewer=routed.reviewer if routed.reviewer != asked.provider else None,
@@ -75,7 +76,7 @@ def store_answer(
         usage=_usage(log, asked.provider, answer),
     )
     answered = answers.checked(answered, Checker(space, log.sections))
-    if rules.watches_files and rules.sides[turn.seat.role] == "for":
+    if protocol.watches_files and protocol.sides[turn.seat.role] == "for":
         is_answer = _record_with_changes(session, answered, settings)
     else:
         is_answer = answers.record(session, answered)

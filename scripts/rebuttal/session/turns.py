@@ -27,8 +27,9 @@ from rebuttal.model.turns import Seat
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Answer, Failure, Request
-from rebuttal.session import prompts, protocols, routing, spools
+from rebuttal.session import prompts, routing, spools
 from rebuttal.session.moves import Ask
+from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, remove
 from rebuttal.store import locks
 
@@ -41,13 +42,14 @@ _ADVICE = {
 }
 
 
-def take(session: Session, log: Log, ask: Ask, settings: Settings) -> None:
+def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> None:
+    log = protocol.log
     is_cancelled = cancellation(session, log)
-    routed = routing.route(log, ask.turn.seat, session.store.folder, settings)
+    routed = routing.route(protocol, ask.turn.seat, session.store.folder, settings)
     provider, spool = PROVIDERS[routed.provider], session.spool(ask.turn)
-    seconds = log.start.timeout or settings.turn_timeout_seconds
+    seconds = log.start.seating.timeout or settings.turn_timeout_seconds
     with _slot(session, settings, is_cancelled), session.workspace(log, settings) as space:
-        request = _request(session, log, ask, routed, space, settings)
+        request = _request(session, protocol, ask, routed, space, settings)
         invocation = provider.invocation(request)
         asked = Asked(ask.turn, provider.name, request.conversation, len(request.prompt))
         with session.store.transaction():
@@ -89,8 +91,14 @@ def _slot(session: Session, settings: Settings, is_cancelled: Callable[[], bool]
 
 
 def _request(
-    session: Session, log: Log, ask: Ask, routed: Routed, space: Workspace, settings: Settings
+    session: Session,
+    protocol: Protocol,
+    ask: Ask,
+    routed: Routed,
+    space: Workspace,
+    settings: Settings,
 ) -> Request:
+    log = protocol.log
     conversation = None if ask.is_fresh else _conversation(log, ask.turn.seat, routed.reviewer)
     prompt = prompts.render(ask, is_new_conversation=not conversation)
     limits.refuse_long("prompt", prompt, limits.PROMPT_CHARS)
@@ -102,7 +110,7 @@ def _request(
         folder=space.folder,
         reads_files=bool(space.root),
         hidden=[*space.denials.paths(space.folder), *hidden],
-        web=protocols.rules(log.start.kind).has_web(settings),
+        web=protocol.has_web(settings),
         model=routed.model,
         reasoning=routed.reasoning,
         conversation=conversation,
@@ -135,7 +143,7 @@ def _cause(failure: Failure, ending: str, seconds: float) -> Failure:
 def _store_failure(
     session: Session, asked: Asked, routed: Routed, answer: Answer, failure: Failure
 ) -> None:
-    log, turn, name = session.log(), asked.turn, asked.provider
+    protocol, turn, name = session.protocol(), asked.turn, asked.provider
     if failure.kind == "lost_conversation" and asked.conversation:
         gone = f"The {turn.seat.role}'s conversation was gone; a new one got the saved transcript."
         session.append(Forgotten(turn, name, (gone,)))
@@ -145,7 +153,7 @@ def _store_failure(
     if routed.has_own_endpoint and kind != "timeout":
         advice = f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
     message = f"{routed.reviewer} failed: {masking.mask(failure.message).rstrip('.')}."
-    may_retry = _retries(log, turn.seat) < protocols.rules(log.start.kind).retries
+    may_retry = _retries(protocol.log, turn.seat) < protocol.retries
     if kind in ("network", "timeout") and may_retry:
         session.append(Retrying(turn, name, (f"{message} It was asked again.",)))
         return

@@ -28,8 +28,9 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
-from rebuttal.session import launch, protocols, routing, turns
+from rebuttal.session import launch, proofs, routing, turns
 from rebuttal.session.moves import Ask, AskAll, Finish, Prove
+from rebuttal.session.protocol import Protocol, ProtocolFor
 from rebuttal.session.session import Session, why_no_runs
 from rebuttal.store import locks
 from rebuttal.store.database import Store
@@ -38,9 +39,9 @@ Job = Union[Ask, Prove]
 _SANDBOX = Seat("sandbox")  # where scripts run: one batch at a time, like a seat's turns
 
 
-def due(session: Session, log: Log, *, is_busy: bool = False) -> dict[Seat, Job]:
+def due(session: Session, protocol: Protocol, *, is_busy: bool = False) -> dict[Seat, Job]:
     """What can be done now. Unless jobs are still running, it stores the end if that has come."""
-    move = protocols.next_move(log)
+    log, move = protocol.log, protocol.next_move
     if isinstance(move, Prove):
         return {_SANDBOX: move}
     if isinstance(move, Finish) and not is_busy:
@@ -62,7 +63,7 @@ def due(session: Session, log: Log, *, is_busy: bool = False) -> dict[Seat, Job]
 
 def wake(session: Session, chosen: Settings) -> None:
     """Start a worker if anything is due. Call it in the transaction that made it due."""
-    if session.is_running() or not due(session, session.log()):
+    if session.is_running() or not due(session, session.protocol()):
         return
     most = chosen.turns_at_once
     if sum(map(locks.is_held, session.lock.parent.glob("*"))) >= most:
@@ -75,10 +76,10 @@ def wake(session: Session, chosen: Settings) -> None:
         launch.start_worker(session.id, lock)
 
 
-def work(session_id: str) -> None:
+def work(session_id: str, protocol_for: ProtocolFor) -> None:
     """Runs with the session's lock, as an inherited descriptor."""
     with Store() as store:
-        session = Session(store, session_id)
+        session = Session(store, session_id, protocol_for)
 
         def leave(number: int, _: object) -> None:
             session.export.remove()
@@ -89,7 +90,7 @@ def work(session_id: str) -> None:
             _play(session)
             session.tidy(is_over=bool(session.log().halt))
             with store.transaction():
-                if not due(session, session.log()):
+                if not due(session, session.protocol()):
                     session.lock.unlink(missing_ok=True)
                     return
 
@@ -100,9 +101,9 @@ def _play(session: Session) -> None:
     ended: queue.SimpleQueue[tuple[Seat, BaseException | None]] = queue.SimpleQueue()
     last_id = 0
 
-    def run(seat: Seat, log: Log, job: Job) -> None:
+    def run(seat: Seat, protocol: Protocol, job: Job) -> None:
         try:
-            _do(session, log, job)
+            _do(session, protocol, job)
         except BaseException as error:  # noqa: BLE001 - even its failure could not be stored
             ended.put((seat, error))
         else:
@@ -110,8 +111,9 @@ def _play(session: Session) -> None:
 
     while True:
         with session.store.transaction():
-            log = session.log()
-            jobs = due(session, log, is_busy=bool(running))
+            protocol = session.protocol()
+            jobs = due(session, protocol, is_busy=bool(running))
+        log = protocol.log
         last_id = max([last_id, *(asked.turn.id for asked in log.all(Asked))])
         for seat, job in jobs.items():
             if seat not in running:
@@ -122,7 +124,7 @@ def _play(session: Session) -> None:
                     else job
                 )
                 running.add(seat)
-                threading.Thread(target=run, args=(seat, log, numbered), daemon=True).start()
+                threading.Thread(target=run, args=(seat, protocol, numbered), daemon=True).start()
         if not running:
             return
         while session.store.count(session.id) == len(log.events) or not ended.empty():
@@ -134,12 +136,12 @@ def _play(session: Session) -> None:
                 break
 
 
-def _do(session: Session, log: Log, job: Job) -> None:
+def _do(session: Session, protocol: Protocol, job: Job) -> None:
     try:
         if isinstance(job, Ask):
-            turns.take(session, log, job, settings.load())
+            turns.take(session, protocol, job, settings.load())
         else:
-            _prove(session, log, job, settings.load())
+            _prove(session, protocol.log, job, settings.load())
     except Exception as error:  # noqa: BLE001 - nobody reads our stderr, so it goes in the log
         failure = explain(error)
         told = Error(failure.kind, failure.message)
@@ -151,16 +153,15 @@ def _do(session: Session, log: Log, job: Job) -> None:
 
 
 def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
-    from rebuttal.session import proofs  # Most workers run no script.
 
     is_cancelled = turns.cancellation(session, log)
     run = proofs.in_project(log.start, log.target, chosen, is_cancelled)
-    proved = proofs.prove(job.findings, run, why_no_runs(log.start, chosen))
+    proved = proofs.prove(job.findings, run, why_no_runs(log.start.scripts, chosen))
     with session.store.transaction():
-        now = session.log()
+        now = session.protocol()
         # If the files changed meanwhile, these runs speak of another version.
-        if not is_cancelled() and len(now.all(Material)) == len(log.all(Material)):
-            ledger = protocols.rules(now.start.kind).weigh_proofs(now, proved)
+        if not is_cancelled() and len(now.log.all(Material)) == len(log.all(Material)):
+            ledger = now.weigh_proofs(proved)
             session.append(Proved(ledger, tuple(finding.id for finding in proved)))
 
 

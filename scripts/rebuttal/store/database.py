@@ -122,7 +122,7 @@ class Store:
                 self._connection.rollback()
 
     def create(self, log: Log, subject: str = "") -> None:
-        project = os.fsencode(log.start.project)
+        project = os.fsencode(log.start.place.project)
         with self.transaction():
             row = (log.id, log.start.kind, project, log.created, os.fsencode(subject))
             self._run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?)", *row)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
-from functools import cache
 from typing import Any, TypeVar, Union, cast, get_args, get_origin
 
 from rebuttal.errors import Json
@@ -12,13 +12,22 @@ from rebuttal.model.findings import Evidence, Finding, Response
 from rebuttal.model.material import Target
 from rebuttal.model.plans import Problem
 from rebuttal.model.replies import SHAPES, LogEntry, Proposal
+from rebuttal.model.start import Host, Place, PlanOptions, Scope, ScriptPolicy, Seating, Terms
 from rebuttal.model.turns import Seat, Turn
 
 Value = TypeVar("Value")
 
 _AS_LISTS = (Target, Problem)
-_INLINED = (Seat, Turn)  # their keys stand among those of the event that holds them
-_KEYS = {(Seat, "role"): "seat", (Turn, "id"): "turn"}
+# The keys of these records stand among those of the event that holds them.
+_INLINED = (Seat, Turn, Host, Place, Seating, Terms, Scope, ScriptPolicy, PlanOptions)
+_KEYS = {
+    (Seat, "role"): "seat",
+    (Turn, "id"): "turn",
+    (Host, "name"): "host",
+    (Host, "is_present"): "has_host",
+    (Host, "model"): "host_model",
+    (Host, "seat"): "host_seat",
+}
 # These are left out while they have their default.
 _OPTIONAL: dict[type, tuple[str, ...]] = {
     Evidence: ("removed",),
@@ -27,9 +36,9 @@ _OPTIONAL: dict[type, tuple[str, ...]] = {
     Proposal: ("findings",),
     LogEntry: LogEntry._fields[1:],
     Answered: ("provider", "usage", "ledger", "entry"),
-    Failed: Failed._fields[1:],
-    Resumed: Resumed._fields,
-    Closed: Closed._fields,
+    Failed: ("turn", "provider", "conversation", "allowance_selection"),
+    Resumed: ("judge", "host_seat"),
+    Closed: ("conclusion", "root_cause"),
 }
 
 
@@ -38,32 +47,40 @@ def name_of(kind: type[Event]) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower()
 
 
-@cache
-def _events() -> dict[str, type[Event]]:
-    return {name_of(kind): kind for kind in get_args(Event)}
+_EVENTS: dict[str, type[Event]] = {name_of(kind): kind for kind in get_args(Event)}
 
 
 def event_from(name: str, data: Json) -> Event:
-    return from_json(_events()[name], data)
+    return from_json(_EVENTS[name], data)
 
 
 def as_json(value: Any) -> Any:
-    kind: Any = type(value)
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
-    if not isinstance(value, (tuple, list)):
-        return value
-    if not hasattr(kind, "_fields") or kind in _AS_LISTS:
+    is_record = dataclasses.is_dataclass(value) or hasattr(value, "_fields")
+    if is_record and not isinstance(value, _AS_LISTS):
+        return _record_as_json(value)
+    if isinstance(value, (tuple, list)):
         return [as_json(item) for item in value]
+    return value
+
+
+def _record_as_json(record: Any) -> Json:
+    kind = type(record)
     data: Json = {}
-    for field, item in zip(kind._fields, value):
+    for field in getattr(kind, "__annotations__", ()):
+        item = getattr(record, field)
         if isinstance(item, _INLINED):
             data.update(as_json(item))
-        elif field not in _OPTIONAL.get(kind, ()) or item != kind._field_defaults[field]:
+        elif field not in _OPTIONAL.get(kind, ()) or item != _default(kind, field):
             data[_KEYS.get((kind, field), field)] = as_json(item)
-    if isinstance(value, LogEntry) and value.verdict == "resolved":
+    if isinstance(record, LogEntry) and record.verdict == "resolved":
         data.setdefault("prevailing_side", None)  # null means that neither side did
     return data
+
+
+def _default(kind: Any, field: str) -> object:
+    return getattr(kind, field) if dataclasses.is_dataclass(kind) else kind._field_defaults[field]
 
 
 def from_json(kind: type[Value], data: Any) -> Value:
@@ -83,8 +100,12 @@ def _read(kind: Any, data: Any) -> Any:
         return {key: _read(arguments[1], item) for key, item in dict(data).items()}
     if isinstance(data, list):
         return kind(*data)
+    return _read_record(kind, data)
+
+
+def _read_record(kind: Any, data: Json) -> Any:
     fields = {}
-    for field, annotation in kind.__annotations__.items():
+    for field, annotation in getattr(kind, "__annotations__", {}).items():
         key = _KEYS.get((kind, field), field)
         if kind is Answered and field == "reply":
             fields[field] = _read(SHAPES[data["shape"]], data[key])

@@ -5,18 +5,15 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from rebuttal.advocate import conversation as advocate
-from rebuttal.debate.state import Debate
 from rebuttal.errors import Json
-from rebuttal.model.log import Log
 from rebuttal.paths import project_of, read_cache
-from rebuttal.review import readiness
+from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.session import control, results
 from rebuttal.session.arguments import project_folder
 from rebuttal.session.caller import FAMILIES, Caller
-from rebuttal.session.session import Session, remove
+from rebuttal.session.protocol import Protocol
+from rebuttal.session.session import remove
 from rebuttal.text import dig, one_line
-from rebuttal.tools import debate
 
 LISTED = 20
 
@@ -27,30 +24,20 @@ def history(caller: Caller, arguments: Json) -> Json:
         ids = caller.store.newest(LISTED, project=project)
         step = "Show the user the list; call history with a session_id to open one."
         return {"sessions": summaries(caller, ids), "next": step}
-    log = control.observe(caller.find(arguments["session_id"]))
-    caller.latest.update(
-        {family: log.id for family, kinds in FAMILIES.items() if log.start.kind in kinds}
-    )
-    shown = show(caller, log)
-    if (
-        log.start.kind in FAMILIES["debate"]
-        and shown["phase"] == "done"
-        and not log.start.is_review
-    ):
+    protocol = control.observe(caller.find(arguments["session_id"]))
+    for family, kinds in FAMILIES.items():
+        if protocol.log.start.kind in kinds:
+            caller.latest[family] = protocol.log.id
+    shown = show(protocol)
+    if shown.get("outcome") and not isinstance(protocol, ReviewProtocol):
         shown["next"] = "Show the user the report as it is."
     shown["stopped_by"] = shown.pop("error", None)  # showing a failed session is no failure
     return {key: value for key, value in shown.items() if value is not None}
 
 
-def show(caller: Caller, log: Log, *, is_reused: bool = False) -> Json:
+def show(protocol: Protocol) -> Json:
     """A session's result and report."""
-    if log.start.kind in FAMILIES["debate"]:
-        return {**summary(log), **debate.with_report(log, is_reused=is_reused)}
-    state = advocate.result(caller, log) if log.start.kind == "advocate" else results.head(log)
-    if log.start.kind == "plan":
-        step = "To go on with this plan, call plan_start with its folder."
-        state.update(folder=log.start.folder, next=step)
-    return {**summary(log), **state, "report": results.report_text(log)}
+    return {**summary(protocol), **results.with_report(protocol)}
 
 
 def listing(caller: Caller, folder: Path, limit: int) -> list[Json]:
@@ -60,13 +47,14 @@ def listing(caller: Caller, folder: Path, limit: int) -> list[Json]:
 
 
 def summaries(caller: Caller, ids: list[str]) -> list[Json]:
-    return [summary(control.observe(Session(caller.store, session_id))) for session_id in ids]
+    return [summary(control.observe(caller.session(session_id))) for session_id in ids]
 
 
-def records(caller: Caller, log: Log) -> list[Json]:
+def records(caller: Caller, protocol: Protocol) -> list[Json]:
     """The events as they were stored, less what an opening says while that is sealed."""
+    log = protocol.log
     stored = caller.store.records(log.id)[: len(log.events)]
-    if log.start.kind == "debate" and Debate(log).is_sealed:
+    if protocol.is_sealed:
         for record in stored:
             if record["type"] == "answered":
                 sealed = {"reply": {"view": "", "evidence": []}, "ledger": [], "grounds": []}
@@ -76,19 +64,17 @@ def records(caller: Caller, log: Log) -> list[Json]:
     return stored
 
 
-def summary(log: Log) -> Json:
-    review = {"branch": log.start.branch, "readiness": None}
-    if log.start.is_review and log.halt:
-        review["readiness"] = readiness.readiness(Debate(log))
+def summary(protocol: Protocol) -> Json:
+    log = protocol.log
     return {
         "session_id": log.id,
         "kind": log.start.kind,
         "topic": one_line(log.start.topic),
-        "project": log.start.project,
+        "project": log.start.place.project,
         "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(log.created)),
-        "phase": control.phase(log),
+        "phase": protocol.phase,
         "outcome": log.outcome,
-        **(review if log.start.is_review else {}),
+        **protocol.listing(),
     }
 
 
@@ -96,12 +82,12 @@ def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
     """Delete these sessions, but for those with a turn running. Plans' folders stay."""
     deleted, running = [], []
     for session_id in ids:
-        session = Session(caller.store, session_id)
+        session = caller.session(session_id)
         with caller.store.transaction():
             if session.is_running():
-                running.append(summary(session.log()))
+                running.append(summary(session.protocol()))
                 continue
-            deleted.append(summary(session.log()))
+            deleted.append(summary(session.protocol()))
             if not dry_run:
                 caller.store.delete(session_id)
                 session.lock.unlink(missing_ok=True)

@@ -1,68 +1,50 @@
-"""The tools by name: their definitions, and one way to call them."""
+"""The tools by name, and the one way to call them."""
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
 
-from rebuttal import schema
+from rebuttal.advocate import conversation
 from rebuttal.errors import Json, UsageError, explain
 from rebuttal.paths import state_folder
-from rebuttal.text import one_line, suggestion
+from rebuttal.planning import lead
+from rebuttal.providers import surroundings
+from rebuttal.session import results
+from rebuttal.session.caller import Caller
+from rebuttal.text import one_line
+from rebuttal.tools import debate, definitions, doctor, history, starting
 
-if TYPE_CHECKING:
-    from rebuttal.session.caller import Caller
-
-_MODULES = {"advocate": "advocate.conversation", "plan": "planning.lead"}
-_PATH_ARGUMENTS = ("cwd", "folder", "diff", "files", "attachments", "paths", "exclude")
-
-
-def definitions() -> list[Json]:
-    return [{"name": name, **tool} for name, tool in schema.load("tools").items()]
-
-
-def checked(name: str, arguments: Any) -> Json:
-    """The arguments, if they fit the tool. A null counts as left out, and JSON may come as text."""
-    tools = schema.load("tools")
-    if name not in tools:
-        raise UsageError(f'There is no tool "{one_line(name, 60)}". {suggestion(name[:60], tools)}')
-    arguments = schema.unquoted(arguments, {"type": "object"})
-    if not isinstance(arguments, dict):
-        raise UsageError("The arguments must be one JSON object.")
-    shape = tools[name]["inputSchema"]
-    given: Json = _without_nulls(schema.unquoted(arguments, shape))
-    problems = list(schema.violations(given, shape))[:10]
-    problems += [f'"{k}" holds a NUL.' for k in _PATH_ARGUMENTS if "\\x00" in ascii(given.get(k))]
-    if problems:
-        raise UsageError(" ".join(problems))
-    return given
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+HANDLERS: dict[str, Callable[[Caller, Json], Json]] = {
+    "review_start": starting.review_start,
+    "debate_start": starting.debate_start,
+    "debate_respond": debate.respond,
+    "debate_wait": debate.wait,
+    "debate_resume": debate.resume,
+    "debate_close": debate.close,
+    "debate_verify": debate.verify,
+    "debate_dismiss": debate.dismiss,
+    "advocate_prepare": conversation.prepare,
+    "advocate_discuss": conversation.discuss,
+    "advocate_reply": conversation.reply,
+    "advocate_status": conversation.status,
+    "advocate_shutdown": conversation.shutdown,
+    "plan_start": lead.start,
+    "plan_ask": lead.ask,
+    "plan_check": lead.check,
+    "history": history.history,
+    "doctor": doctor.doctor,
+}
 
 
-def call(caller: Caller, name: str, arguments: Any) -> Json:
+def call(caller: Caller, name: str, arguments: object) -> Json:
     """The tool's result, within its size limit. A failure is a result with an `error`."""
-    from rebuttal.providers import surroundings
-    from rebuttal.session import results
-
     try:
         surroundings.refuse_if_confined()
-        given = checked(name, arguments)
-        # debate_start is `start` in debate.py. Importing late keeps the server's start quick.
-        module, _, function = name.partition("_")
-        operation = getattr(
-            import_module(f"rebuttal.{_MODULES.get(module, f'tools.{module}')}"), function or module
-        )
-        return results.bounded(operation(caller, given), state_folder())
+        given = definitions.checked(name, arguments)
+        return results.bounded(HANDLERS[name](caller, given), state_folder())
     except Exception as error:  # noqa: BLE001 - whatever it was, the caller must be told
         failure = explain(error)
         failure.message = one_line(failure.message, 5_000)
-        is_mistake = isinstance(failure, UsageError)
-        step = (
-            "Correct the call as the error says." if is_mistake else "Tell the user of the error."
-        )
-        return {**({} if is_mistake else {"phase": "failed"}), **failure.as_result(), "next": step}
+        if isinstance(failure, UsageError):
+            return {**failure.as_result(), "next": "Correct the call as the error says."}
+        return {"phase": "failed", **failure.as_result(), "next": "Tell the user of the error."}

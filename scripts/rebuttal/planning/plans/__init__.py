@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from rebuttal.model.plans import Problem
@@ -64,8 +65,6 @@ def _step_problems(plan_steps: list[Step], required: set[str], project: Path) ->
 
 
 def _circles(plan_steps: list[Step]) -> Iterator[Problem]:
-    from graphlib import CycleError, TopologicalSorter
-
     graph = {step.id: step.after for step in plan_steps}
     while True:
         try:

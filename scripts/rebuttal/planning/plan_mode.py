@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal import paths
+from rebuttal.debate.request import Brief, DebateRequest, Pace
+from rebuttal.debate.start import start
 from rebuttal.debate.state import Debate
 from rebuttal.errors import RebuttalError
 from rebuttal.model.events import Failed, Routed
 from rebuttal.model.findings import Finding
-from rebuttal.review import readiness
+from rebuttal.model.replies import Proposal
+from rebuttal.model.start import Seating
 from rebuttal.session import control
 from rebuttal.session.caller import Caller
+from rebuttal.session.subject import ChangeChoice
 from rebuttal.text import dig, digest, one_line, to_json
-from rebuttal.tools import debate_setup
 
 
 class Plan(NamedTuple):
@@ -52,28 +55,28 @@ def review(caller: Caller, plan: Plan) -> Review:
 
 
 def serious(debate: Debate) -> list[Finding]:
-    return [finding for finding in readiness.standing(debate) if finding.is_serious]
+    return [finding for finding in debate.standing if finding.is_serious]
 
 
 def _critique(caller: Caller, plan: Plan) -> Debate:
     title = plan.text.split("\n")[0].lstrip("# ")
-    arguments = {
-        "topic": f"Is this plan sound? {title if len(title) <= 120 else ''}".strip(),
-        "context": (paths.PACKAGE / "prompts/plan_review.md").read_text(encoding="utf-8"),
-        "proposal": plan.text,
-        "cwd": str(plan.project),
-        "quick": True,
-        "run": False,
-    }
-    session = debate_setup.create(caller, arguments).session
+    brief = Brief(
+        topic=f"Is this plan sound? {title if len(title) <= 120 else ''}".strip(),
+        context=(paths.PACKAGE / "prompts/plan_review.md").read_text(encoding="utf-8"),
+        move=Proposal(plan.text),
+    )
+    request = DebateRequest(
+        str(plan.project), ChangeChoice(), brief, Seating(), Pace(quick=True), run=False
+    )
+    session = start(caller, request)
     try:
-        log = control.wait(session, math.inf, caller.progress, caller.stop)
+        log = control.wait(session, math.inf, caller.progress, caller.stop).log
     finally:
         control.cancel(session)  # the worker is detached, and would outlive an interrupted hook
     debate = Debate(log)
-    answers = [debate.latest.get(seat) for seat in debate.reviewers]
-    if log.start.self_critique:
-        cause = f"No reviewer can be had: {log.start.self_critique.reason}."
+    answers = [debate.latest.get(seat) for seat in debate.opponents]
+    if log.start.seating.self_critique:
+        cause = f"No reviewer can be had: {log.start.seating.self_critique.reason}."
     elif isinstance(log.halt, Failed):
         cause = log.halt.error.message
     elif not log.outcome:

@@ -1,0 +1,89 @@
+"""The one layout of a finding, from which every summary, report and comment is made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rebuttal.model.findings import Finding, Objection, ProofStatus, Run
+from rebuttal.render.outline import Block, Point, Row, Script
+from rebuttal.text import one_line
+
+_POINT_CHARS = 600  # of a finding's claim, failure and fix together
+_PLACE_CHARS = 120
+_SCRIPT_RESULTS: dict[ProofStatus, str] = {
+    "reproduced": "reproduced",
+    "pre_existing": "pre-existing",
+    "not_reproduced": "not reproduced",
+    "fixed": "fixed",
+    "broken": "broken script",
+    "not_run": "not run",
+}
+
+
+def account(finding: Finding | Objection) -> list[Block]:
+    """What is wrong, how it fails and how to fix it."""
+    labelled = {"": finding.claim, "Failure": finding.failure, "Fix": finding.fix}
+    return [Block(label, text) for label, text in labelled.items() if text.strip()]
+
+
+def point(finding: Finding, tags: Iterable[str] = (), credit: str = "") -> Point:
+    """The finding, cut to what a busy reader needs."""
+    return Point(
+        title=f"{finding.id} {finding.severity}",
+        place=short_path(finding.location.place) if finding.location else "",
+        tags=[tag for tag in (script_result(finding), *tags) if tag],
+        lines=_shortened(account(finding)),
+        credit=credit,
+    )
+
+
+def row(finding: Finding, state: str, by_round: list[str]) -> Row:
+    """The finding in full."""
+    lines = account(finding)
+    if finding.status == "withdrawn":  # nobody should be asked to fix it
+        lines = lines[:1]
+    return Row(
+        id=finding.id,
+        severity=finding.severity,
+        state=state,
+        stands=finding.stands,
+        lines=lines,
+        evidence=finding.evidence,
+        script=_script(finding),
+        by_round=by_round,
+    )
+
+
+def script_result(finding: Finding) -> str:
+    return _SCRIPT_RESULTS[finding.proof.status] if finding.proof else ""
+
+
+def short_path(path: str) -> str:
+    """A long path loses its start, because the file's name says most."""
+    path = " ".join(path.split())
+    return path if len(path) <= _PLACE_CHARS else f"…{path[1 - _PLACE_CHARS :]}"
+
+
+def _shortened(lines: list[Block]) -> list[Block]:
+    """The longest line is cut first."""
+    lengths = [len(one_line(line.text, _POINT_CHARS)) for line in lines]
+    longest = _POINT_CHARS
+    while sum(min(longest, length) for length in lengths) > _POINT_CHARS:
+        longest -= 10
+    return [line._replace(text=one_line(line.text, longest)) for line in lines]
+
+
+def _script(finding: Finding) -> Script | None:
+    if not finding.reproduction:
+        return None
+    proof, runs = finding.proof, []
+    if proof and proof.base:
+        runs.append(_run("Before the change", proof.base))
+    if proof and proof.change:
+        runs.append(_run("After the change" if proof.base else "Its run", proof.change))
+    return Script(finding.reproduction, script_result(finding) or "not run yet", runs)
+
+
+def _run(when: str, run: Run) -> Block:
+    status = "stopped" if run.exit is None else f"exit {run.exit}"
+    return Block(f"{when}: {status}", run.output)

@@ -1,0 +1,108 @@
+"""What a review came to. The summary, the JSON, SARIF and GitHub's comments are all made of it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from rebuttal.debate import result as debate_result
+from rebuttal.errors import Json
+from rebuttal.findings import ledger
+from rebuttal.model.events import Closed
+from rebuttal.model.findings import Finding
+from rebuttal.model.material import Coverage, Target
+from rebuttal.model.start import Scope
+from rebuttal.render import markdown
+from rebuttal.render.outline import Point, Summary
+from rebuttal.review import readiness, summary
+from rebuttal.review.readiness import Readiness
+from rebuttal.review.state import Review
+from rebuttal.session import results
+from rebuttal.session.protocol import Protocol
+from rebuttal.store.mapping import as_json
+
+
+class ReviewResult(NamedTuple):
+    session_id: str
+    root: str
+    branch: str
+    target: Target | None
+    readiness: Readiness
+    is_whole: bool  # whether nothing went unread or unanswered
+    summary: Summary
+    standing: list[Finding]  # worst first, like the summary's points
+    closed: list[Finding]
+    coverage: Coverage
+    files_sent: list[str]
+    is_reused: bool
+
+    def point(self, finding: Finding) -> Point:
+        """How the summary shows this standing finding."""
+        return self.summary.points[self.standing.index(finding)]
+
+
+def conclude(review: Review, *, is_reused: bool = False) -> ReviewResult:
+    return ReviewResult(
+        session_id=review.log.id,
+        root=review.start.place.root or "",
+        branch=review.start.scope.branch,
+        target=review.log.target,
+        readiness=readiness.readiness(review),
+        is_whole=not readiness.gaps(review),
+        summary=summary.summarise(review, is_reused=is_reused),
+        standing=review.standing,
+        closed=[] if review.is_sealed else [f for f in review.ledger if not f.stands],
+        coverage=readiness.coverage(review),
+        files_sent=[name for names in review.material.parts for name in names],
+        is_reused=is_reused,
+    )
+
+
+def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
+    """The answer comes first. The keys of the exchange behind it are those of a debate."""
+    exchange = debate_result.of_debate(protocol, review)
+    if debate_result.is_thinking(protocol, review):
+        return exchange
+    told = results.head(protocol)
+    if review.log.halt or not review.is_sealed:
+        told["readiness"] = result.readiness
+        told["summary"] = markdown.summary(result.summary)
+        told["coverage"] = as_json(result.coverage)
+    if result.is_reused:
+        told["reused"] = True
+    if not review.is_sealed:
+        told["objections"] = []
+    told.update(exchange)
+    is_self_critique_due = "prompt" in told
+    if not is_self_critique_due and (step := _next(protocol, review)):
+        told["next"] = step
+    return told
+
+
+def of_empty_change(scope: Scope) -> Json:
+    return {
+        "phase": "done",
+        "summary": summary.of_empty_change(scope),
+        "coverage": as_json(Coverage()),
+        "next": "Tell the user the summary; there is no session to close.",
+    }
+
+
+def _next(protocol: Protocol, review: Review) -> str | None:
+    """The host's next step, where it differs from that in a debate."""
+    log = review.log
+    if protocol.phase == "done" or isinstance(log.events[-1], Closed):
+        return "Show the user `summary` as it is, add your advice, and change no code unasked."
+    if log.halt:
+        return None
+    if review.is_sealed:
+        return (
+            "Review the change yourself now, and send every fault that you find, but for any in "
+            "`objections`, as `findings` with debate_respond; `findings: []` if there is none."
+        )
+    is_doubted = any(finding.is_disputed for finding in ledger.blocking(review.ledger))
+    if review.standing and not is_doubted and not ledger.owed_answers(review.ledger):
+        return (
+            "Nothing is disputed. If the user asked for fixes, make them first; then call "
+            "debate_respond, with no proposal unless yours has changed."
+        )
+    return None

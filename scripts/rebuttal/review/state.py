@@ -1,0 +1,66 @@
+"""A review's log, folded into where it stands.
+
+It runs in a debate's steps. Both sides are reviewers here: each reads the change alone, and then
+they argue only about findings. The opponents have the last word on each.
+"""
+
+from __future__ import annotations
+
+from rebuttal.debate.state import Debate
+from rebuttal.model.events import Answered, Event, Recalled
+from rebuttal.model.log import Log
+from rebuttal.model.replies import Opening, Proposal, Verdict
+from rebuttal.model.turns import Seat
+
+# In a quick review nobody speaks for the change, so this is put to the reviewer instead.
+STAND_IN_PROPOSAL = Proposal("The change is ready to merge as it stands.")
+
+
+class Review(Debate):
+    def __init__(self, log: Log) -> None:
+        self.last_number = 0  # of the findings of the branch's earlier reviews
+        super().__init__(log)
+
+    def _take(self, event: Event) -> None:
+        if isinstance(event, Recalled):
+            self.ledger = self.ledger_at_step = event.ledger
+            self.last_number = event.last_number
+            self._stale = {finding.id for finding in event.ledger}
+        else:
+            super()._take(event)
+
+    def _concerns(self, seat: Seat) -> bool:
+        if self.step == "views" and not self.has_sent_findings:
+            return True  # whatever the proposer found is in its prose
+        carried_over = [f for f in self.before(seat) if f.is_carried_over and f.stands]
+        awaits_ruling = any(f.status == "open" or not self.rounds for f in carried_over)
+        return awaits_ruling or super()._concerns(seat)
+
+    @property
+    def is_sealed(self) -> bool:
+        return super().is_sealed and not self.has_nothing_to_read
+
+    @property
+    def has_nothing_to_read(self) -> bool:
+        """Whether every file of the change was left out, so that no turn is worth taking."""
+        kinds = {section.kind for section in self.materials[0].sections}
+        return kinds.isdisjoint(("diff", "new_file", "file"))
+
+    @property
+    def has_sent_findings(self) -> bool:
+        return any(proposal.findings is not None for proposal in self.proposals)
+
+    def verdict_in(self, answer: Answered) -> Verdict | None:
+        """A first reading that says "ready" is an AGREE."""
+        if not isinstance(answer.reply, Opening):
+            return super().verdict_in(answer)
+        if answer.form != "structured":
+            return "UNKNOWN"
+        return "AGREE" if answer.reply.change_is_ready else "REVISE"
+
+    def can_speak(self, seat: Seat) -> bool:
+        """A reviewer that could not restate its answer is not worth another turn."""
+        answer = self.latest.get(seat)
+        if not answer or not answer.provider:
+            return True
+        return answer.must_restate or answer.form not in ("prose", "mixed")

@@ -1,0 +1,112 @@
+"""What a session with a diff is about: the project, the two versions, and the team's settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal.change import changes, conventions, git, targets
+from rebuttal.errors import UsageError
+from rebuttal.model.material import Target
+from rebuttal.model.settings import Settings
+from rebuttal.model.start import Place, Scope, ScriptPolicy
+from rebuttal.privacy import credentials
+from rebuttal.session import arguments as given
+from rebuttal.session.caller import Caller
+from rebuttal.session.session import why_no_runs
+
+
+class ChangeChoice(NamedTuple):
+    """The change that a caller names, as they typed it. None leaves a choice to the settings."""
+
+    target: str = ""  # empty for the user's current change
+    paths: Sequence[str] | None = None
+    exclude: Sequence[str] | None = None
+    parts: int | None = None
+
+
+class Subject(NamedTuple):
+    place: Place
+    scope: Scope
+    settings: Settings  # the user's, under the team's
+
+
+class EmptyChange(UsageError):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(
+            f'The diff "{scope.diff}" is empty, so there is nothing to review. Name another: '
+            "worktree, staged, a base such as main, or HEAD~1..HEAD for the last commit."
+        )
+        self.scope = scope
+
+
+def of_change(typed_cwd: str | None, choice: ChangeChoice, settings: Settings) -> Subject:
+    """A flag beats the team's settings, and those beat the user's."""
+    if not typed_cwd:
+        raise needs_cwd()
+    cwd = given.project_folder(typed_cwd)
+    root = targets.repository(cwd)  # a diff's paths count from the top
+    diff = choice.target.strip()
+    diff, target = (diff, targets.resolve(root, diff)) if diff else _usual_diff(root)
+    team = conventions.team_settings(root, target.base)
+    hidden = team.pop("hidden_paths", ())  # these add to the user's own
+    settings = settings._replace(**team)
+    scope = Scope(
+        diff=diff,
+        target=target,
+        branch=targets.branch(root, diff, target),
+        paths=_globs(choice.paths or (), cwd, root),
+        exclude=settings.exclude if choice.exclude is None else _globs(choice.exclude, cwd, root),
+        most_parts=choice.parts or settings.review_parts,
+    )
+    return Subject(Place(str(cwd), str(root), str(root), hidden), scope, settings)
+
+
+def script_policy(caller: Caller, scope: Scope, run: bool | None) -> ScriptPolicy:
+    """`run` is the call's own choice, if it made one."""
+    if run is False:
+        return ScriptPolicy("they were turned off for this review; --run runs them")
+    if not run and targets.is_pull_request(scope.diff or ""):
+        return ScriptPolicy("a pull request may be a stranger's code; --run runs them")
+    policy = ScriptPolicy(must_run=bool(run) and not caller.is_model)
+    return policy._replace(no_runs=why_no_runs(policy, caller.settings))
+
+
+def refuse_filters(choice: ChangeChoice) -> None:
+    """For a session that has no diff to filter."""
+    filters = {"paths": choice.paths, "exclude": choice.exclude, "parts": choice.parts}
+    for name, value in filters.items():
+        if value is not None:
+            raise UsageError(f'"{name}" is for a review. Give a diff too, or leave it out.')
+
+
+def needs_cwd() -> UsageError:
+    return UsageError('A diff or files need "cwd", the absolute path of the project.')
+
+
+def _usual_diff(root: Path) -> tuple[str, Target]:
+    """The uncommitted work, or else the branch against the default branch."""
+    worktree = targets.resolve(root, "worktree")
+    uncommitted = changes.between(root, worktree).names
+    if not all(map(credentials.is_credential, uncommitted)) or not git.commit(root, "HEAD"):
+        return "worktree", worktree
+    if trunk := targets.default_branch(root):
+        return trunk, targets.resolve(root, trunk)
+    raise UsageError(
+        "Nothing is uncommitted, and there is no default branch, main or master to compare this "
+        "branch with. Name a base, or HEAD~1..HEAD for the last commit."
+    )
+
+
+def _globs(typed: Sequence[str], cwd: Path, root: Path) -> tuple[str, ...]:
+    """From the project's top. In a subfolder, what names something there counts from there."""
+    globs = []
+    for glob in map(str.strip, typed):
+        if not glob:
+            raise UsageError("A path or glob is empty. Fill it in, or leave it out.")
+        is_local = cwd != root and os.path.lexists(cwd / glob.split("/")[0])
+        is_resolved = is_local or glob.startswith(f"{root}/")
+        globs.append(f"./{os.path.relpath(cwd / glob, root)}" if is_resolved else glob)
+    return tuple(globs)

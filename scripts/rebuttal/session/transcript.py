@@ -1,0 +1,126 @@
+"""Who said what, round by round."""
+
+from __future__ import annotations
+
+from rebuttal.findings import ledger
+from rebuttal.model.events import Answered, Material, Said
+from rebuttal.model.findings import JUDGE, Ledger, Objection, Response, Ruling
+from rebuttal.model.replies import Advocacy, Criticism, Critique, Judgement, Opening, Proposal
+from rebuttal.render.finding import account
+from rebuttal.render.outline import Block, Chapter, Speech, bullets
+from rebuttal.session.protocol import Protocol
+
+_TOPIC_CHARS = 200  # a longer topic is cut in the report's title
+
+
+class Transcript:
+    """A protocol can override how an answer is titled, signed and labelled."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.log = protocol.log
+
+    def chapters(self) -> list[Chapter]:
+        speeches: dict[str, list[Speech]] = {"The question": self._question(), "Blind opening": []}
+        exchanges = 1
+        for event in self.log.events:
+            if isinstance(event, Said):
+                message = Speech("for", "Host", [Block("", event.text)])
+                speeches.setdefault(f"Round {exchanges}", []).append(message)
+            elif isinstance(event, Answered) and self.shows(event):
+                speeches.setdefault(self.title(event), []).append(self._speech(event))
+                exchanges += 1
+        return [Chapter(title, said) for title, said in speeches.items() if said]
+
+    def shows(self, answer: Answered) -> bool:
+        return not (self.protocol.is_sealed and isinstance(answer.reply, Opening))
+
+    def title(self, answer: Answered) -> str:
+        if isinstance(answer.reply, Opening):
+            return "Blind opening"
+        is_appeal = answer.turn.seat.role == JUDGE and not answer.entry
+        return "Before the judge" if is_appeal else f"Round {answer.turn.round}"
+
+    def speaker(self, answer: Answered) -> list[str]:
+        seat = answer.turn.seat
+        names = [seat.role.title(), seat.member, self.part(answer)]
+        if isinstance(answer.reply, Opening):
+            names.append("before seeing the proposal")
+        return names
+
+    def badge(self, answer: Answered) -> str:
+        return answer.reply.verdict if isinstance(answer.reply, (Critique, Judgement)) else ""
+
+    def blocks(self, answer: Answered) -> list[Block]:
+        return _blocks(answer)
+
+    def part(self, answer: Answered) -> str:
+        """Which part of a split change the speaker had."""
+        material, seat = self.log.last(Material), answer.turn.seat
+        is_split = material and len(material.parts) > 1
+        return f"part {seat.part}" if is_split and answer.provider and seat.role != JUDGE else ""
+
+    def _speech(self, answer: Answered) -> Speech:
+        badge = self.badge(answer)
+        if answer.form == "empty":
+            badge += " (empty reply)"
+        return Speech(
+            side=self.protocol.sides[answer.turn.seat.role],
+            speaker=", ".join(filter(None, self.speaker(answer))),
+            blocks=[block for block in self.blocks(answer) if block.text or block.evidence],
+            badge=badge,
+        )
+
+    def _question(self) -> list[Speech]:
+        start = self.log.start
+        asked = [Block("Context", start.terms.context), Block("Position", start.terms.position)]
+        is_first_message = any(said.text == start.topic for said in self.log.all(Said))
+        if len(start.topic) > _TOPIC_CHARS and not is_first_message:
+            asked.insert(0, Block("Topic", start.topic))
+        blocks = [block for block in asked if block.text]
+        return [Speech("judge", "Asked", blocks)] if blocks else []
+
+
+def _blocks(answer: Answered) -> list[Block]:
+    reply, findings = answer.reply, answer.ledger or ()
+    if isinstance(reply, Opening):
+        raised = [_objection(objection, findings) for objection in reply.objections]
+        return [Block("", reply.view, reply.evidence), *raised]
+    if isinstance(reply, Proposal):
+        responses = [_on(response, response.action, findings) for response in reply.answers]
+        raised = [_objection(objection, findings) for objection in reply.findings or ()]
+        return [Block("Proposal", reply.proposal), *responses, *raised]
+    if isinstance(reply, Critique):
+        rulings = [_on(ruling, ruling.ruling, findings) for ruling in reply.rulings]
+        raised = [_objection(objection, findings) for objection in reply.objections]
+        return [
+            Block("", reply.summary),
+            Block("Agrees that", bullets(reply.agreed)),
+            *rulings,
+            *raised,
+        ]
+    if isinstance(reply, Advocacy):
+        return [Block("", reply.argument, reply.evidence), Block("Claims", bullets(reply.claims))]
+    if isinstance(reply, Criticism):
+        return [
+            Block("", reply.argument, reply.evidence),
+            Block("Objections", bullets(reply.objections)),
+        ]
+    if isinstance(reply, Judgement):
+        rulings = [_on(ruling, ruling.ruling, findings) for ruling in reply.rulings]
+        decision = [Block("Conclusion", reply.conclusion), Block("Focus", reply.focus)]
+        return [Block("", reply.reasoning), *rulings, *decision]
+    return [Block("", reply.text)]
+
+
+def _on(said: Response | Ruling, word: str, findings: Ledger) -> Block:
+    number = ledger.identifier(said.id) if ledger.find(findings, said.id) else "An objection"
+    return Block(f"{number}: {word}", said.reason or "No reason given.", said.evidence)
+
+
+def _objection(objection: Objection, findings: Ledger) -> Block:
+    worded_so = [f for f in findings if objection.claim in (f.claim, *f.other_claims)]
+    there = [f for f in worded_so if set(objection.evidence) <= set(f.evidence)]
+    number = next((finding.id for finding in there + worded_so), "An objection")
+    text = "\n".join(block.lead + block.text for block in account(objection))
+    return Block(f"{number} ({objection.severity})", text, objection.evidence)

@@ -1,0 +1,116 @@
+"""The tools that start a review or a debate."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from rebuttal.debate import start as debates
+from rebuttal.debate.protocol import DebateProtocol
+from rebuttal.debate.request import Brief, DebateRequest, Pace
+from rebuttal.errors import Json, UsageError
+from rebuttal.model.start import Seating
+from rebuttal.review import result
+from rebuttal.review import start as reviews
+from rebuttal.review.request import ReviewRequest
+from rebuttal.session.caller import Caller
+from rebuttal.session.protocol import Protocol
+from rebuttal.session.session import Session
+from rebuttal.session.subject import ChangeChoice, EmptyChange
+from rebuttal.tools.debate import proposal_in, wait_seconds
+
+
+def review_start(caller: Caller, arguments: Json) -> Json:
+    request = ReviewRequest(
+        cwd=arguments.get("cwd"),
+        change=_change(arguments, arguments.get("target", "")),
+        brief=_brief(arguments),
+        seating=_seating(arguments),
+        pace=_pace(arguments),
+        run=arguments.get("run"),
+        fresh=arguments.get("fresh", False),
+    )
+    try:
+        protocol = reviews.start(caller, request, partial(_follow, caller, arguments))
+    except EmptyChange as empty:
+        return result.of_empty_change(empty.scope)
+    caller.latest["debate"] = protocol.log.id
+    return protocol.result()
+
+
+def debate_start(caller: Caller, arguments: Json) -> Json:
+    request = DebateRequest(
+        cwd=arguments.get("cwd"),
+        change=_change(arguments, arguments.get("diff", "")),
+        brief=_brief(arguments),
+        seating=_seating(arguments),
+        pace=_pace(arguments),
+        run=arguments.get("run"),
+        judge=arguments.get("judge", False),
+        position=arguments.get("position", ""),
+    )
+    if not arguments.get("recheck"):
+        return start_debate(caller, request, partial(_follow, caller, arguments)).result()
+    if request.judge:
+        raise debates.no_ledger()
+    _refuse_stray_position(request)
+    return review_start(caller, {**arguments, "target": request.change.target})
+
+
+def start_debate(caller: Caller, request: DebateRequest, follow: reviews.Follow) -> Protocol:
+    """With a diff and no judge, it is a review that remembers nothing."""
+    _refuse_stray_position(request)
+    if request.judge or not request.change.target.strip():
+        return follow(debates.start(caller, request))
+    review = ReviewRequest(
+        cwd=request.cwd,
+        change=request.change,
+        brief=request.brief,
+        seating=request.seating,
+        pace=request.pace,
+        run=request.run,
+        remembers=False,
+    )
+    return reviews.start(caller, review, follow)
+
+
+def _refuse_stray_position(request: DebateRequest) -> None:
+    if request.position.strip() and not request.judge:
+        raise UsageError("A position is for a judged debate. Ask for the judge, or use a proposal.")
+
+
+def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
+    caller.latest["debate"] = session.id
+    protocol = session.protocol()
+    if isinstance(protocol, DebateProtocol) and protocol.state.awaits_hosts_view:
+        return protocol  # the host writes while the other side does
+    return caller.wait(session, wait_seconds(arguments))
+
+
+def _change(arguments: Json, target: str) -> ChangeChoice:
+    parts = _whole_number(arguments.get("parts"))
+    return ChangeChoice(target, arguments.get("paths"), arguments.get("exclude"), parts)
+
+
+def _brief(arguments: Json) -> Brief:
+    return Brief(
+        topic=arguments.get("topic", ""),
+        context=arguments.get("context", ""),
+        move=proposal_in(arguments),
+        files=arguments.get("files", ()),
+        attachments=arguments.get("attachments", ()),
+        host_model=arguments.get("host_model", ""),
+    )
+
+
+def _seating(arguments: Json) -> Seating:
+    return Seating(arguments.get("vs"), arguments.get("model"), arguments.get("reasoning"))
+
+
+def _pace(arguments: Json) -> Pace:
+    rounds = _whole_number(arguments.get("rounds"))
+    return Pace(arguments.get("quick", False), arguments.get("blind"), rounds)
+
+
+def _whole_number(value: float | None) -> int | None:
+    """JSON may spell 2 as 2.0."""
+    return None if value is None else int(value)
