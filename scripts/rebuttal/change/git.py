@@ -5,12 +5,11 @@ from __future__ import annotations
 import codecs
 import os
 import re
-import subprocess
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal import limits
+from rebuttal import limits, processes
 from rebuttal.errors import UsageError
 from rebuttal.text import legible, one_line
 
@@ -46,22 +45,20 @@ def run(
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     try:
-        done = subprocess.run(
+        done = processes.run(
             [program, *arguments],
-            cwd=folder,
-            env={**inherited, **_QUIET, **_LITERAL, **variables},
-            input=stdin,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
+            folder,
+            {**inherited, **_QUIET, **_LITERAL, **variables},
+            stdin=stdin,
+            seconds=_TIMEOUT_SECONDS,
         )
     except FileNotFoundError as error:
         raise UsageError(
             f"This diff needs `{program}`, which is not on PATH. Install it."
         ) from error
-    except subprocess.TimeoutExpired as error:
+    except processes.TimedOut as error:
         raise UsageError(f"`{program}` gave no answer in {_TIMEOUT_SECONDS} s.") from error
-    if done.returncode not in fine:
+    if done.exit not in fine:
         raise UsageError(f"`{program}` failed: {one_line(os.fsdecode(done.stderr), 400)}")
     return done.stdout
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from rebuttal import processes
 from rebuttal.errors import Json, RebuttalError, UsageError
 from rebuttal.text import decode, dig, json_object, one_line
 
@@ -90,24 +90,22 @@ class PullRequest:
         """What it prints, and its complaint. Only a rate limit is tried again: it wrote nothing."""
         while True:
             try:
-                done = subprocess.run(
+                done = processes.run(
                     ["gh", *arguments],
-                    cwd=self._root,
-                    env={**os.environ, **_PLAINLY},
-                    input=json.dumps(body).encode(),
-                    capture_output=True,
-                    timeout=_TIMEOUT_SECONDS,
-                    check=False,
+                    self._root,
+                    {**os.environ, **_PLAINLY},
+                    stdin=json.dumps(body).encode(),
+                    seconds=_TIMEOUT_SECONDS,
                 )
             except FileNotFoundError as error:
                 raise UsageError("Posting needs `gh`, which is not on PATH. Install it.") from error
-            except subprocess.TimeoutExpired as error:
+            except processes.TimedOut as error:
                 raise Refused(0, f"no answer in {_TIMEOUT_SECONDS} s") from error
-            if done.returncode == _EXIT_NO_LOGIN:
+            if done.exit == _EXIT_NO_LOGIN:
                 raise UsageError("`gh` is not logged in. Run `gh auth login`, or set GH_TOKEN.")
             text = decode(done.stdout).replace("\r\n", "\n")
             complaint = one_line(decode(done.stderr), 400).removeprefix("gh: ")
-            if not done.returncode or not (seconds := _pause(text.partition("\n\n")[0], complaint)):
+            if not done.exit or not (seconds := _pause(text.partition("\n\n")[0], complaint)):
                 return text, complaint
             self._waited += seconds
             if self._waited > _PATIENCE_SECONDS:

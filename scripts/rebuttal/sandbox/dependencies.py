@@ -9,12 +9,12 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from rebuttal import processes
 from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
 from rebuttal.sandbox import toolchains
@@ -66,9 +66,7 @@ def _ignored(project: Path) -> list[str]:
     )
     if not git:
         return []
-    done = subprocess.run(
-        [git, *listing.split()], cwd=project, stdin=subprocess.DEVNULL, capture_output=True
-    )
+    done = processes.run([git, *listing.split()], project, os.environ)
     return [name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0") if name]
 
 

@@ -1,12 +1,10 @@
-"""Folders and processes that do not outlast us, however we end."""
+"""Running one script in a sandbox, in a folder that does not outlast us."""
 
 from __future__ import annotations
 
 import os
-import select
 import shlex
 import signal
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,26 +13,11 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from rebuttal.signals import signal_group
+from rebuttal import processes
 
 _OUTPUT_CHARS = 20_000
 _FLOOD_BYTES = 8_000_000
 _START_SECONDS = 60
-# Both guards read a pipe from us, which closes when we die. The sweeper then gives the scripts a
-# moment to die too. It changes the mode of folders only: a file may be a hard link to the user's.
-_SWEEPER = """
-trap '' HUP INT TERM
-read -r _ || sleep 1
-for _ in 1 2 3 4 5; do
-  rm -rf "$1" && exit
-  find "$1" -type d ! -perm -700 -exec chmod u+rwx {} ';'
-done
-"""
-_GUARDED = """
-exec 3<&0
-(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
-exec "$@" </dev/null 3<&-
-"""
 # A sandbox's own status is no evidence: Codex fails with 1, and srt exits 0 when it is terminated.
 # So the script's output is framed by a mark, and its status follows the second.
 _FRAMED = r"""
@@ -61,20 +44,9 @@ class Command(NamedTuple):
 def throwaway(parent: Path | None = None) -> Iterator[Path]:
     """A new private folder, which is removed even if this process is killed."""
     folder = Path(parent or tempfile.gettempdir()).resolve() / f"rebuttal-run-{os.urandom(6).hex()}"
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _SWEEPER, "rebuttal-sweeper", folder],
-        cwd="/",
-        env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as sweeper:
-        try:
-            folder.mkdir(mode=0o700)
-            yield folder
-        finally:
-            sweeper.communicate(b"\n")
+    with processes.removing(folder):
+        folder.mkdir(mode=0o700)
+        yield folder
 
 
 def execute(
@@ -91,26 +63,23 @@ def execute(
     framed = shlex.join(["/usr/bin/env", "-i", *settings, "/bin/sh", "-c", _FRAMED, mark])
     (folder / "start").write_bytes(os.fsencode(f"cd {shlex.quote(str(folder))} && exec {framed}"))
     (folder / "script").write_bytes(script.encode(errors="replace"))
-    start = [*sandbox.arguments, "/bin/sh", str(folder / "start")]
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _GUARDED, "rebuttal-guard", *start],
-        cwd=sandbox.folder,
-        env=sandbox.variables,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    ) as process:
-        try:
-            assert process.stdout
-            status, data, why = _watch(process.stdout.fileno(), mark, seconds, cancelled)
-        finally:
-            signal_group(process.pid, signal.SIGKILL)
+    with processes.guarded(
+        [*sandbox.arguments, "/bin/sh", str(folder / "start")],
+        sandbox.folder,
+        sandbox.variables,
+        stdin=Path(os.devnull),
+        stdout=processes.PIPE,
+        stderr=processes.STDOUT,
+        stop_with=signal.SIGKILL,  # srt exits 0 on SIGTERM, as if the script had passed.
+    ) as child:
+        status, data, why = _watch(child, mark, seconds, cancelled)
     output = _both_ends(data.decode(errors="replace").replace(str(folder / "work"), "."))
     return Run(status, f"{output.rstrip()}\n[{why}]".lstrip("\n") if why else output)
 
 
-def _watch(pipe: int, mark: str, seconds: float, cancelled: Event) -> tuple[int | None, bytes, str]:
+def _watch(
+    child: processes.Child, mark: str, seconds: float, cancelled: Event
+) -> tuple[int | None, bytes, str]:
     """The script's status and output, and why there is no status if there is none."""
     opening, closing = f"\n{mark}\n".encode(), f"\n{mark} ".encode()
     data, started, deadline = b"", False, time.monotonic() + _START_SECONDS
@@ -119,9 +88,12 @@ def _watch(pipe: int, mark: str, seconds: float, cancelled: Event) -> tuple[int 
             return None, data, f"Stopped: it printed more than {_FLOOD_BYTES:,} bytes."
         if started and time.monotonic() > deadline:
             return None, data, f"Stopped at the deadline of {seconds:g} s."
-        is_ready = select.select([pipe], [], [], 0.05)[0]
-        chunk = os.read(pipe, 1 << 16) if is_ready else b""
-        if not chunk and (is_ready or (not started and time.monotonic() > deadline)):
+        chunk = child.read(0.05)
+        if chunk is None:
+            if not started and time.monotonic() > deadline:
+                return None, data, "The sandbox did not start."
+            continue
+        if not chunk:
             return None, data, f"The sandbox {'ended early' if started else 'did not start'}."
         data += chunk
         if not started and opening in data:  # what came before is a wrapper's banner
