@@ -2,86 +2,86 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from rebuttal.errors import Json
-from rebuttal.paths import read_cache, write_private
 from rebuttal.providers.allowance.readings import LOGGED_OUT, METERED, UNKNOWN, Reading, Window
-from rebuttal.store import locks
-from rebuttal.text import dig
+from rebuttal.providers.cache import CacheFile, Entry
 
 _LOGGED_OUT_SECONDS = 5  # someone told to log in tries again at once
 _REPORT_SECONDS = 900  # how long a turn's windows outweigh a poll that may be older
 
 
 class Cache:
-    """`logins` tells each provider's login from others on the machine, without identifying it."""
+    """Holds two readings for each login: the last that was polled, and the last from a turn.
+
+    `logins` tells each provider's login from others on the machine, without identifying it.
+    """
 
     def __init__(self, folder: Path, logins: dict[str, str]) -> None:
-        self._file, self._lock = folder / "allowance.json", folder / "allowance.lock"
-        self._keys = {name: f"{name} {login}" for name, login in logins.items()}
+        self._file = CacheFile(folder / "allowance.json")
+        self._logins = logins
 
     def read(
         self, poll: Callable[[list[str]], dict[str, Reading]], seconds: float
     ) -> dict[str, Reading]:
         """Readings no older than `seconds`. Callers who arrive together share one poll."""
         asked_at = time.time()
+        names = {self._polled_key(name): name for name in self._logins}
 
-        def is_fresh(entry: Json) -> bool:
-            reading = _reading(entry, "polled")
-            life = seconds if reading and reading.state != LOGGED_OUT else _LOGGED_OUT_SECONDS
-            oldest = asked_at - min(life, seconds)
-            return bool(reading) and oldest <= entry.get("at", 0) <= time.time()
+        def is_fresh(entry: Entry) -> bool:
+            reading = _reading(entry)
+            if reading is None:
+                return False
+            age = asked_at - entry.at
+            if reading.state == LOGGED_OUT:
+                return age <= min(seconds, _LOGGED_OUT_SECONDS)
+            return age <= seconds
 
-        def due(entries: Json) -> list[str]:
-            return [name for name, key in self._keys.items() if not is_fresh(entries.get(key, {}))]
+        def ask(keys: list[str]) -> dict[str, Json]:
+            readings = poll([names[key] for key in keys])
+            return {key: readings[names[key]].to_json() for key in keys}
 
-        entries = self._load()
-        if due(entries):
-            with locks.holding(self._lock):
-                entries = self._load()
-                if names := due(entries):
-                    for name, reading in poll(names).items():
-                        entry = entries.setdefault(self._keys[name], {})
-                        entry.update(polled=reading.to_json(), at=time.time())
-                    self._save(entries)
-        return {name: _combined(entries[key]) for name, key in self._keys.items()}
+        polled = self._file.answers(names, is_fresh, ask)
+        return {
+            name: _combined(Reading.from_json(polled[key]), self._reported(name))
+            for key, name in names.items()
+        }
 
     def note_turn(self, name: str, windows: tuple[Window, ...], hit_limit: bool) -> None:
         """Keep the windows that a turn reported. A limit that was hit ends the cached reading."""
-        if name not in self._keys:  # a reviewer with its own endpoint, or a CLI that is gone
+        if name not in self._logins:  # a reviewer with its own endpoint, or a CLI that is gone
             return
-        with locks.holding(self._lock):
-            entries = self._load()
-            entry = entries.setdefault(self._keys[name], {"at": time.time()})
+        with self._file.editing() as entries:
             if windows:
-                entry["reported"] = Reading(METERED, time.time(), windows, "turn").to_json()
+                reading = Reading(METERED, time.time(), windows, "turn")
+                entries[self._reported_key(name)] = Entry(reading.checked_at, reading.to_json())
             if hit_limit:
-                entry.pop("polled", None)
-            self._save(entries)
+                entries.pop(self._polled_key(name), None)
 
-    def _load(self) -> Json:
-        entries = read_cache(self._file).items()
-        return {key: entry for key, entry in entries if dig(entry, float, "at")}
+    def _reported(self, name: str) -> Reading | None:
+        entry = self._file.entries().get(self._reported_key(name))
+        return _reading(entry) if entry else None
 
-    def _save(self, entries: Json) -> None:
-        recent = {key: e for key, e in entries.items() if e.get("at", 0) > time.time() - 3600}
-        write_private(self._file, json.dumps(recent))
+    def _polled_key(self, name: str) -> str:
+        return f"polled {name} {self._logins[name]}"
+
+    def _reported_key(self, name: str) -> str:
+        return f"reported {name} {self._logins[name]}"
 
 
-def _reading(entry: Json, key: str) -> Reading | None:
+def _reading(entry: Entry) -> Reading | None:
+    """None for an entry that another version of Rebuttal wrote in another shape."""
     with suppress(KeyError, TypeError, ValueError):
-        return Reading.from_json(entry[key])
+        return Reading.from_json(entry.answer)
     return None
 
 
-def _combined(entry: Json) -> Reading:
+def _combined(polled: Reading, reported: Reading | None) -> Reading:
     """Use only grows until a window resets, so of two figures the lower remainder is the newer."""
-    polled, reported = Reading.from_json(entry["polled"]), _reading(entry, "reported")
     now = time.time()
     if not reported or now - reported.checked_at > _REPORT_SECONDS:
         return polled

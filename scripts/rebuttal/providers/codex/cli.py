@@ -15,7 +15,7 @@ from rebuttal import schema
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
 from rebuttal.paths import private_folder, state_folder, write_private
-from rebuttal.providers import memo, process
+from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
@@ -23,6 +23,7 @@ from rebuttal.providers.codex import config as codex_config
 from rebuttal.providers.codex import output as codex_output
 from rebuttal.providers.codex import policy as codex_policy
 from rebuttal.providers.codex import sandbox as codex_sandbox
+from rebuttal.providers.codex import memo
 from rebuttal.text import dig, json_object, one_line
 
 _PRIVATE_PARTS = (

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
-from rebuttal.providers import memo
 from rebuttal.providers.base import NO_ANSWER, origin
 from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex import memo
 from rebuttal.providers.codex.config import ISOLATION, PREFERENCES, PROFILE, PROMPT_FILES
 from rebuttal.text import dig, one_line, some
 
