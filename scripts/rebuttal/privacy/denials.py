@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rebuttal.paths import project_of
-from rebuttal.privacy import credentials, searching
+from rebuttal.privacy import credentials, hiding, searching
 
 
 class Denials:
@@ -79,7 +79,7 @@ class Denials:
             patterns = patterns + [new + p[len(old) :] for p in patterns if p.startswith(old)]
             # The working tree is another version. Under a name that reads as a glob, Codex would
             # deny it file by file, and its sandbox fails on thousands.
-            if not set("[]*?") & set(str(root)):
+            if not hiding.is_glob(root):
                 denied.add(root)
 
         found, others = {*_matches(patterns)}, Counter[str]()

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.privacy.credentials import is_credential
+from rebuttal.privacy.hiding import within
 from rebuttal.sandbox.dependencies import is_venv
-from rebuttal.sandbox.hiding import within
 
 # The levels of a dependency folder at which installers write the project's path, or link to it.
 _LEVELS = re.compile(r"\.?bin|lib(64)?|(python|pypy)\d[\d.]*t?|site-packages|@.*")

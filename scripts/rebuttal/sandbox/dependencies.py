@@ -17,8 +17,8 @@ from urllib.parse import unquote, urlsplit
 from rebuttal import processes
 from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
+from rebuttal.privacy.hiding import within
 from rebuttal.sandbox import toolchains
-from rebuttal.sandbox.hiding import within
 from rebuttal.text import dig, json_object
 
 _FOLDERS = re.compile(

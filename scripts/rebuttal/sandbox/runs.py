@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from rebuttal.sandbox import canary, dependencies, hiding, toolchains
+from rebuttal.privacy import hiding
+from rebuttal.sandbox import canary, dependencies, toolchains
 from rebuttal.sandbox.copies import Blueprint, Version
 from rebuttal.sandbox.process import Run, execute, throwaway
 from rebuttal.sandbox.sandboxes import Site
@@ -70,7 +71,7 @@ def _run_all(
         blueprints = [Blueprint(version, project, private, found) for version in versions]
         needed = {site.runs.parent, site.own, Path(sys.base_prefix).resolve()}
         needed.update([Path(codex).resolve()] if codex else [])
-        closed = {*denied, *private, *folders, site.runs}
+        closed = {path for path in (*denied, *private, *folders, site.runs) if os.path.exists(path)}
         shared = {path for blueprint in blueprints for path in blueprint.shared.values()}
         readable = _readable(shared, closed, private, site)
         hidden = hiding.around(closed, {*needed, *readable.values()})

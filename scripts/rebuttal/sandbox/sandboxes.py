@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from rebuttal.privacy import codex_flags, hiding
 from rebuttal.sandbox.process import Command
 
 
@@ -52,18 +52,15 @@ def _proxy_is_ours() -> bool:
 
 
 def _codex(executable: str, proxy: bool, site: Site, folder: Path) -> Command:
-    denied = (
-        f"{_spelt(p)}/**" if "?" in _spelt(p) and p.is_dir() else _spelt(p) for p in site.hidden
-    )
-    access = {":root": "read", **dict.fromkeys(denied, "deny"), str(folder): "write"}
-    table = ",".join(f'{json.dumps(k, ensure_ascii=False)}="{v}"' for k, v in access.items())
+    filesystem = {**codex_flags.read_only_filesystem(site.hidden), str(folder): "write"}
     profile = f"rebuttal-{os.urandom(4).hex()}"  # so that no other configuration adds to it
-    settings = [
-        f"permissions.{profile}.filesystem={{{table}}}",
-        f"permissions.{profile}.network={{enabled={json.dumps(proxy)}}}",
-        *(["features.network_proxy=true"] if proxy else []),
-    ]
-    options = (word for setting in settings for word in ("-c", setting))
+    settings: dict[str, object] = {
+        f"permissions.{profile}.filesystem": filesystem,
+        f"permissions.{profile}.network.enabled": proxy,
+    }
+    if proxy:
+        settings["features.network_proxy"] = True
+    options = codex_flags.flags(settings)
     home = site.own / "codex"
     home.mkdir(exist_ok=True)
     return Command(
@@ -77,7 +74,7 @@ def _srt(executable: str, site: Site, folder: Path) -> Command:
     settings = {
         "network": {"allowedDomains": [], "deniedDomains": []},
         "filesystem": {
-            "denyRead": [_spelt(path) for path in site.hidden],
+            "denyRead": [hiding.pattern(path) for path in site.hidden],
             "allowRead": [str(folder)],
             "allowWrite": [str(folder)],
             # Writable unless denied, as are folders under a real HOME.
@@ -88,8 +85,3 @@ def _srt(executable: str, site: Site, folder: Path) -> Command:
     file.write_text(json.dumps(settings))
     variables = {**site.variables, "HOME": str(site.own)}
     return Command([executable, "-s", str(file), "--"], site.own, variables)
-
-
-def _spelt(path: Path) -> str:
-    """Both take a path with such characters for a glob, which must then match it."""
-    return re.sub(r"[\[\]*]", "?", str(path))

@@ -15,15 +15,16 @@ from rebuttal import schema
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
 from rebuttal.paths import private_folder, state_folder, write_private
+from rebuttal.privacy import codex_flags
 from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
 from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex import memo
 from rebuttal.providers.codex import output as codex_output
 from rebuttal.providers.codex import policy as codex_policy
 from rebuttal.providers.codex import sandbox as codex_sandbox
-from rebuttal.providers.codex import memo
 from rebuttal.text import dig, json_object, one_line
 
 _PRIVATE_PARTS = (
@@ -96,7 +97,7 @@ class Codex(Provider):
         }
         # None of this outlasts a turn, so a resumed one repeats it all.
         arguments = [program, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
-        arguments += ["-C", str(request.folder), *codex_config.flags(values)]
+        arguments += ["-C", str(request.folder), *codex_flags.flags(values)]
         if request.model:
             arguments += ["-m", request.model]
         if request.schema:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
 from rebuttal.paths import PACKAGE
+from rebuttal.privacy.codex_flags import flags
 from rebuttal.providers import process
 from rebuttal.providers.base import SEAT_VARIABLE
 
@@ -86,18 +86,6 @@ def endpoint(reviewer: Reviewer) -> tuple[str, Json]:
     if url := own_url(reviewer):
         return PROFILE, {**definition, "name": PROFILE, "base_url": url, "wire_api": "responses"}
     return (reviewer.provider, definition) if reviewer.provider else ("", {})
-
-
-def flags(values: Json) -> list[str]:
-    return [word for key, value in values.items() for word in ("-c", f"{key}={toml(value)}")]
-
-
-def toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, (list, tuple)):
-        return "[" + ",".join(map(toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def call(

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import outermost, private_folder, project_of, write_private
+from rebuttal.privacy import codex_flags, hiding
 from rebuttal.providers.base import Request
 from rebuttal.providers.codex import config as codex_config
 
 _MOST_MASKS = 500  # each command then takes ten seconds, and with many more it fails
+_HELPERS = ("tmp", "codex-path", "codex-resources")  # Codex's sandbox runs programs from these.
 # Codex keeps these read-only in a writable folder, and is slower where it has to make them.
 _PROTECTED = (".codex", ".git", ".agents", ".aws")
 # Git gives up on a tracked file that it cannot open, and prints one in a masked folder as deleted,
@@ -39,18 +41,21 @@ def overrides(executable: str, request: Request, histories: Iterable[str]) -> Js
     needed = [Path(executable).resolve(), request.folder, *home.glob("packages")]
     private = [home, *(Path(folder).resolve() for folder in histories)]
     folders = [path for path in private if not request.folder.is_relative_to(path) or path == home]
-    denied = {part for path in (*request.hidden, *folders) for part in _sparing(path, needed)}
+    denied: set[Path] = set()
+    for path in (*request.hidden, *folders):
+        denied.update(hiding.around([path], kept=_kept_in(path, needed)))
     if home not in denied:  # Codex makes these as it goes
         denied = {path for path in denied if path.parent != home or ".sqlite" not in path.name}
         denied |= {home / "sessions", home / "history.jsonl"}
     masks = _masks(denied, request.folder)
-    filesystem = {":root": "read", **{_spelt(path): "deny" for path in masks}}
-    filesystem.update(
-        {str(home / "tmp"): "read"} if home in masks else {f"{_spelt(home)}/*.sqlite*": "deny"}
-    )
+    filesystem = codex_flags.read_only_filesystem(masks)
+    if home in masks:
+        filesystem[str(home / "tmp")] = "read"
+    else:
+        filesystem[f"{codex_flags.denial(home)}/*.sqlite*"] = "deny"
     variables = {}
     scratch = private_folder(request.scratch).resolve()
-    if request.reads_files and _spelt(scratch) == str(scratch):  # a glob cannot be writable
+    if request.reads_files and not hiding.is_glob(scratch):  # a glob cannot be writable
         filesystem[str(scratch)] = "write"
         variables = _furnish(scratch, request.folder, masks)
     return {
@@ -72,24 +77,14 @@ def _masks(denied: set[Path], folder: Path) -> list[Path]:
     raise RebuttalError("isolation", f"codex cannot be isolated here: {trouble}, or use claude.")
 
 
-def _sparing(path: Path, needed: list[Path]) -> Iterator[Path]:
-    """`path`, or else its other entries: nothing can be let back into a denied folder."""
-    if not any(other.is_relative_to(path) for other in needed):
-        yield path
-    elif path.is_dir() and path not in needed:
-        for child in path.iterdir():
-            is_codexs = child.name in ("tmp", "codex-path", "codex-resources")  # its helpers
-            is_needed = is_codexs or any(other.is_relative_to(child) for other in needed)
-            if not is_needed and not child.is_symlink():
-                yield child
-
-
-def _spelt(path: Path) -> str:
-    """Codex takes a path with such characters for a glob, and a glob denies only files."""
-    text = re.sub(r"[\[\]*]", "?", str(path))
-    if "?" not in text:
-        return text
-    return re.sub(r"[{}\\]", "?", text) + ("/**" if path.is_dir() else "")
+def _kept_in(hidden: Path, needed: list[Path]) -> list[Path]:
+    """What stays readable of a hidden folder: each entry that holds something needed, whole."""
+    if hidden in needed:
+        return [hidden]
+    names = [path.relative_to(hidden).parts[0] for path in needed if path.is_relative_to(hidden)]
+    if not names:
+        return []
+    return [hidden / name for name in (*names, *_HELPERS)]
 
 
 def _furnish(scratch: Path, folder: Path, masks: list[Path]) -> dict[str, Path]:

@@ -1,8 +1,9 @@
-"""Turning what must be hidden into a list that both sandboxes accept."""
+"""Turning what must be hidden from a reviewer or a script into a list that a sandbox accepts."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,21 @@ from rebuttal.paths import outermost
 
 MANY = 80  # each hidden path adds 5 ms or more to every run
 _CROWD = 10
+
+
+def is_glob(path: Path) -> bool:
+    """Whether Codex and srt would take this path for a glob."""
+    return any(character in str(path) for character in "[]*?")
+
+
+def pattern(path: Path) -> str:
+    """The path as a sandbox must be given it. One that is taken for a glob has to match itself.
+
+    Braces and backslashes are special only inside a glob.
+    """
+    if not is_glob(path):
+        return str(path)
+    return re.sub(r"[\[\]*{}\\]", "?", str(path))
 
 
 def within(path: Path, places: Collection[Path]) -> bool:
@@ -29,7 +45,7 @@ def around(denied: Iterable[Path], kept: Collection[Path]) -> list[Path]:
         if path in on_the_way:
             for child in path.iterdir():
                 yield from spread(child)
-        elif path not in kept and os.path.exists(path) and not path.is_symlink():
+        elif path not in kept and not os.path.islink(path):
             yield path
 
     return outermost({part for path in denied for part in spread(path)})
