@@ -10,6 +10,7 @@ from rebuttal import schema
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.paths import config_file
+from rebuttal.privacy.masking import mask
 from rebuttal.text import decode, some
 
 TEAM_FILE = ".rebuttal/config.json"
@@ -108,8 +109,6 @@ def _refuse_keys(values: Json) -> None:
 
 
 def _is_pasted_key(key: str, value: str) -> bool:
-    from rebuttal.privacy.masking import mask  # Only those who name reviewers pay for it.
-
     if key == "key_variable":  # a name is words; a key has a long run with digits in it
         is_name = re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII)
         return not is_name or bool(re.search(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}", value))

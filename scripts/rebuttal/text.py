@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import difflib
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -42,8 +44,6 @@ def printable(text: str) -> str:
 
 
 def digest(*texts: str) -> str:
-    import hashlib  # Loading OpenSSL takes a few milliseconds, which most workers can skip.
-
     return hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()
 
 
@@ -77,8 +77,6 @@ def some(names: Iterable[str], most: int = 20) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    import difflib  # Only mistakes pay for it.
-
     choices = list(known)
     close = difflib.get_close_matches(word.lower(), choices, n=1)
     return f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(choices)}."

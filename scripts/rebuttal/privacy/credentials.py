@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from fnmatch import translate
-from functools import cache
 from pathlib import Path
 
 from rebuttal.paths import state_folder
@@ -17,6 +16,7 @@ CREDENTIAL_FILES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
 )
+_CREDENTIAL_NAMES = re.compile("|".join(map(translate, CREDENTIAL_FILES)))
 CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg")
 # Templates, and source code such as .env.ts, which is masked like any other.
 _HARMLESS_ENDINGS = (
@@ -37,11 +37,6 @@ _UNDER_HOME = (
 )
 
 
-@cache
-def _credential_names() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, CREDENTIAL_FILES)))
-
-
 def is_credential(path: str) -> bool:
     *folders, name = path.lower().split("/")
     return any(folder in CREDENTIAL_FOLDERS for folder in folders) or is_credential_name(name)
@@ -49,7 +44,7 @@ def is_credential(path: str) -> bool:
 
 def is_credential_name(name: str) -> bool:
     name = name.lower()
-    return bool(_credential_names().match(name)) and not name.endswith(_HARMLESS_ENDINGS)
+    return bool(_CREDENTIAL_NAMES.match(name)) and not name.endswith(_HARMLESS_ENDINGS)
 
 
 def private_paths(extra: list[Path]) -> list[Path]:

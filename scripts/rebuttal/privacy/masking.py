@@ -13,15 +13,11 @@ _TOKENS = r"""(?<![A-Za-z0-9_-])(?P<secret>
     | A[KS]IA[0-9A-Z]{16}\b | AIza[\w-]{30,} | ya29\.[\w-]{20,} | SG\.[\w-]{16,}\.[\w-]{16,}
     | (?:npm|hf)_[A-Za-z0-9]{30,} | pypi-Ag[\w-]{30,} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
 )"""
-# A pattern with a `secret` group, after words of which one must be in the text. Most text has
-# none of them, and is spared the scan.
-_FORMS = {
-    "sk- k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox akia asia aiza ya29 sg. "
-    "npm_ hf_ pypi- eyj": _TOKENS,
-    "://": r"://[^\s:/@]{0,100}:(?P<secret>(?![$%{<]|\d+[?\#]|pass(?:word)?@)[^\s/\"'\[]{3,200})(?=@)",
-    "hooks.slack": r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
-    "bearer basic": r"\b(?:Bearer|Basic)[ ](?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{16,})",
-}
+_URL_PASSWORD = (
+    r"://[^\s:/@]{0,100}:(?P<secret>(?![$%{<]|\d+[?\#]|pass(?:word)?@)[^\s/\"'\[]{3,200})(?=@)"
+)
+_SLACK_HOOK = r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})"
+_AUTHORIZATION = r"\b(?:Bearer|Basic)[ ](?P<secret>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{16,})"
 _PRIVATE_KEY = r"(?:BEGIN[A-Z ]{0,20}PRIVATE KEY)(?: BLOCK)?-----(?:[^-]|-(?!----)){1,20000}"
 _KEY_PIECE = (
     r"(?m)(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{31,}|(?:^|(?<=^[+ -]))[A-Za-z0-9+/=]{4,}(?=\r?$)"
@@ -29,6 +25,8 @@ _KEY_PIECE = (
 # One line of a key, in a hunk that starts below the key's header.
 _LONE_KEY_LINE = r"""\n[ +-]?[ ]{0,20}(?P<secret>(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?\r?\n)
     (?=\S*[G-Z])(?=\S*[g-z])(?=\S*\d)[A-Za-z0-9+/]+)"""
+# Each has a `secret` group, at its end.
+_FORMS = (_TOKENS, _URL_PASSWORD, _SLACK_HOOK, _AUTHORIZATION, _LONE_KEY_LINE)
 
 _ASSIGNMENT = r"""(?x)(?i:pass|pwd|secret|token|key)[\w-]{0,20}(?P<end>\\?["'\]]{0,2})
     (?::[ ]?&?\w[A-Za-z\[\]]{1,20}(?=[ ]=)|[ ]string)?                    # a type
@@ -54,16 +52,13 @@ def mask(text: str, name: str = "", *, spare_words: bool = False) -> str:
 
     `spare_words` leaves a value that only its name gives away, such as a script's made-up password.
     """
-    given, lowered = text, text.lower()
-    if "PRIVATE KEY" in text:
-        text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_KEY_PIECE, MASK, block[0]), text)
-    forms = [form for hints, form in _FORMS.items() if any(h in lowered for h in hints.split())]
-    for form in forms + [_LONE_KEY_LINE] * ("\n" in text):
+    given = text
+    text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_KEY_PIECE, MASK, block[0]), text)
+    for form in _FORMS:
         text = re.sub(f"(?ax){form}", _masked, text)
-    if any(hint in lowered for hint in ("pass", "pwd", "secret", "token", "key")):
-        text = re.sub(
-            _ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name, spare_words) else m[0], text
-        )
+    text = re.sub(
+        _ASSIGNMENT, lambda m: _masked(m) if _is_secret(m, name, spare_words) else m[0], text
+    )
     # One mask can lay another secret bare.
     return text if text == given else mask(text, name, spare_words=spare_words)
 

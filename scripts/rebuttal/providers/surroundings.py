@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import socket
 
 from rebuttal.errors import RebuttalError
 from rebuttal.providers.base import SEAT_VARIABLE
@@ -36,8 +37,6 @@ def refuse_if_confined() -> None:
             "Rebuttal was called by a model that Rebuttal started. Answer the question yourself.",
         )
     if may_be_sandboxed():
-        import socket
-
         try:
             with socket.socket() as probe:
                 probe.bind(("127.0.0.1", 0))

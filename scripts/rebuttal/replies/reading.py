@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 from rebuttal import schema
 from rebuttal.errors import Json
 from rebuttal.model.replies import SHAPES, Critique, Form, Judgement, Reply, Shape, Text, Verdict
+from rebuttal.replies import verdicts
 from rebuttal.store.mapping import from_json
 
 # Where each shape keeps its prose.
@@ -67,8 +68,6 @@ def _prose(shape: Shape, text: str, is_review: bool) -> Reading:
     content = {**_fitted({}, schema.load(shape), []), _PROSE_KEYS[shape]: text}
     reply = from_json(SHAPES[shape], content)
     if isinstance(reply, Critique) and not (is_review and text):
-        from rebuttal.replies import verdicts  # Slow to compile, and rarely needed.
-
         reply = reply._replace(verdict=cast("Verdict", verdicts.parse(text).verdict))
     return Reading("prose" if text else "empty", reply)
 

@@ -100,9 +100,9 @@ class Blueprint:
         self._links[path] = target
 
     def moved(self, path: Path, run: Path) -> str:
-        for place, name in self._places.items():  # as text: pathlib would cost more than the copy
-            if f"{path}/".startswith(f"{place}/"):
-                return f"{run}/{name}{str(path)[len(str(place)) :]}"
+        for place, name in self._places.items():
+            if path.is_relative_to(place):
+                return str(run / name / path.relative_to(place))
         return str(path)
 
     def build(self, run: Path, readable: Mapping[Path, Path]) -> None:
@@ -111,7 +111,7 @@ class Blueprint:
             os.makedirs(self.moved(folder, run), exist_ok=True)
         for path, source in self._files.items():
             with suppress(FileNotFoundError, PermissionError):
-                _copy(source, self.moved(path, run))
+                shutil.copy(source, self.moved(path, run))
         old = re.compile(b"(%s)(?![\\w.-])" % b"|".join(re.escape(bytes(p)) for p in self._places))
         new = {bytes(place): bytes(run / name) for place, name in self._places.items()}
         for path in self._texts:
@@ -144,14 +144,6 @@ def _expanded(top: Path, names: Sequence[str]) -> Iterator[str]:
         else:
             inside = (f"{name}/{child}" for child in os.listdir(path) if child != ".git")
             yield from _expanded(top, [child for child in inside if not is_credential(child)])
-
-
-def _copy(source: Path, target: str) -> None:
-    """Twice as fast as shutil.copy on small files, for it makes fewer system calls."""
-    with open(source, "rb", buffering=0) as old:
-        descriptor = os.open(target, os.O_WRONLY | os.O_CREAT, os.fstat(old.fileno()).st_mode)
-        with open(descriptor, "wb", buffering=1 << 16) as new:
-            shutil.copyfileobj(old, new)
 
 
 def _is_small_text(path: Path) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import time
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from rebuttal.errors import Json
@@ -95,8 +96,6 @@ def remaining(used_percent: Any) -> float | None:
 def moment(value: Any) -> float | None:
     """Epoch seconds, from epoch seconds or ISO 8601."""
     if isinstance(value, str):
-        from datetime import datetime  # Only a poll needs it, and every worker loads this module.
-
         # Python 3.9 reads neither "Z" nor a fraction of any length.
         fraction = re.search(r"\.\d+", value)
         try:

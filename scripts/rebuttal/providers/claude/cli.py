@@ -16,7 +16,7 @@ from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify, origin
-from rebuttal.providers.claude import rules as claude_rules
+from rebuttal.providers.claude import rules
 from rebuttal.text import dig, json_lines, one_line
 
 _READ_TOOLS = ("Read", "Grep", "Glob")
@@ -112,7 +112,7 @@ class Claude(Provider):
         arguments = [
             *self._isolated(),
             *(word for pair in options.items() if pair[1] is not None for word in map(str, pair)),
-            *("--disallowedTools", *claude_rules.denied(request)),
+            *("--disallowedTools", *rules.denied(request)),
         ]
         variables = {
             "CLAUDE_CODE_MAX_RETRIES": "0",

@@ -20,11 +20,7 @@ from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
-from rebuttal.providers.codex import config as codex_config
-from rebuttal.providers.codex import memo
-from rebuttal.providers.codex import output as codex_output
-from rebuttal.providers.codex import policy as codex_policy
-from rebuttal.providers.codex import sandbox as codex_sandbox
+from rebuttal.providers.codex import config, memo, output, policy, sandbox
 from rebuttal.text import dig, json_object, one_line
 
 _PRIVATE_PARTS = (
@@ -46,7 +42,11 @@ class Codex(Provider):
     counts_cumulatively = True
 
     def executable(self) -> str | None:
-        """npm installs a Node launcher. Starting the binary behind it saves 45 ms a turn."""
+        """The binary itself, where npm has put a Node launcher in front of it.
+
+        The sandbox must leave that file readable, and what we remember of Codex lasts until that
+        file changes.
+        """
         launcher = super().executable()
         package = Path(launcher or "").resolve().parent.parent
         if launcher and package.parts[-2:] == ("@openai", "codex"):
@@ -59,14 +59,14 @@ class Codex(Provider):
         return launcher
 
     def login_files(self) -> list[Path]:
-        return [codex_config.home() / "auth.json", self.configuration()]
+        return [config.home() / "auth.json", self.configuration()]
 
     def configuration(self) -> Path:
-        return codex_config.home() / "config.toml"
+        return config.home() / "config.toml"
 
     def private_paths(self) -> list[Path]:
         # The parts are named too, for when the project or the binary lies in this folder.
-        home = codex_config.home()
+        home = config.home()
         databases = Path(os.environ.get("CODEX_SQLITE_HOME") or home).glob("*.sqlite*")
         return [home, Path.home() / ".codex", *(home / name for name in _PRIVATE_PARTS), *databases]
 
@@ -74,25 +74,25 @@ class Codex(Provider):
         return self.executable() or self.name
 
     def obstacle(self, folder: Path, reviewer: Reviewer, seconds: float = 30) -> str:
-        return codex_policy.inspect(self._program(), reviewer, folder, seconds).obstacle
+        return policy.inspect(self._program(), reviewer, folder, seconds).obstacle
 
     def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
-        return codex_policy.inspect(self._program(), reviewer, folder).key_variable
+        return policy.inspect(self._program(), reviewer, folder).key_variable
 
     def destination(self, reviewer: Reviewer) -> str:
-        if url := codex_config.own_url(reviewer):
+        if url := config.own_url(reviewer):
             return origin(url)
-        found = codex_policy.inspect(self._program(), reviewer, private_folder(state_folder()))
+        found = policy.inspect(self._program(), reviewer, private_folder(state_folder()))
         return found.destination or reviewer.provider or "Codex's provider"
 
     def invocation(self, request: Request) -> Invocation:
         program, reviewer = self._program(), request.reviewer
-        found = codex_policy.inspect(program, reviewer, request.folder)
+        found = policy.inspect(program, reviewer, request.folder)
         if found.obstacle:
             raise RebuttalError("isolation", f"{self.name} {found.obstacle}.")
         values = {
             **found.overrides(reviewer, request.folder),
-            **codex_sandbox.overrides(program, request, found.histories),
+            **sandbox.overrides(program, request, found.histories),
             **_turn_overrides(request, found),
         }
         # None of this outlasts a turn, so a resumed one repeats it all.
@@ -110,7 +110,7 @@ class Codex(Provider):
         return Invocation([*arguments, "-"], request.prompt, variables)
 
     def read(self, stdout: str, stderr: str) -> Answer:
-        answer = codex_output.read(stdout, stderr)
+        answer = output.read(stdout, stderr)
         if not answer.model or answer.effort:
             return answer
         default = self._default_efforts().get(answer.model)
@@ -128,7 +128,7 @@ class Codex(Provider):
         return {}
 
     def call(self, folder: Path, seconds: float, requests: dict[str, Any]) -> process.Exchange:
-        return codex_config.call(self._program(), {}, folder, seconds, requests)
+        return config.call(self._program(), {}, folder, seconds, requests)
 
     def allowance(self, folder: Path, seconds: float) -> Reading:
         requests: Json = {"account/read": {}, "account/rateLimits/read": None}
@@ -164,7 +164,7 @@ class Codex(Provider):
         return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
 
 
-def _turn_overrides(request: Request, found: codex_policy.Inspection) -> Json:
+def _turn_overrides(request: Request, found: policy.Inspection) -> Json:
     words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
     # One argument holds only so many; those that are spelt like a skill go first.
     mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]

@@ -21,7 +21,7 @@ _FEATURES_OFF = (
 )
 _VISIBLE_VARIABLES = (
     *("PATH", "HOME", "USER", "SHELL", "LANG", "LC_*", "SHLVL", SEAT_VARIABLE),
-    *("TMPDIR", "TMPPREFIX", "BASH_ENV", "ZDOTDIR", "RIPGREP_CONFIG_PATH"),  # see codex_sandbox.py
+    *("TMPDIR", "TMPPREFIX", "BASH_ENV", "ZDOTDIR", "RIPGREP_CONFIG_PATH"),  # see sandbox.py
 )
 # Where an administrator allows our profile by name, every call has to define it.
 ANY_CALL: Json = {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rebuttal.errors import Json
 from rebuttal.providers.base import Answer, Failure, classify
-from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex import config
 from rebuttal.text import dig, json_lines, one_line
 
 _ERROR_TEXTS = {
@@ -70,7 +70,7 @@ def _lost_profile(items: list[Json]) -> Failure | None:
     """A policy can arrive between the check and the turn."""
     for item in items:
         message = dig(item, str, "message")
-        if item.get("type") == "error" and f"falling back from `{codex_config.PROFILE}`" in message:
+        if item.get("type") == "error" and f"falling back from `{config.PROFILE}`" in message:
             return Failure("isolation", f"a policy dropped its isolation: {one_line(message, 400)}")
     return None
 
@@ -92,7 +92,7 @@ def _last_turn(thread: str) -> list[Json]:
         started = int(thread.replace("-", "")[:12], 16) / 1000
         days = {time.strftime("%Y/%m/%d", time.localtime(started + h * 3600)) for h in (0, -24, 24)}
         for day in days:
-            for path in (codex_config.home() / "sessions" / day).glob(f"rollout-*-{thread}.jsonl"):
+            for path in (config.home() / "sessions" / day).glob(f"rollout-*-{thread}.jsonl"):
                 transcript = path.read_text(encoding="utf-8", errors="replace")
                 start = transcript.rfind("\n", 0, transcript.rindex('"type":"turn_context"'))
                 return [dig(line, dict, "payload") for line in json_lines(transcript[start + 1 :])]

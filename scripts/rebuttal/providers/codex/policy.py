@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
 from rebuttal.providers.base import NO_ANSWER, origin
-from rebuttal.providers.codex import config as codex_config
-from rebuttal.providers.codex import memo
+from rebuttal.providers.codex import config, memo
 from rebuttal.providers.codex.config import ISOLATION, PREFERENCES, PROFILE, PROMPT_FILES
 from rebuttal.text import dig, one_line, some
 
@@ -36,14 +35,14 @@ class Inspection(NamedTuple):
 
     def overrides(self, reviewer: Reviewer, folder: Path) -> Json:
         """All that does not depend on the turn."""
-        own, definition = codex_config.endpoint(reviewer)
+        own, definition = config.endpoint(reviewer)
         # Only a custom provider can be changed; naming a built-in one is fatal.
         changed = {self.custom_provider: {**definition, **_RETRIES}} if self.custom_provider else {}
         return {
             **ISOLATION,
             **PREFERENCES,
             **{key: PROMPT_FILES[key] for key in self.prompt_files},
-            **codex_config.distrust(folder),
+            **config.distrust(folder),
             "mcp_servers": {name: {"enabled": False} for name in self.servers},
             "model_providers": changed,
             **({"model_provider": own} if own else {}),
@@ -54,7 +53,7 @@ def inspect(executable: str, reviewer: Reviewer, folder: Path, seconds: float = 
     def ask() -> Json:
         return _inspect(executable, reviewer, folder, seconds)._asdict()
 
-    own, definition = codex_config.endpoint(reviewer)
+    own, definition = config.endpoint(reviewer)
     question = f"inspection {own} {origin(definition.get('base_url', ''))} {reviewer.key_variable}"
     try:
         return Inspection(**memo.remembered(question, _sources(executable, folder), ask))
@@ -63,8 +62,8 @@ def inspect(executable: str, reviewer: Reviewer, folder: Path, seconds: float = 
 
 
 def _sources(executable: str, folder: Path) -> Iterator[Path]:
-    home, managed = codex_config.home(), Path("/Library/Managed Preferences")
-    yield from (Path(executable), Path(__file__), Path(codex_config.__file__), home / "auth.json")
+    home, managed = config.home(), Path("/Library/Managed Preferences")
+    yield from (Path(executable), Path(__file__), Path(config.__file__), home / "auth.json")
     for place in (home, Path("/etc/codex")):
         names = os.listdir(place) if os.access(place, os.R_OK) and place.is_dir() else ()
         yield from (place / n for n in names if n.endswith(".toml") or n.startswith("cloud-"))
@@ -75,7 +74,7 @@ def _sources(executable: str, folder: Path) -> Iterator[Path]:
 
 def _inspect(executable: str, reviewer: Reviewer, folder: Path, seconds: float) -> Inspection:
     def results(values: Json, requests: dict[str, Any]) -> list[Json]:
-        answers, complaint = codex_config.call(executable, values, folder, seconds, requests)
+        answers, complaint = config.call(executable, values, folder, seconds, requests)
         for method in requests:
             if not dig(answers, dict, method, "result"):
                 cause = dig(answers, str, method, "error", "message") or complaint
@@ -83,14 +82,14 @@ def _inspect(executable: str, reviewer: Reviewer, folder: Path, seconds: float) 
         return [answers[method]["result"] for method in requests]
 
     read = {"config/read": {"cwd": str(folder)}}
-    config = dig(results({}, read)[0], dict, "config")
-    own = codex_config.endpoint(reviewer)[0]
-    if own not in ("", PROFILE, *(providers := dig(config, dict, "model_providers"))):
+    configured = dig(results({}, read)[0], dict, "config")
+    own = config.endpoint(reviewer)[0]
+    if own not in ("", PROFILE, *(providers := dig(configured, dict, "model_providers"))):
         return Inspection(
-            f'has no custom provider "{one_line(own, 60)}" in {codex_config.home()}/config.toml '
+            f'has no custom provider "{one_line(own, 60)}" in {config.home()}/config.toml '
             f"(it has: {some(providers) or 'none'}). Define it there, or give a base_url"
         )
-    found = _describe(config, reviewer)
+    found = _describe(configured, reviewer)
     values = found.overrides(reviewer, folder)
     thread = {"thread/start": {"cwd": str(folder), "ephemeral": True}}
     effective, rules, started = results(values, {**read, "configRequirements/read": None, **thread})
@@ -110,17 +109,18 @@ def _cannot_start(complaint: str) -> str:
     return f"cannot use its configuration ({one_line(complaint, 400)}). Mend that file"
 
 
-def _describe(config: Json, reviewer: Reviewer) -> Inspection:
-    own, definition = codex_config.endpoint(reviewer)
-    name = own or dig(config, str, "model_provider") or "openai"
-    custom = {**dig(config, dict, "model_providers", name), **definition}
-    url = dig(custom, str, "base_url") or codex_config.own_url(reviewer._replace(provider=name))
+def _describe(configured: Json, reviewer: Reviewer) -> Inspection:
+    own, definition = config.endpoint(reviewer)
+    name = own or dig(configured, str, "model_provider") or "openai"
+    custom = {**dig(configured, dict, "model_providers", name), **definition}
+    url = dig(custom, str, "base_url") or config.own_url(reviewer._replace(provider=name))
     is_openai = name == "openai" or custom.get("requires_openai_auth")
-    url = url or (dig(config, str, "openai_base_url") if is_openai else "")
+    url = url or (dig(configured, str, "openai_base_url") if is_openai else "")
+    histories = (dig(configured, str, key) for key in ("sqlite_home", "log_dir"))
     return Inspection(
-        servers=tuple(dig(config, dict, "mcp_servers")),
-        prompt_files=tuple(key for key in PROMPT_FILES if config.get(key)),
-        histories=tuple(filter(None, (dig(config, str, k) for k in ("sqlite_home", "log_dir")))),
+        servers=tuple(dig(configured, dict, "mcp_servers")),
+        prompt_files=tuple(key for key in PROMPT_FILES if configured.get(key)),
+        histories=tuple(folder for folder in histories if folder),
         custom_provider=name if dig(custom, str, "name") and name != "amazon-bedrock" else "",
         key_variable=dig(custom, str, "env_key"),
         destination=origin(url) if url else "OpenAI" if is_openai else name,
@@ -129,18 +129,19 @@ def _describe(config: Json, reviewer: Reviewer) -> Inspection:
 
 def _outranked(effective: Json, reviewer: Reviewer) -> Iterator[str]:
     """Configuration files that change our settings, or add to our profile."""
-    config, origins = dig(effective, dict, "config"), dig(effective, dict, "origins")
-    own, definition = codex_config.endpoint(reviewer)
+    configured, origins = dig(effective, dict, "config"), dig(effective, dict, "origins")
+    own, definition = config.endpoint(reviewer)
     filesystem = ("permissions", PROFILE, "filesystem")
+    servers = dig(configured, dict, "mcp_servers")
     wanted: dict[tuple[str, ...], object] = {
         **{tuple(key.split(".")): value for key, value in ISOLATION.items()},
-        **{("mcp_servers", name, "enabled"): False for name in dig(config, dict, "mcp_servers")},
+        **{("mcp_servers", name, "enabled"): False for name in servers},
         **{("model_providers", own, key): value for key, value in definition.items()},
-        **{(key,): file for key, file in PROMPT_FILES.items() if config.get(key)},
+        **{(key,): file for key, file in PROMPT_FILES.items() if configured.get(key)},
         **({("model_provider",): own} if own else {}),
         **{
             (*filesystem, path): "read" if path == ":root" else "deny"
-            for path, access in dig(config, dict, *filesystem).items()
+            for path, access in dig(configured, dict, *filesystem).items()
             if access not in (None, "none") and path != "glob_scan_max_depth"
         },
     }
@@ -148,7 +149,7 @@ def _outranked(effective: Json, reviewer: Reviewer) -> Iterator[str]:
     changed = [
         ".".join(key)
         for key, value in wanted.items()
-        if dig(config, dict, *key[:-1]).get(key[-1]) != value
+        if dig(configured, dict, *key[:-1]).get(key[-1]) != value
     ]
     for key in changed:
         layers = (dig(origins, dict, k, "name") for k in origins if f"{k}.".startswith(f"{key}."))

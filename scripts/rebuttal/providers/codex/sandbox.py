@@ -11,12 +11,10 @@ from rebuttal.errors import Json, RebuttalError
 from rebuttal.paths import outermost, private_folder, project_of, write_private
 from rebuttal.privacy import codex_flags, hiding
 from rebuttal.providers.base import Request
-from rebuttal.providers.codex import config as codex_config
+from rebuttal.providers.codex import config
 
 _MOST_MASKS = 500  # each command then takes ten seconds, and with many more it fails
 _HELPERS = ("tmp", "codex-path", "codex-resources")  # Codex's sandbox runs programs from these.
-# Codex keeps these read-only in a writable folder, and is slower where it has to make them.
-_PROTECTED = (".codex", ".git", ".agents", ".aws")
 # Git gives up on a tracked file that it cannot open, and prints one in a masked folder as deleted,
 # unless the index says to leave it alone.
 _GIT_FUNCTION = """git() (
@@ -36,7 +34,7 @@ _GIT_FUNCTION = """git() (
 
 
 def overrides(executable: str, request: Request, histories: Iterable[str]) -> Json:
-    home = codex_config.home().resolve()
+    home = config.home().resolve()
     # The sandbox starts Codex's own binary. A wrapper may hide that it lies among the packages.
     needed = [Path(executable).resolve(), request.folder, *home.glob("packages")]
     private = [home, *(Path(folder).resolve() for folder in histories)]
@@ -59,7 +57,7 @@ def overrides(executable: str, request: Request, histories: Iterable[str]) -> Js
         filesystem[str(scratch)] = "write"
         variables = _furnish(scratch, request.folder, masks)
     return {
-        f"permissions.{codex_config.PROFILE}.filesystem": filesystem,
+        f"permissions.{config.PROFILE}.filesystem": filesystem,
         **{f"shell_environment_policy.set.{name}": str(path) for name, path in variables.items()},
     }
 
@@ -89,11 +87,8 @@ def _kept_in(hidden: Path, needed: list[Path]) -> list[Path]:
 
 def _furnish(scratch: Path, folder: Path, masks: list[Path]) -> dict[str, Path]:
     """Set up a temporary folder, and have rg and git pass over what is denied."""
-    ours, top = scratch / _PROTECTED[0], project_of(folder)
-    for name in _PROTECTED:
-        if not (scratch / name / "keep").exists():
-            write_private(scratch / name / "keep", "")
-
+    # Codex keeps a folder of this name read-only, even inside a writable one.
+    ours, top = scratch / ".codex", project_of(folder)
     globs = (re.sub(r"[\[\]*?{}\\\s]", "?", name) for name in _under(folder, masks))
     write_private(ours / "ripgreprc", "".join(f"--glob=!/{glob}\n" for glob in globs))
     names = shlex.join(_under(top, masks))
