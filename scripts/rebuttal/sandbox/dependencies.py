@@ -9,16 +9,16 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from rebuttal import processes
 from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
+from rebuttal.privacy.hiding import within
 from rebuttal.sandbox import toolchains
-from rebuttal.sandbox.hiding import within
 from rebuttal.text import dig, json_object
 
 _FOLDERS = re.compile(
@@ -66,9 +66,7 @@ def _ignored(project: Path) -> list[str]:
     )
     if not git:
         return []
-    done = subprocess.run(
-        [git, *listing.split()], cwd=project, stdin=subprocess.DEVNULL, capture_output=True
-    )
+    done = processes.run([git, *listing.split()], project, os.environ)
     return [name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0") if name]
 
 
