@@ -2,6 +2,11 @@
 # Installs what the tests and benchmarks need, and puts it on PATH. Source it from the root.
 # It all goes outside the checkout, because a local plugin install copies the whole folder.
 
+if [[ ! -f tests/requirements.txt ]]; then # or the tools below would be taken for outdated
+  echo "Source tests/tools.sh from the repository's root." >&2
+  return 1
+fi
+
 export REBUTTAL_TEST_TOOLS="${REBUTTAL_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/rebuttal-tests}"
 tools=$REBUTTAL_TEST_TOOLS
 npm_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 bats@1.13.0)
