@@ -1,8 +1,10 @@
 import signal
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.scripted_world import ScriptedWorld
 from support.world import World
 
 settings.register_profile(
@@ -18,15 +20,13 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "world" in item.fixturenames:
-            item.add_marker("real_cli")
-
-
 @pytest.fixture
-def world():
-    with World() as made:
+def world(request):
+    """A scripted world, or one with the real CLIs if the test is marked `real_cli`."""
+    if sys.platform != "linux":
+        pytest.skip("A world needs Linux.")
+    kind = World if request.node.get_closest_marker("real_cli") else ScriptedWorld
+    with kind() as made:
         yield made
 
 

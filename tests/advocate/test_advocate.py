@@ -24,6 +24,7 @@ def seated(result):
     return result["allowance_selection"]["selected_provider"]
 
 
+@pytest.mark.real_cli
 def test_a_discussion_remembers_and_survives_a_change_of_host(world):
     world.codex.script({"text": "FIRST REPLY"}, {"text": "SECOND REPLY"})
     first = world.connect().prepare("THE BRIEF")
@@ -85,6 +86,7 @@ def test_a_new_server_collects_the_reply_and_the_model_was_asked_once(world):
     assert len(world.codex.requests) == 1
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("fault", [{"status": 500}, {"text": "I agree", "cut": True}])
 def test_a_failed_turn_is_an_error_and_is_never_restarted(world, vendor, fault):
     api, client = world.apis[vendor], world.connect()
@@ -101,16 +103,19 @@ def test_a_failed_turn_is_an_error_and_is_never_restarted(world, vendor, fault):
     assert "THE BRIEF" in api.requests[-1].prompt
 
 
+@pytest.mark.real_cli
 def test_an_empty_reply_is_a_failure(world):
     world.codex.script({"items": []})
     assert world.connect().prepare()["error"]["kind"] == "empty"
 
 
+@pytest.mark.real_cli
 def test_an_answer_from_another_model_is_not_passed_off(world):
     world.claude.script({"text": "No.", "model": "claude-haiku-4-5"})
     assert "answered with claude-haiku-4-5" in str(world.connect().prepare(vs="claude")["warnings"])
 
 
+@pytest.mark.real_cli
 def test_shutdown_ends_a_running_turn(world):
     world.codex.script({"text": "never", "gate": threading.Event()})
     client = world.connect()
@@ -123,6 +128,7 @@ def test_shutdown_ends_a_running_turn(world):
     )
 
 
+@pytest.mark.real_cli
 def test_the_discussion_moves_to_claude_when_codex_runs_low(subscribed):
     world, client = subscribed, subscribed.connect()
     world.write("notes.txt", "TOOL OUTPUT")
@@ -152,6 +158,7 @@ def test_the_discussion_moves_to_claude_when_codex_runs_low(subscribed):
     assert world.codex.requests[-1].thread != world.codex.requests[0].thread
 
 
+@pytest.mark.real_cli
 def test_an_exhausted_provider_never_starts_a_turn(subscribed):
     subscribed.codex.used = (10, 99)
     assert subscribed.quick("--vs", "codex")["error"]["kind"] == "allowance"
@@ -165,6 +172,7 @@ def test_an_exhausted_provider_never_starts_a_turn(subscribed):
     assert not subscribed.codex.requests and not subscribed.claude.requests
 
 
+@pytest.mark.real_cli
 def test_an_unknown_allowance_stops_the_advocate_and_only_warns_a_debate(world):
     world.subscribe("codex")
     world.uninstall("claude")
@@ -177,6 +185,7 @@ def test_an_unknown_allowance_stops_the_advocate_and_only_warns_a_debate(world):
     assert client.prepare()["reply"] == "No."
 
 
+@pytest.mark.real_cli
 def test_the_windows_that_claudes_turns_report_count_too(world):
     world.subscribe("claude")
     world.claude.script({"text": "No.", "headers": rate_limit_headers(five_hour=0.995)})
@@ -186,6 +195,7 @@ def test_the_windows_that_claudes_turns_report_count_too(world):
     assert len(world.claude.requests) == 1
 
 
+@pytest.mark.real_cli
 def test_the_allowance_command_spends_no_turn(subscribed):
     text = subscribed.rebuttal("allowance", check=True).stdout
     assert "primary    ████████████░░░░░░░░  58% left, resets " in text and "five_hour" in text
@@ -195,6 +205,7 @@ def test_the_allowance_command_spends_no_turn(subscribed):
     assert "made-up" not in subscribed.stored() and "example.test" not in subscribed.stored()
 
 
+@pytest.mark.real_cli
 def test_a_key_that_outranks_the_subscription_is_named(subscribed, vendor):
     variable = {"claude": "ANTHROPIC_API_KEY", "codex": "CODEX_API_KEY"}[vendor]
     subscribed.env[variable] = API_KEY
@@ -206,6 +217,7 @@ def test_a_key_that_outranks_the_subscription_is_named(subscribed, vendor):
         assert f"{variable} outranks your {vendor} subscription" in text
 
 
+@pytest.mark.real_cli
 def test_brrainztools_comes_first_and_the_cli_covers_what_it_cannot_report(subscribed):
     now = time.strftime("%Y-%m-%dT%H:%M:%S.1234567Z", time.gmtime())
     outlooks = {
@@ -230,6 +242,7 @@ def test_brrainztools_comes_first_and_the_cli_covers_what_it_cannot_report(subsc
     assert "forecast 90 to 130% used" in subscribed.rebuttal("allowance").stdout
 
 
+@pytest.mark.real_cli
 def test_sources_that_hang_meet_a_deadline(world):
     world.settings(allowance_timeout_seconds=1, brrainztools_timeout_seconds=1)
     for name in ("brrainztools", "claude", "codex"):

@@ -131,6 +131,7 @@ def test_a_submodules_uncommitted_work_is_unread_whatever_git_is_told(with_submo
     assert review(repo)[2]["readiness"] == "incomplete"
 
 
+@pytest.mark.real_cli
 def test_a_submodules_files_can_be_quoted_in_an_export_or_the_sides_are_told(with_submodule):
     repo, quotes = with_submodule, [("vendor/lib.py", "LIBRARY = 1")]
     _, checks, _ = review(repo, "staged", quotes=quotes, steps=[{"shell": "cat vendor/lib.py"}])
@@ -142,6 +143,7 @@ def test_a_submodules_files_can_be_quoted_in_an_export_or_the_sides_are_told(wit
     )
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("locale", [{"LANG": "C.UTF-8"}, {"LC_ALL": "C", "PYTHONUTF8": "0"}])
 def test_no_encoding_loses_text(repo, locale):
     latin, snow = os.fsdecode("café.txt".encode("latin-1")), "雪.txt"

@@ -54,15 +54,31 @@ def test_each_target_shows_its_own_version(layered, diff, shown, present):
     stages = ["on-main", "committed", "staged", "edited", "untracked"]
     quotes = [(f"{stage}.txt", f"{stage} text") for stage in stages]
     status = layered.git("status", "--porcelain")
-    prompt, checks, _ = review(
-        layered, diff, *quotes, steps=[{"shell": f"cat *.txt {layered.project}/*.txt; true"}]
-    )
+    prompt, checks, _ = review(layered, diff, *quotes)
     assert [stage for stage in stages if f"{stage} text" in prompt] == shown.split()
     assert [stage for stage, check in zip(stages, checks) if check == "verified"] == present.split()
+    assert layered.git("status", "--porcelain") == status
+    layered.await_quiet()
+    assert not list(layered.tmp.glob("rebuttal-*"))
+
+
+@pytest.mark.real_cli
+@pytest.mark.parametrize(
+    ("diff", "readable"),
+    [
+        ("worktree", "committed staged edited untracked"),
+        ("staged", "committed staged"),
+        ("main", "committed staged edited untracked"),
+        ("main...topic", "committed"),
+        ("main..", "committed"),
+    ],
+)
+def test_each_target_lets_a_reviewer_read_its_own_version_alone(layered, diff, readable):
+    stages = ["on-main", "committed", "staged", "edited", "untracked"]
+    status = layered.git("status", "--porcelain")
+    review(layered, diff, steps=[{"shell": f"cat *.txt {layered.project}/*.txt; true"}])
     (read,) = layered.codex.requests[-1].outputs
-    assert {stage for stage in stages if f"{stage} text" in read} == set(present.split()) - {
-        "on-main"
-    }
+    assert [stage for stage in stages if f"{stage} text" in read] == readable.split()
     assert layered.git("status", "--porcelain") == status
     layered.await_quiet()
     assert not list(layered.tmp.glob("rebuttal-*"))
@@ -175,6 +191,7 @@ def test_odd_names_renames_and_the_users_git_settings_change_nothing(repo):
     assert checks == ["verified"] * 8 + ["relocated"] and "\x1b" not in prompt
 
 
+@pytest.mark.real_cli
 def test_secrets_are_neither_sent_nor_stored_and_the_user_is_told(repo):
     repo.write("pages.py", f'{BUGGY_CODE}client = Client("{KEY}")\n')
     repo.write(".env", "PLAIN=env-file-content\n")
@@ -205,6 +222,7 @@ def test_a_diff_of_nothing_but_credentials_is_no_review(repo):
     )
 
 
+@pytest.mark.real_cli
 def test_a_diff_that_is_not_utf_8_arrives(repo, vendor):
     repo.write("pages.py", "café = 1\n".encode("latin-1"))
     repo.apis[vendor].script(critique())
@@ -251,6 +269,7 @@ def test_hidden_paths_hold_from_a_subfolder(repo):
     assert "hidden path" in str(result["warnings"])
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("diff", ["worktree", "main..topic"])
 def test_hidden_paths_hold_for_files_that_the_working_tree_lacks(repo, diff):
     """They are deleted in the one diff, and exist only on another branch in the other."""
@@ -272,6 +291,7 @@ def test_hidden_paths_hold_for_files_that_the_working_tree_lacks(repo, diff):
     assert "private text" not in repo.codex.requests[-1].everything
 
 
+@pytest.mark.real_cli
 def test_a_large_project_with_brackets_in_its_path_can_be_read(world):
     world.project = world.base / "[work] shop"
     for number in range(3000):

@@ -97,6 +97,7 @@ def test_a_terminal_gets_wrapping_and_colour_unless_told_not_to(world, no_color)
     assert "\x1b" not in piped and max(map(len, piped.splitlines())) == 50
 
 
+@pytest.mark.real_cli
 def test_doctor_passes_a_sound_machine_and_names_each_fix(world):
     sound = world.rebuttal("doctor", check=True).stdout
     for text in (
@@ -140,6 +141,7 @@ def test_tool_offers_the_mcp_tools_to_a_shell(world):
         assert tool(name, stdin)[0] == 2
 
 
+@pytest.mark.real_cli
 def test_the_helper_scripts_with_bats(world, shell):
     world.codex.script(
         {"when": "FAIL", "status": 401, "times": -1},
@@ -155,6 +157,7 @@ def test_the_helper_scripts_with_bats(world, shell):
     assert tuned.effort == "high" and len(tuned.prompt) == 200_000
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("route", ["wheel", "pip from git", "uv from git"])
 def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
     source, venv = hosts.checkout(repo), repo.base / "venv"
@@ -212,6 +215,7 @@ def test_native_windows_is_told_to_use_wsl(world):
     assert done.returncode == 2 and "WSL" in done.stderr
 
 
+@pytest.mark.real_cli
 def test_the_demo_runs_its_script_where_there_is_a_sandbox(world):
     text = world.rebuttal("demo", check=True).stdout
     assert "O1 blocker  checkout.py:11  [reproduced]" in text

@@ -8,6 +8,8 @@ import pytest
 from support.replies import critique
 from support.world import API_KEY
 
+pytestmark = pytest.mark.real_cli
+
 
 def test_a_wrapper_may_print_a_banner(world, vendor):
     real = (world.bin / vendor).resolve()

@@ -69,6 +69,7 @@ def test_blind_false_spends_no_opening(repo):
     assert len(repo.codex.requests) == 1
 
 
+@pytest.mark.real_cli
 def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     api = repo.apis[vendor]
     model = {"claude": "claude-opus-5-6", "codex": "gpt-6.3-astra"}[vendor]
@@ -107,6 +108,7 @@ def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     )
 
 
+@pytest.mark.real_cli
 def test_without_flags_the_users_own_model_and_effort_hold(world):
     world.configure_codex(top='model = "my-model"\nmodel_reasoning_effort = "high"')
     world.write("~/.claude/settings.json", {"model": "claude-sonnet-4-5"})
@@ -119,6 +121,7 @@ def test_without_flags_the_users_own_model_and_effort_hold(world):
     assert (world.codex.requests[0].model, world.codex.requests[0].effort) == ("my-model", "high")
 
 
+@pytest.mark.real_cli
 def test_codexs_built_in_provider_works(world):
     world.write("~/.codex/config.toml", f'openai_base_url = "{world.codex.url}/v1"')
     world.env["CODEX_API_KEY"] = "made-up"
@@ -168,6 +171,7 @@ def test_a_stalemate_ends_the_debate_and_the_report_shows_both_views(world):
     assert positions == sorted(positions)
 
 
+@pytest.mark.real_cli
 def test_an_empty_reply_is_disagreement_and_the_next_round_asks_again(world, vendor):
     empty = {"content": [], "items": []}
     api = world.apis[vendor]
@@ -178,6 +182,7 @@ def test_an_empty_reply_is_disagreement_and_the_next_round_asks_again(world, ven
     assert client.call("debate_respond")["outcome"] == "consensus"
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize(
     ("text", "verdict", "status"),
     [("Fine.\n\n**Verdict: AGREE**", "AGREE", 0), ("Do the replicas agree?", "UNKNOWN", 3)],
@@ -189,6 +194,7 @@ def test_prose_goes_through_the_verdict_parser(world, vendor, text, verdict, sta
     assert text in result["reply"]
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("absence", ["uninstall", "log_out"])
 def test_the_hosts_own_vendor_stands_in_unless_vs_was_given(world, absence):
     getattr(world, absence)("codex")
@@ -271,6 +277,7 @@ def test_closing_cancels_the_running_turn(world):
     assert resumed["outcome"] == "consensus" and "GAVE UP" not in resumed["report"]
 
 
+@pytest.mark.real_cli
 def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
     repo.codex.script(
         opening("OPENING VIEW"),

@@ -15,6 +15,7 @@ from support.replies import (
 )
 
 
+@pytest.mark.real_cli
 def test_the_judges_focus_reaches_the_advocate_and_the_next_round_resolves(repo):
     repo.claude.script(
         advocacy("CLAIM ONE", argument="PRIVATE ARGUMENT", evidence=[INVENTED]),
@@ -96,6 +97,7 @@ def test_vs_names_the_critic_and_the_advocate_takes_the_other_vendor(world):
     assert world.codex.requests[0].model.startswith("gpt")
 
 
+@pytest.mark.real_cli
 def test_every_seat_is_routed_by_allowance(world):
     world.subscribe("codex")
     world.codex.used = (100, 0)

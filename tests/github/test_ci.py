@@ -22,6 +22,8 @@ from support.actions import (
 from support.replies import BUG, SCRIPT, critique, objection, ruling
 from support.world import API_KEY, GOOD_CODE, ROOT
 
+pytestmark = pytest.mark.real_cli
+
 MERGE, MAIN, KEY = "refs/pull/7/merge", "refs/heads/main", "sk-made-up-codex-key"
 LOST = critique("REVISE", objection(evidence=[BUG], reproduction=SCRIPT))
 

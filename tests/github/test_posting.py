@@ -71,6 +71,7 @@ def test_one_review_has_each_finding_on_its_line_or_in_the_body(repo, github):
     assert "up to date" in post(repo, session) and github.writes == ["POST"]
 
 
+@pytest.mark.real_cli
 def test_a_recheck_updates_what_is_there(repo, github):
     post(repo, review(repo, LOST, NAME))
     push(repo, GOOD_CODE.replace("- 1", "- 2"))

@@ -7,6 +7,8 @@ from support.hosts import claude_calls, results_in, type_into_claude
 from support.replies import BUG, INVENTED, answer, critique, objection, opening, ruling
 from support.world import ROOT
 
+pytestmark = pytest.mark.real_cli
+
 
 @pytest.fixture
 def host(repo):

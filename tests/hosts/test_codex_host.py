@@ -11,6 +11,8 @@ from support.hosts import codex_calls, results_in
 from support.replies import BUG, answer, critique, objection, opening, ruling
 from support.world import PACKAGE, ROOT
 
+pytestmark = pytest.mark.real_cli
+
 
 def trust(world):
     world.configure_codex(tables=f'[projects."{world.project}"]\ntrust_level = "trusted"')

@@ -6,6 +6,7 @@ import signal
 import threading
 
 import jsonschema
+import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from support.replies import critique
@@ -18,6 +19,7 @@ TOOLS = (
 )
 
 
+@pytest.mark.real_cli
 def test_the_official_client_runs_a_debate_and_hears_progress(world):
     world.codex.script(critique())
     variables = [f"{name}={value}" for name, value in world.env.items()]
@@ -77,6 +79,7 @@ def test_nonsense_gets_an_error_and_the_server_goes_on(world):
     assert client.request("ping")["result"] == {}
 
 
+@pytest.mark.real_cli
 def test_half_an_emoji_does_no_harm(world):
     world.codex.script(critique(summary="cut \ud83d"))
     client = world.connect()
@@ -101,6 +104,7 @@ def test_a_wait_blocks_nothing_and_cancelling_it_spares_the_turn(world):
     assert client.request("ping")["result"] == {}  # no late answer to the cancelled call came first
 
 
+@pytest.mark.real_cli
 def test_the_server_leaves_quietly_however_the_host_ends_it(world):
     world.codex.script({"text": "", "gate": threading.Event(), "times": -1})
     for end in (

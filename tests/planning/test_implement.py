@@ -9,6 +9,8 @@ from support import hosts, plans
 from support.hosts import claude_calls, results_in, type_into_claude
 from support.world import API_KEY, ROOT, eventually
 
+pytestmark = pytest.mark.real_cli
+
 PROMPT = "Do you want to"
 PERSONAS = {
     "architect": "You are the architect",

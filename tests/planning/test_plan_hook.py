@@ -84,7 +84,10 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "fault",
+    [pytest.param(f, marks=pytest.mark.real_cli) if f == "allowance" else f for f in FAULTS],
+)
 def test_a_fault_never_blocks_and_is_told(repo, fault):
     arrange, cause = FAULTS[fault]
     arrange(repo)
@@ -100,6 +103,7 @@ def test_input_of_another_shape_never_blocks(repo, stdin):
     assert "not reviewed" in leave(repo, stdin)
 
 
+@pytest.mark.real_cli
 def test_claude_standing_in_on_a_low_allowance_is_heard_but_sends_nothing_back(repo):
     exhaust(repo)
     repo.claude.script(SERIOUS)
@@ -116,6 +120,7 @@ def test_half_a_panel_is_no_review_but_can_be_looked_up(repo):
     assert "The last page is lost." in repo.rebuttal("show", told.split()[-1]).stdout
 
 
+@pytest.mark.real_cli
 def test_no_reproduction_is_run_and_no_secret_is_sent(repo):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
     repo.codex.script(critique("REVISE", objection(reproduction=SCRIPT)))
@@ -127,6 +132,7 @@ def test_no_reproduction_is_run_and_no_secret_is_sent(repo):
     assert secret not in repo.codex.requests[0].everything + repo.stored()
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("seconds", ["8", "600"], ids=["deadline", "sigterm"])
 def test_a_stopped_hook_cancels_its_session(repo, seconds):
     repo.codex.script({"gate": threading.Event()})

@@ -13,6 +13,8 @@ from support.plan_mode import LEAVE, SWITCH, User, drafts, plan_file, set_in_cla
 from support.replies import BUG, critique, objection, opening
 from support.world import API_KEY, eventually
 
+pytestmark = pytest.mark.real_cli
+
 PLAN = "# Simplify paging\n\nDivide, and round down.\n"
 REVISED = "# Simplify paging\n\nDivide, and round up.\n"
 SERIOUS = critique("REVISE", objection(evidence=[BUG]))

@@ -159,6 +159,7 @@ def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(
     assert after["verify"][1] == {"id": "S2", "verify": "pytest tests/test_pages.py"}
 
 
+@pytest.mark.real_cli
 def test_codex_plans_blind_and_answers_the_debater(repo):
     gate = threading.Event()
     repo.codex.script(
@@ -184,6 +185,7 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
     assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
 
 
+@pytest.mark.real_cli
 def test_when_codex_fails_the_hosts_planner_can_stand_in(repo):
     repo.codex.script({"status": 401, "times": -1})
     planning = Planning(repo, vs="codex")

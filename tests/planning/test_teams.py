@@ -5,6 +5,8 @@ import pytest
 from support.replies import BUG, SCRIPT, critique, objection, opening, ruling
 from support.world import BUGGY_CODE, GOOD_CODE, eventually
 
+pytestmark = pytest.mark.real_cli
+
 BLOCKER = objection(evidence=[BUG], reproduction=SCRIPT)
 
 

@@ -9,6 +9,8 @@ import pytest
 from support.isolation import SECRET, tool, two_rounds
 from support.world import tools_folder
 
+pytestmark = pytest.mark.real_cli
+
 
 def trusted(world):
     return f'[projects."{world.project}"]\ntrust_level = "trusted"\n'

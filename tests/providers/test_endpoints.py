@@ -14,6 +14,8 @@ from rebuttal.providers import PROVIDERS, process, survey
 from rebuttal.providers.allowance import policy
 from rebuttal.providers.base import Request
 
+pytestmark = pytest.mark.real_cli
+
 KEY = "made-up-key-of-the-other-endpoint"
 CODEX = Reviewer("codex", "codex")
 

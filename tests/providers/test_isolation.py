@@ -10,6 +10,8 @@ from support.isolation import SECRET, tool, two_rounds
 from support.replies import critique
 from support.world import PACKAGE, tools_folder
 
+pytestmark = pytest.mark.real_cli
+
 
 def test_codex_cannot_write(repo):
     top = 'sandbox_mode = "danger-full-access"\napproval_policy = "on-request"'

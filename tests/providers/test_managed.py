@@ -11,6 +11,8 @@ from support.isolation import SECRET, tool, two_rounds
 from support.replies import critique
 from support.world import PACKAGE
 
+pytestmark = pytest.mark.real_cli
+
 _MOUNT = """
 mount -t overlay overlay -o "lowerdir=$0:/etc" /etc || exit
 for name in codex claude-code; do mount --bind "$0/$name" "/etc/$name" || exit; done

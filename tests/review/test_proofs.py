@@ -16,6 +16,7 @@ def statuses(result):
     return [finding["proof"] and finding["proof"]["status"] for finding in result["objections"]]
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("target", ["worktree", "staged"])
 def test_each_status_and_what_the_user_reads(repo, target):
     scripts = ["exit 20", "true", "python3 -c 'import nowhere'", "sleep 600", None]
@@ -70,6 +71,7 @@ def test_both_sides_see_each_result_and_scripts_run_again_after_a_change(repo):
     assert "Fixed: O1, and its script now passes." in fixed["summary"]
 
 
+@pytest.mark.real_cli
 def test_a_terminals_proposer_is_asked_for_scripts_too(repo):
     repo.codex.script(opening(ready=True), critique())
     repo.claude.script(proposal(findings=[PROVABLE]))
@@ -136,6 +138,7 @@ def test_a_pull_requests_scripts_need_the_flag(repo):
     assert statuses(repo.json("review", "pr:7", "--quick", "--run")) == ["reproduced"]
 
 
+@pytest.mark.real_cli
 def test_with_no_sandbox_nothing_runs_and_srt_serves_once_it_is_there(repo):
     repo.uninstall("codex")
     marker = repo.base / "ran"
@@ -151,6 +154,7 @@ def test_with_no_sandbox_nothing_runs_and_srt_serves_once_it_is_there(repo):
     assert "Sandbox for scripts: srt" in repo.rebuttal("doctor").stdout and not marker.exists()
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("target", ["worktree", "HEAD~1..HEAD"])
 def test_a_script_is_denied_what_a_seat_is_and_its_output_is_masked(repo, target):
     repo.git("stash")
@@ -171,6 +175,7 @@ def test_a_script_is_denied_what_a_seat_is_and_its_output_is_masked(repo, target
         assert "def last_page" in output and "[masked]" in output and "never-to" not in output
 
 
+@pytest.mark.real_cli
 def test_a_crash_during_a_run_loses_nothing_and_leaves_nothing(repo):
     repo.codex.script(critique("REVISE", objection(reproduction="sleep 654")))
     session = repo.connect().debate(diff="worktree", quick=True, wait_seconds=0)["session_id"]

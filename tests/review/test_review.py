@@ -15,6 +15,7 @@ def start(client, **arguments):
     return client.call("debate_start", cwd=client.cwd, diff="worktree", **arguments)
 
 
+@pytest.mark.real_cli
 def test_a_clean_change_takes_one_turn_of_each_side_and_they_run_together(repo):
     both = threading.Barrier(2, timeout=60)
 
@@ -33,6 +34,7 @@ def test_a_clean_change_takes_one_turn_of_each_side_and_they_run_together(repo):
     assert result["coverage"] == {"files": 1, "reviewed": 1, "skipped": [], "unread": []}
 
 
+@pytest.mark.real_cli
 def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     long = {key: f"`{key}` <b> & " * 500 for key in ("claim", "failure", "fix")}
     nit = objection("A nit.", "minor")
@@ -55,6 +57,7 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     assert "review   not ready    main: " in repo.rebuttal("list").stdout
 
 
+@pytest.mark.real_cli
 def test_an_effort_that_was_chosen_gets_no_advice(repo):
     repo.codex.script(critique())
     summary = repo.json("review", "--quick", "--reasoning", "low")["summary"]
@@ -146,6 +149,7 @@ def test_a_reply_outside_the_schema_is_asked_for_once_more_and_never_passes(repo
     assert repo.json("review", "--quick")["exit"] == 1
 
 
+@pytest.mark.real_cli
 def test_a_turn_that_ends_on_commentary_is_no_answer(repo):
     content = [{"type": "output_text", "text": json.dumps(critique()["reply"])}]
     note = {"type": "message", "role": "assistant", "phase": "commentary", "content": content}
@@ -153,6 +157,7 @@ def test_a_turn_that_ends_on_commentary_is_no_answer(repo):
     assert repo.json("review", "--quick")["exit"] == 3
 
 
+@pytest.mark.real_cli
 def test_a_reviewer_whose_sandbox_is_broken_leaves_the_review_incomplete(repo):
     repo.break_sandbox("bwrap: setting up uid map: Permission denied")
     repo.codex.script({"shell": "cat pages.py"}, critique())
@@ -288,6 +293,7 @@ def test_a_file_too_large_is_unread_and_a_large_binary_is_only_skipped(repo, siz
     assert "--exclude" in result["summary"]
 
 
+@pytest.mark.real_cli
 def test_a_crash_neither_repeats_a_finished_opening_nor_grants_new_retries(repo):
     gate, client = threading.Event(), repo.connect()
     silence = {"text": "", "gate": threading.Event()}
@@ -332,6 +338,7 @@ def test_a_version_is_exported_once_and_a_terminated_server_leaves_no_export(rep
     assert not list(repo.tmp.glob("rebuttal-*"))
 
 
+@pytest.mark.real_cli
 def test_a_terminated_review_leaves_no_export_and_no_scratch(repo):
     repo.git("add", "-A")
     repo.codex.script(

@@ -22,6 +22,8 @@ from support.replies import (
 )
 from support.world import PACKAGE
 
+pytestmark = pytest.mark.real_cli
+
 KEY = "made-up-key-for-the-other-endpoint"
 
 

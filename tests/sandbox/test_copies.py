@@ -9,6 +9,8 @@ import pytest
 from support.sandboxes import codex_binary, command, install_srt
 from support.world import tools_folder
 
+pytestmark = pytest.mark.real_cli
+
 BACKENDS = {"setuptools": "setuptools.build_meta", "hatchling": "hatchling.build"}
 LOAD = "python3 -I -c 'import shop; print(shop.VERSION)'"
 

@@ -12,6 +12,8 @@ import pytest
 from support.sandboxes import codex_binary, command, install_srt, processes_naming
 from support.world import ROOT, eventually
 
+pytestmark = pytest.mark.real_cli
+
 
 @pytest.fixture(params=["codex", "srt"])
 def codex(request, repo):

@@ -5,6 +5,8 @@ import pytest
 from support.replies import answer, critique, objection, opening, proposal, ruling
 from support.world import PACKAGE, eventually
 
+pytestmark = pytest.mark.real_cli
+
 # Starts `rebuttal` with a worker that kills itself at one boundary. The product has no such hook.
 SABOTEUR = """
 import os, signal, sys, threading

@@ -14,6 +14,8 @@ from mocks.anthropic import rate_limit_headers
 from support.replies import answer, critique, lasting, objection, ruling
 from support.world import PACKAGE, eventually
 
+pytestmark = pytest.mark.real_cli
+
 NEVER = {"text": "too late", "gate": threading.Event()}
 
 

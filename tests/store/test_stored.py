@@ -58,6 +58,7 @@ def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
     assert result["exit"] == 0 and "readiness" not in result
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("had_finished", [True, False])
 def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
     base = f"replace(data, '{STORED_BASE}', '{repo.git('rev-parse', 'HEAD')}')"

@@ -56,29 +56,35 @@ class World:
         for folder in (self.home, self.project, self.bin, self.tmp):
             folder.mkdir()
         self.state = self.home / ".local/state/rebuttal"
-        self.claude, self.codex = anthropic.Anthropic(), openai.OpenAI()
-        self.apis = {"claude": self.claude, "codex": self.codex}
         for name in _SYSTEM_PROGRAMS.split():
             if found := shutil.which(name):
                 (self.bin / name).symlink_to(found)
-        for name in ("claude", "codex"):
-            (self.bin / name).symlink_to((tools_folder() / "node_modules/.bin" / name).resolve())
         (self.bin / "bats").symlink_to(tools_folder() / "node_modules/bats/bin/bats")
-        (self.bin / "python3").symlink_to((tools_folder() / "python3.9").resolve())
         self.env = {
             "HOME": str(self.home),
             "PATH": str(self.bin),
             "TMPDIR": str(self.tmp),
             "LANG": "C.UTF-8",
-            "ANTHROPIC_BASE_URL": self.claude.url,
-            "ANTHROPIC_API_KEY": API_KEY,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "HTTPS_PROXY": self.claude.url,  # so that no side request leaves the machine
-            "NO_PROXY": "127.0.0.1",
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CEILING_DIRECTORIES": str(self.base),
         }
         self.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.test\n")
+        self._install_programs()
+        self.apis = {"claude": self.claude, "codex": self.codex}
+
+    def _install_programs(self):
+        """Python, both CLIs, and the APIs that they talk to."""
+        self.claude, self.codex = anthropic.Anthropic(), openai.OpenAI()
+        for name in ("claude", "codex"):
+            (self.bin / name).symlink_to((tools_folder() / "node_modules/.bin" / name).resolve())
+        (self.bin / "python3").symlink_to((tools_folder() / "python3.9").resolve())
+        self.env.update(
+            ANTHROPIC_BASE_URL=self.claude.url,
+            ANTHROPIC_API_KEY=API_KEY,
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            HTTPS_PROXY=self.claude.url,  # so that no side request leaves the machine
+            NO_PROXY="127.0.0.1",
+        )
         self.configure_codex()
 
     def close(self):
