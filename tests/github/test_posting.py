@@ -1,4 +1,4 @@
-"""`rebuttal post`, through the real gh."""
+"""`rebuttal post`, through a scripted gh or the real one."""
 
 import re
 import shutil
@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from mocks.github import GitHub
+from mocks.scripted_gh import ScriptedGitHub
 from support.actions import commands_in, push_feature
 from support.replies import BUG, INVENTED, critique, objection, ruling
 from support.world import BUGGY_CODE, GOOD_CODE
@@ -17,13 +18,14 @@ FAR = "".join(f"value_{number} = {number}\n" for number in range(1, 21))
 
 
 @pytest.fixture
-def github(repo):
+def github(repo, request):
     repo.write("far.py", FAR)
     repo.git("add", "far.py")
     repo.git("commit", "-qm", "Values")
     repo.write("far.py", FAR.replace("= 20", "= 0"))
     repo.env["GH_TOKEN"] = "made-up"
-    api = GitHub(repo, push_feature(repo))
+    kind = GitHub if request.node.get_closest_marker("real_cli") else ScriptedGitHub
+    api = kind(repo, push_feature(repo))
     yield api
     api.close()
 
@@ -124,6 +126,7 @@ def test_lines_of_another_version_go_in_the_body(repo, github):
     assert "Moved." in github.reviews[0]["body"] and "may differ" in github.reviews[0]["body"]
 
 
+@pytest.mark.real_cli
 def test_only_our_own_markers_count_on_whatever_page(repo, github):
     session = review(repo, LOST)
     (planned,) = repo.json("post", session, "--dry-run")["writes"]
@@ -166,6 +169,7 @@ def test_a_huge_review_keeps_within_githubs_limits(repo, github):
     assert "up to date" in post(repo, session)
 
 
+@pytest.mark.real_cli
 def test_a_refused_line_moves_the_findings_to_the_body(repo, github):
     refusal = {"method": "POST", "route": "/reviews", "status": 422}
     github.faults.append(refusal)
@@ -176,6 +180,7 @@ def test_a_refused_line_moves_the_findings_to_the_body(repo, github):
     assert "up to date" in post(repo, session) and github.writes == ["POST"]
 
 
+@pytest.mark.real_cli
 @pytest.mark.parametrize("status", [403, 429])
 def test_a_rate_limit_is_waited_for_within_a_bound(repo, github, status):
     session, limit = review(repo, LOST), {"method": "POST", "route": "/reviews", "status": status}
@@ -187,6 +192,7 @@ def test_a_rate_limit_is_waited_for_within_a_bound(repo, github, status):
     assert "waiting 1 s" in done.stderr and github.writes == ["POST"]
 
 
+@pytest.mark.real_cli
 def test_the_pull_request_is_the_sessions_or_its_branchs(repo, github):
     sessions = [review(repo, target=target) for target in ("pr:7", "main...feature")]
     repo.git("switch", "-qc", "elsewhere")
@@ -200,6 +206,7 @@ def test_the_pull_request_is_the_sessions_or_its_branchs(repo, github):
     assert len(github.reviews) == 1
 
 
+@pytest.mark.real_cli
 def test_each_failure_names_its_fix_and_writes_nothing(repo, github):
     def failure():
         result = repo.json("post", session)

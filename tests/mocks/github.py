@@ -23,21 +23,7 @@ class _Handler(Handler):
     def do_GET(self):
         body, api = self.read_body(), self.api
         api.tokens.add(self.headers["authorization"])
-        for fault in api.faults:
-            if fault["method"] == self.command and self.route.endswith(fault["route"]):
-                api.faults.remove(fault)
-                message = {"message": fault.get("message", "No.")}
-                return self.send_json(fault["status"], message, fault.get("headers"))
-        status, answer = api.answer(self.command, self.route.removeprefix(_PULLS), body)
-        headers = {}
-        if isinstance(answer, list):
-            query = {k: int(v[0]) for k, v in parse_qs(urlsplit(self.path).query).items()}
-            size, page = min(query.get("per_page", 30), 100), query.get("page", 1)
-            if len(answer) > size * page:
-                following = f"https://api.github.com{self.route}?per_page={size}&page={page + 1}"
-                headers["link"] = f'<{following}>; rel="next"'
-            answer = answer[size * (page - 1) : size * page]
-        return self.send_json(status, answer, headers)
+        self.send_json(*api.respond(self.command, self.path, body))
 
     do_POST = do_PUT = do_PATCH = do_GET
 
@@ -51,13 +37,17 @@ class GitHub:
         self.reviews, self.comments, self.writes = [], [], []
         self.paths, self.faults, self.tokens = [], [], set()
         self._ids = itertools.count(1)
-        socket = world.base / "gh.sock"
-        self._server = ThreadingUnixStreamServer(str(socket), _Handler)
+        self._server = self._install_gh(world)
         self._server.api = self
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def _install_gh(self, world):
+        """Returns the server that it talks to."""
+        socket = world.base / "gh.sock"
         (world.bin / "gh").symlink_to(tools_folder() / "gh/bin/gh")
         world.write("~/.config/gh/config.yml", f"version: 1\nhttp_unix_socket: {socket}\n")
         world.env.update(GH_NO_UPDATE_NOTIFIER="1", DO_NOT_TRACK="1")
+        return ThreadingUnixStreamServer(str(socket), _Handler)
 
     def close(self):
         self._server.shutdown()
@@ -67,14 +57,35 @@ class GitHub:
         items.append({"id": next(self._ids), "user": {"login": login}, **fields})
         return items[-1]
 
+    def respond(self, method, path, body):
+        """The status, the body and the headers."""
+        _, _, route, parameters, _ = urlsplit(path)
+        for fault in self.faults:
+            if fault["method"] == method and route.endswith(fault["route"]):
+                self.faults.remove(fault)
+                message = {"message": fault.get("message", "No.")}
+                return fault["status"], message, fault.get("headers", {})
+        status, answer = self.answer(method, route.removeprefix(_PULLS), body)
+        headers = {}
+        if isinstance(answer, list):
+            query = {k: int(v[0]) for k, v in parse_qs(parameters).items()}
+            size, page = min(query.get("per_page", 30), 100), query.get("page", 1)
+            if len(answer) > size * page:
+                following = f"https://api.github.com{route}?per_page={size}&page={page + 1}"
+                headers["link"] = f'<{following}>; rel="next"'
+            answer = answer[size * (page - 1) : size * page]
+        return status, answer, headers
+
     def answer(self, method, route, body):
         if route == "/graphql":
             return 200, {"data": self._query(body)}
         if route == "/user" and self.login.endswith("[bot]"):
             return 403, {"message": "Resource not accessible by integration"}
+        if (method, route) == ("GET", "7/files"):
+            return 200, self._files()
         if method == "GET":
             lists = {"7/reviews": self.reviews, "7/comments": self.comments}
-            known = {"/user": {"login": self.login}, "7/files": self._files(), **lists}
+            known = {"/user": {"login": self.login}, **lists}
             return (200, known[route]) if route in known else (404, {"message": "Not Found"})
         if not all(0 < len(item["body"]) <= 65_536 for item in (body, *body.get("comments", ()))):
             return 422, {"message": "Body is too long (maximum is 65536 characters)"}
@@ -101,15 +112,17 @@ class GitHub:
         self.writes.append("POST")
         return 200, self.add(self.reviews, self.login, body=body["body"])
 
-    def _query(self, body):
-        if "viewer" in body["query"]:
-            return {"viewer": {"login": self.login}}
-        pull = {
+    def pull_request(self):
+        return {
             **{"number": 7, "url": f"{URL}/pull/7", "state": self.state, "headRefName": "feature"},
             "headRefOid": self._git("rev-parse", "feature"),
             "baseRefOid": self._git("rev-parse", "main"),
         }
-        asked = body["variables"]
+
+    def _query(self, body):
+        if "viewer" in body["query"]:
+            return {"viewer": {"login": self.login}}
+        pull, asked = self.pull_request(), body["variables"]
         if "headRefName" in asked:
             found = [pull] * (asked["headRefName"] == "feature")
             return {"repository": {"pullRequests": {"nodes": found}}}

@@ -38,6 +38,8 @@ def load():
     for module in pkgutil.walk_packages(rebuttal.__path__, "rebuttal."):
         if not module.name.endswith(".__main__"):
             import_module(module.name)
+    for name in ("hashlib", "locale"):  # These would be imported late, by every fork.
+        import_module(name)
     gc.freeze()  # or a fork's collector would touch, and so copy, every page
 
 
