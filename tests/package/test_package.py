@@ -98,7 +98,7 @@ def test_the_reference_lists_every_flag_and_no_other():
         assert set(re.findall(r"--[a-z-]+", documented[name])) == flags
 
 
-def test_the_reference_lists_every_tool_setting_and_limit():
+def test_the_reference_lists_every_tool_and_setting():
     rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", (ROOT / "docs/tools.md").read_text()))
     for tool in tools.definitions():
         assert set(tool["inputSchema"]["properties"]) <= set(
@@ -107,8 +107,34 @@ def test_the_reference_lists_every_tool_setting_and_limit():
     page = (ROOT / "docs/settings.md").read_text()
     for key, value in {**Settings()._asdict(), "reviewers": {}}.items():
         assert f"| `{key}` | `{json.dumps(value)}` |" in page
-    for name, value in vars(limits).items():
-        assert not name.isupper() or f"{value:,}" in page, name
+
+
+# For each row of the table of limits, how it begins and the limits that it gives, in order.
+LIMIT_ROWS = {
+    "A topic, proposal": ["TEXT_CHARS"],
+    "One request": ["REQUEST_BYTES"],
+    "Rounds; parts; a panel's members": ["ROUNDS", "PARTS", "PANEL"],
+    "One file of a plan": ["PLAN_LINES"],
+    "A whole prompt": ["PROMPT_CHARS"],
+    "A reply; all that a CLI prints": ["REPLY_CHARS", "STREAM_BYTES"],
+    "A file to send": ["FILE_BYTES"],
+    "A file to check quotations in": ["QUOTED_FILE_BYTES"],
+    "A script's output": ["SCRIPT_OUTPUT_CHARS"],
+    "A tool result": ["RESULT_BYTES"],
+    "One wait": ["WAIT_SECONDS"],
+}
+
+
+def test_the_reference_gives_every_limit_in_its_own_row():
+    table = (ROOT / "docs/settings.md").read_text().split("## Limits")[1]
+    rows = re.findall(r"(?m)^\| (.*?) \| (.*?) \|", table)
+    documented = {}
+    for beginning, names in LIMIT_ROWS.items():
+        (cell,) = (limit for what, limit in rows if what.startswith(beginning))
+        numbers = [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", cell)]
+        assert len(numbers) == len(names), cell
+        documented.update(zip(names, numbers))
+    assert documented == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda path: path.name)

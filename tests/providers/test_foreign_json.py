@@ -152,8 +152,30 @@ def test_a_damaged_reading_is_survived(name, data):
     assert_usable(PROVIDERS[name].reading(*(data.draw(damaged(part)) for part in USAGE[name])))
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: "x",
+        lambda entry: {**entry, "at": "now"},
+        lambda entry: {**entry, "polled": None},
+        lambda entry: {**entry, "polled": {**entry["polled"], "state": "splendid"}},
+        lambda entry: {**entry, "polled": {**entry["polled"], "windows": [{"name": "w"}]}},
+    ],
+    ids=["entry", "time", "reading", "state", "window"],
+)
+def test_a_damaged_cache_entry_is_read_again(tmp_path, damage):
+    cache, old = Cache(tmp_path, {"codex": ""}), brrainztools.parse(json.dumps(BRRAINZ))
+    new = {"codex": old["codex"]._replace(paid_by="the second poll")}
+    cache.read(lambda _: old, 3600)
+    assert cache.read(lambda _: new, 3600) == old
+    file = tmp_path / "allowance.json"
+    entries = json.loads(file.read_text())
+    file.write_text(json.dumps({key: damage(entry) for key, entry in entries.items()}))
+    assert cache.read(lambda _: new, 3600) == new
+
+
 @given(data=st.data())
-def test_a_damaged_cache_entry_is_read_again(tmp_path_factory, data):
+def test_any_damage_to_the_cache_is_survived(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("cache")
     cache, sound = Cache(folder, {"codex": ""}), brrainztools.parse(json.dumps(BRRAINZ))
     cache.read(lambda _: sound, 60)

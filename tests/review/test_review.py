@@ -1,4 +1,4 @@
-"""A review from start to summary, in a terminal and through the server, against the real CLIs."""
+"""A review from start to summary, in a terminal and through the server."""
 
 import json
 import threading
@@ -133,19 +133,22 @@ def test_an_edit_that_is_undone_resolves_nothing(repo):
 
 
 @pytest.mark.parametrize(
-    "unfit",
+    ("unfit", "shown"),
     [
-        {"text": "VERDICT: AGREE"},
-        {"text": json.dumps({**critique()["reply"], "bugs": ["Every price goes negative."]})},
+        ({"text": "VERDICT: AGREE"}, "VERDICT: AGREE"),
+        (
+            {"text": json.dumps({**critique()["reply"], "bugs": ["Every price goes negative."]})},
+            "Every price",
+        ),
     ],
     ids=["prose", "stray key"],
 )
-def test_a_reply_outside_the_schema_is_asked_for_once_more_and_never_passes(repo, unfit):
+def test_a_reply_outside_the_schema_is_asked_for_once_more_and_never_passes(repo, unfit, shown):
     repo.codex.script(unfit, unfit, unfit, critique("REVISE", BLOCKER))
     result = repo.json("review", "--quick")
     assert (result["exit"], result["readiness"], len(repo.codex.requests)) == (3, "incomplete", 2)
     assert "Restate it" in repo.codex.requests[1].prompt
-    assert "VERDICT: AGREE" in result["summary"] or "Every price" in result["summary"]
+    assert shown in result["summary"]
     assert repo.json("review", "--quick")["exit"] == 1
 
 

@@ -10,7 +10,7 @@ import socket
 import pytest
 
 from support.sandboxes import codex_binary, command, install_srt, processes_naming
-from support.world import ROOT, eventually
+from support.world import ROOT, eventually, tools_folder
 
 pytestmark = pytest.mark.real_cli
 
@@ -264,6 +264,13 @@ done; exit 20"""
 def test_srt_does_not_keep_its_own_writable_folder(repo):
     install_srt(repo)
     shared = repo.write("~/tmp/claude/kept", "").parent
-    before = in_namespace(f"$mount --bind {shared.parent} /tmp")
+    # The new /tmp would hide a checkout or tools that lie in the old one, so they come along.
+    setup = []
+    for folder in (tools_folder().resolve(), ROOT):
+        if folder.is_relative_to("/tmp"):
+            place = shared.parent / folder.relative_to("/tmp")
+            place.mkdir(parents=True, exist_ok=True)
+            setup.append(f"$mount --bind {shlex.join([str(folder), str(place)])}")
+    before = in_namespace("; ".join([*setup, f"$mount --rbind {shared.parent} /tmp"]))
     assert on_change(repo, "touch /tmp/claude/new; echo ran", codex=None, before=before)[0] == 0
     assert os.listdir(shared) == ["kept"]
