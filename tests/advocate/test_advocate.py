@@ -1,4 +1,4 @@
-"""The devil's advocate, and routing by allowance, against the real CLIs."""
+"""The devil's advocate, and routing by allowance."""
 
 import json
 import threading

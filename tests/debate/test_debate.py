@@ -1,4 +1,4 @@
-"""The consensus debate, through the MCP server, against the real CLIs."""
+"""The consensus debate, through the MCP server."""
 
 import threading
 

@@ -1,4 +1,4 @@
-"""Advocate, critic and judge, against the real CLIs."""
+"""Advocate, critic and judge."""
 
 import pytest
 
