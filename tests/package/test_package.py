@@ -114,6 +114,8 @@ LIMIT_ROWS = {
     "A topic, proposal": ["TEXT_CHARS"],
     "One request": ["REQUEST_BYTES"],
     "Rounds; parts; a panel's members": ["ROUNDS", "PARTS", "PANEL"],
+    "Named files; attachments": ["FILES", "ATTACHMENTS"],
+    "Globs in": ["GLOBS"],
     "One file of a plan": ["PLAN_LINES"],
     "A whole prompt": ["PROMPT_CHARS"],
     "A reply; all that a CLI prints": ["REPLY_CHARS", "STREAM_BYTES"],

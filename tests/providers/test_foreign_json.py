@@ -157,9 +157,9 @@ def test_a_damaged_reading_is_survived(name, data):
     [
         lambda entry: "x",
         lambda entry: {**entry, "at": "now"},
-        lambda entry: {**entry, "polled": None},
-        lambda entry: {**entry, "polled": {**entry["polled"], "state": "splendid"}},
-        lambda entry: {**entry, "polled": {**entry["polled"], "windows": [{"name": "w"}]}},
+        lambda entry: {**entry, "answer": None},
+        lambda entry: {**entry, "answer": {**entry["answer"], "state": "splendid"}},
+        lambda entry: {**entry, "answer": {**entry["answer"], "windows": [{"name": "w"}]}},
     ],
     ids=["entry", "time", "reading", "state", "window"],
 )

@@ -113,7 +113,7 @@ RAISED = json.dumps(critique("REVISE", objection("KEPT"))["reply"], indent=1)
     ],
 )
 def test_what_stands_beside_an_agreement_is_kept_and_spoils_it(text):
-    form, reply = reading.read("opponent", text, is_review=True)
+    form, reply = reading.read("opponent", text, is_strict=True)
     assert (form, reply.verdict) == ("mixed", "UNKNOWN") and "KEPT" in reply.summary
 
 
@@ -128,10 +128,10 @@ def test_what_stands_beside_an_agreement_is_kept_and_spoils_it(text):
     ],
 )
 def test_no_words_around_a_reply_lose_its_objections(dress, is_review):
-    form, reply = reading.read("opponent", dress.format(RAISED), is_review=is_review)
+    form, reply = reading.read("opponent", dress.format(RAISED), is_strict=is_review)
     assert (form, reply.verdict, reply.objections[0].claim) == ("structured", "REVISE", "KEPT")
 
 
 def test_in_a_review_prose_has_no_verdict():
     assert reading.read("opponent", "VERDICT: AGREE").reply.verdict == "AGREE"
-    assert reading.read("opponent", "VERDICT: AGREE", is_review=True).reply.verdict == "UNKNOWN"
+    assert reading.read("opponent", "VERDICT: AGREE", is_strict=True).reply.verdict == "UNKNOWN"

@@ -145,7 +145,7 @@ def test_code_meant_for_one_endpoint_goes_to_no_other(named):
 
 def test_every_endpoint_is_named_first_and_a_review_can_stay_wholly_local(named):
     named.local.script(
-        {**opening(ready=True), "system": "the opponent in", "times": -1},
+        {**opening(ready=True), "when": "in `change_is_ready`", "times": -1},
         {**proposal(), "times": -1},
     )
     named.claude.script(proposal())

@@ -114,7 +114,7 @@ class Table:
 
     def _record(self, turn, step, provider, **details):
         text = step["text"] if "text" in step else json.dumps(step["reply"])
-        form, reply = reading.read(turn.shape, text, is_review=self.log.start.is_review)
+        form, reply = reading.read(turn.shape, text, is_strict=self.log.start.is_review)
         reply = with_every(Evidence, lambda item: item._replace(check="verified"), reply)
         answer = Answered(turn, form, reply, provider=provider, **details)
         self.log = self.log.plus(self.protocol.score(answer))

@@ -35,8 +35,8 @@ class Reading(NamedTuple):
     reply: Reply
 
 
-def read(shape: Shape, text: str, *, is_review: bool = False) -> Reading:
-    """In a review only the schema can carry a verdict. Elsewhere prose can, too."""
+def read(shape: Shape, text: str, *, is_strict: bool = False) -> Reading:
+    """If it `is_strict`, as a review is, only the schema can carry a verdict and prose cannot."""
     text = text.strip().removeprefix("\ufeff")
     if shape == "text":
         return Reading("prose" if text else "empty", Text(text))
@@ -44,15 +44,15 @@ def read(shape: Shape, text: str, *, is_review: bool = False) -> Reading:
     strays: list[str] = []
     value, around = _embedded_object(text, strays)
     if not value or not {key.lower() for key in value} & {*rules["properties"], *_NAMES_FOR_FAULTS}:
-        return _prose(shape, text, is_review)
+        return _prose(shape, text, is_strict)
 
     content = _fitted(value, rules, strays)
     agrees = content.get("verdict", "AGREE") == "AGREE" and content.get("change_is_ready", True)
     is_framed = not re.fullmatch(_HANDING_OVER, around)
-    if is_framed and not is_review and agrees and _may_be_an_exhibit(around):
-        return _prose(shape, text, is_review)
+    if is_framed and not is_strict and agrees and _may_be_an_exhibit(around):
+        return _prose(shape, text, is_strict)
     # Words around a dissent cannot make it pass. Words around an agreement may take it back.
-    may_pass = is_review and (agrees or shape == "judge")
+    may_pass = is_strict and (agrees or shape == "judge")
     form: Form = "mixed" if strays or (is_framed and may_pass) else "structured"
     beside = [*strays, *[around] * is_framed]
     content[prose_key] = "\n\n".join(filter(None, [content[prose_key], *beside]))
@@ -64,10 +64,10 @@ def read(shape: Shape, text: str, *, is_review: bool = False) -> Reading:
     return Reading(form, reply)
 
 
-def _prose(shape: Shape, text: str, is_review: bool) -> Reading:
+def _prose(shape: Shape, text: str, is_strict: bool) -> Reading:
     content = {**_fitted({}, schema.load(shape), []), _PROSE_KEYS[shape]: text}
     reply = from_json(SHAPES[shape], content)
-    if isinstance(reply, Critique) and not (is_review and text):
+    if isinstance(reply, Critique) and not (is_strict and text):
         reply = reply._replace(verdict=cast("Verdict", verdicts.parse(text).verdict))
     return Reading("prose" if text else "empty", reply)
 

@@ -61,7 +61,7 @@ def store_answer(
     began, ended = ((spool / name).stat().st_mtime for name in ("stdin", process.STDOUT))
     answered = Answered(
         turn,
-        *reading.read(turn.shape, answer.text, is_review=not protocol.accepts_prose_verdicts),
+        *reading.read(turn.shape, answer.text, is_strict=not protocol.accepts_prose_verdicts),
         warnings=answer.warnings,
         provider=asked.provider,
         reviewer=routed.reviewer if routed.reviewer != asked.provider else None,
