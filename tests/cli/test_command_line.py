@@ -77,7 +77,7 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
     lines = world.rebuttal("demo", check=True).stdout.splitlines()
     assert "scripted" in lines[0]
     for text in (
-        "CONSENSUS REACHED (Round 2)",
+        "REVIEW: Uncommitted work on retry-payments",
         "    → checkout.py:13 [not_found]",
         "Not ready: 1 blocker stands.",
         "O1 blocker  checkout.py:11  [not run]",

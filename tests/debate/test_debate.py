@@ -213,7 +213,7 @@ def test_with_neither_cli_the_host_criticises_itself_and_it_is_labelled(repo):
     repo.log_out("claude")
     client = repo.connect()
     asked = client.debate(diff="worktree")
-    assert asked["independence"] == "self" and "You are the opponent" in asked["persona"]
+    assert asked["independence"] == "self" and "You review a change" in asked["persona"]
     assert "total // size" in asked["prompt"]
     own = critique("REVISE", objection(evidence=[INVENTED]))["reply"]
     assert (
@@ -315,7 +315,7 @@ def test_the_merge_gate_asks_the_opponent_alone(repo, reply, status):
     repo.codex.script(reply)
     result = repo.json("debate", "--quick", "--diff", "main")
     assert (result["exit"], result["outcome"]) == (status, "single_round")
-    assert "Proposer's view" in result["report"] and "Opponent's view" in result["report"]
+    assert "First reading" in result["report"] and "codex (gpt-scripted)" in result["report"]
     assert (len(repo.codex.requests), len(repo.claude.requests)) == (1, 0)
 
 

@@ -42,7 +42,7 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
     assert (
         outcome.inner_text() == "Not ready: 1 blocker stands." and outcome.bounding_box()["y"] < 100
     )
-    assert page.locator("h2").nth(1).inner_text() == "CONSENSUS REACHED (Round 2)"
+    assert page.locator("h2").nth(1).inner_text() == "O1's script reproduced"
     before, after = (run.bounding_box() for run in page.locator("article.run").all())
     assert (before["y"] == after["y"]) == (width > 700)
     assert page.locator("tbody td").all_inner_texts() == [

@@ -28,7 +28,7 @@ from rebuttal.text import one_line, plural
 
 ADebate = TypeVar("ADebate", bound=DebateProtocol)
 
-_TOPIC_OF_A_CHANGE = "Is this change ready to merge?"
+TOPIC_OF_A_CHANGE = "Is this change ready to merge?"
 
 
 def describe(
@@ -47,7 +47,7 @@ def describe(
         blind=is_blind and not pace.quick,
         rounds=1 if pace.quick else pace.rounds or about.settings.rounds,
     )
-    started = caller.started("debate", topic or _TOPIC_OF_A_CHANGE)
+    started = caller.started("debate", topic or TOPIC_OF_A_CHANGE)
     host = started.host._replace(
         model=caller.host_model or one_line(brief.host_model, 80),
         seat="host" if caller.is_model else "cli",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rebuttal.debate.report import closing_notes, with_findings
+from rebuttal.debate.setup import TOPIC_OF_A_CHANGE
 from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER
 from rebuttal.model.replies import Critique, Opening, Proposal
@@ -47,6 +48,9 @@ class _Transcript(Transcript):
 
     def shows(self, answer: Answered) -> bool:
         return answer.reply != STAND_IN_PROPOSAL and super().shows(answer)
+
+    def shows_topic(self) -> bool:
+        return self.log.start.topic != TOPIC_OF_A_CHANGE
 
     def title(self, answer: Answered) -> str:
         is_first_proposal = isinstance(answer.reply, Proposal) and answer.turn.round == 1

@@ -35,6 +35,12 @@ class Transcript:
     def shows(self, answer: Answered) -> bool:
         return not (self.protocol.is_sealed and isinstance(answer.reply, Opening))
 
+    def shows_topic(self) -> bool:
+        """Whether the report would otherwise lack some of it."""
+        topic = self.log.start.topic
+        is_first_message = any(said.text == topic for said in self.log.all(Said))
+        return len(topic) > _TOPIC_CHARS and not is_first_message
+
     def title(self, answer: Answered) -> str:
         if isinstance(answer.reply, Opening):
             return "Blind opening"
@@ -74,8 +80,7 @@ class Transcript:
     def _question(self) -> list[Speech]:
         start = self.log.start
         asked = [Block("Context", start.terms.context), Block("Position", start.terms.position)]
-        is_first_message = any(said.text == start.topic for said in self.log.all(Said))
-        if len(start.topic) > _TOPIC_CHARS and not is_first_message:
+        if self.shows_topic():
             asked.insert(0, Block("Topic", start.topic))
         blocks = [block for block in asked if block.text]
         return [Speech("judge", "Asked", blocks)] if blocks else []
