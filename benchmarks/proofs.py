@@ -36,7 +36,7 @@ def lay_out(world: Any, files: int) -> None:
 
 
 def sandboxed(world: Any) -> None:
-    """A whole process: its start, the export of the base, the canary, the runs, the tidying."""
+    """A whole process: its start, the canary, the copies, the runs, the tidying."""
     printed = world.run(*command([SCRIPT] * SCRIPTS, codex_binary()), check=True).stdout
     assert printed.count('[0, ""]') == 2 * SCRIPTS, printed
 

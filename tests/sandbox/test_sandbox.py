@@ -109,7 +109,7 @@ def test_a_script_sees_no_secret_variable(repo, codex):
 
 
 def test_a_run_reads_no_other_version_and_no_other_copy(repo, codex):
-    look = f"sleep 2; cat pages.py {repo.project}/pages.py @EXPORT@/pages.py ../../*/*/pages.py"
+    look = f"sleep 2; cat pages.py {repo.project}/pages.py ../../*/*/pages.py"
     for row in run(repo, look, look, codex=codex):
         for (_, output), other in zip(row, ("(total + size - 1) //", "return total //")):
             assert 1 <= output.count("def last_page") <= 2  # the glob may find its own

@@ -7,36 +7,7 @@ from pathlib import Path
 
 from support.world import ROOT, tools_folder
 
-# The versions are the working tree and an export of HEAD.
-_DRIVER = """
-import json, os, subprocess, sys
-from pathlib import Path
-sys.path.insert(0, sys.argv[1])
-from rebuttal.sandbox import Unavailable, Version, run_all, throwaway
-
-def names(*arguments):
-    return os.fsdecode(subprocess.check_output(["git", *arguments, "-z"])).split("\\0")[:-1]
-
-asked, project = json.loads(sys.argv[2]), Path.cwd()
-with throwaway() as export:
-    index = {**os.environ, "GIT_INDEX_FILE": str(export / "index")}
-    for step in (["read-tree", "HEAD"], ["checkout-index", "-a", f"--prefix={export}/base/"]):
-        subprocess.run(["git", *step], env=index, check=True)
-    change = Version(project, names("ls-files", "--cached", "--others", "--exclude-standard"))
-    base = Version(export / "base", names("ls-tree", "-r", "--name-only", "HEAD"))
-    try:
-        print(json.dumps(run_all(
-            [script.replace("@EXPORT@", str(base.folder)) for script in asked["scripts"]],
-            [change, base],
-            project=project,
-            denied=list(map(Path, asked["denied"])),
-            codex=asked["codex"],
-            seconds=asked["seconds"],
-            is_cancelled=(project.parent / "cancel").exists,
-        )))
-    except Unavailable as error:
-        print(json.dumps(str(error)))
-"""
+_DRIVER = Path(__file__).with_name("sandbox_driver.py")
 
 
 def codex_binary():
@@ -51,10 +22,13 @@ def install_srt(world):
         (world.bin / name).symlink_to(Path(program).resolve())
 
 
-def command(scripts, codex, denied=(), seconds=120):
-    """Prints [script][change, base] as JSON, or why there is no sandbox."""
-    asked = {"scripts": scripts, "codex": codex, "denied": denied, "seconds": seconds}
-    return "python3", "-c", _DRIVER, str(ROOT / "scripts"), json.dumps(asked, default=str)
+def command(scripts, codex, denied=(), seconds=120, **options):
+    """Prints [script][change, base] as JSON, or why there is no sandbox.
+
+    The options are described in sandbox_driver.py.
+    """
+    asked = {"scripts": scripts, "codex": codex, "denied": denied, "seconds": seconds, **options}
+    return "python3", "-I", _DRIVER, ROOT / "scripts", json.dumps(asked, default=str)
 
 
 def processes_naming(text):
@@ -63,5 +37,5 @@ def processes_naming(text):
     for file in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
             line = file.read_bytes()
-            found += [line] if text.encode() in line and b"import json" not in line else []
+            found += [line] if text.encode() in line and bytes(_DRIVER) not in line else []
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rebuttal import sandbox
@@ -46,23 +47,26 @@ class _Sample:
         return self.before
 
     def run(self, scripts: list[str]) -> list[list[sandbox.Run]]:
-        with sandbox.throwaway() as place:
-            versions = [sandbox.Version(place / side, [_SAMPLE]) for side in ("after", "before")]
-            for version, text in zip(versions, (self.after, self.before)):
-                version.folder.mkdir()
-                Path(version.folder, _SAMPLE).write_text(text, "utf-8")
-            project = versions[0].folder
-            return sandbox.run_all(
-                scripts,
+        texts = (self.after, self.before)
+        versions = [sandbox.Version([_SAMPLE], partial(_write_sample, text)) for text in texts]
+        seconds = Settings().reproduction_timeout_seconds
+        with sandbox.throwaway() as project:
+            start = replace(_START, place=Place(root=str(project)))
+            with sandbox.runner(
                 versions,
                 project=project,
-                denied=denials(replace(_START, place=Place(root=str(project))), Settings()).paths(
-                    project
-                ),
+                denied=denials(start, Settings()).paths(project),
                 codex=PROVIDERS["codex"].executable(),
-                seconds=Settings().reproduction_timeout_seconds,
                 is_cancelled=lambda: False,
-            )
+            ) as runner:
+                return [
+                    runner.run([sandbox.Job(script, side, seconds) for side in (0, 1)])
+                    for script in scripts
+                ]
+
+
+def _write_sample(text: str, folder: Path) -> None:
+    (folder / _SAMPLE).write_text(text, "utf-8")
 
 
 _START = Started(

@@ -3,6 +3,6 @@
 from rebuttal.sandbox.canary import Unavailable
 from rebuttal.sandbox.copies import Version
 from rebuttal.sandbox.process import Run, throwaway
-from rebuttal.sandbox.runs import run_all, serving
+from rebuttal.sandbox.runs import Job, Runner, runner, serving
 
-__all__ = ["Run", "Unavailable", "Version", "run_all", "serving", "throwaway"]
+__all__ = ["Job", "Run", "Runner", "Unavailable", "Version", "runner", "serving", "throwaway"]

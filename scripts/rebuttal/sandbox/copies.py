@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.privacy.credentials import is_credential
 from rebuttal.privacy.hiding import within
 from rebuttal.sandbox.dependencies import is_venv
+from rebuttal.sandbox.pristine import remove
 
 # The levels of a dependency folder at which installers write the project's path, or link to it.
 _LEVELS = re.compile(r"\.?bin|lib(64)?|(python|pypy)\d[\d.]*t?|site-packages|@.*")
@@ -22,12 +22,21 @@ _TEXT_BYTES = 500_000
 
 
 class Version(NamedTuple):
-    folder: Path  # the project itself, or an export of another version
-    names: Sequence[str]  # relative; links, folders and deleted files among them
+    """The files of one version of the project. Names are relative to its top."""
+
+    names: Sequence[str] = ()  # the files that `write` writes
+    # Writes them into an empty folder. Any thread may call it, and more than once.
+    write: Callable[[Path], None] | None = None
+    # Files or folders that are copied from the live project, over the above.
+    borrowed: Sequence[str] = ()
+
+
+def file_names(version: Version, project: Path) -> list[str]:
+    return [*version.names, *_borrowed_files(project, version.borrowed)]
 
 
 class Blueprint:
-    """Worked out once for a version, and built once for each script.
+    """Worked out once for a version, and built once for each copy.
 
     Its paths are those of the project. `moved` says where each one goes.
     """
@@ -39,41 +48,40 @@ class Blueprint:
         denied: Collection[Path],
         dependencies: Sequence[Path],
     ) -> None:
-        self._project, self._denied = project, denied
+        self._write, self._project, self._denied = version.write, project, denied
+        self._left_out = {*denied, *filter(is_venv, dependencies)}
         self._places = _places(project, dependencies)
-        self._files: dict[Path, Path] = {}  # copied from there as they are
+        self._folders: set[Path] = set()
+        self._files: list[Path] = []  # copied as they are
         self._texts: list[Path] = []  # copied with the project's path replaced
-        self._links: dict[Path, Path] = {}  # links that follow the project into the copy
+        self._links: dict[Path, str] = {}  # each with its text
         self.shared: dict[Path, Path] = {}  # too large to copy, so linked to; with its dependency
-        self._add_sources(version, list(filter(is_venv, dependencies)))
-        own = {*self._files, *self._links}
-        self._folders = {project, *(path.parent for path in own)}
+        borrowed = list(_borrowed_files(project, version.borrowed))
+        self._add_borrowed(borrowed)
+        self._add_dependencies(dependencies, {*version.names, *borrowed})
+
+    def _add_borrowed(self, names: Sequence[str]) -> None:
+        for path in (self._project / name for name in names):
+            if within(path, self._left_out):
+                continue
+            self._folders.add(path.parent)
+            if path.is_symlink():
+                self._links[path] = os.readlink(path)
+            elif path.is_file():
+                self._files.append(path)
+
+    def _add_dependencies(self, dependencies: Sequence[Path], names: Collection[str]) -> None:
+        parents = {self._project / folder for folder in set(map(os.path.dirname, names))}
+        folders = {self._project, *parents, *(above for p in parents for above in p.parents)}
         for path in dependencies:
-            if path in own or path in self._folders:
-                continue  # this version tracks it
+            is_tracked = path in folders or os.path.relpath(path, self._project) in names
+            if is_tracked and path not in self._left_out:
+                continue
             if path.is_dir():
                 self._add_dependency(path, path)
-            elif path.parent in self._folders:
-                self._files[path] = path
-
-    def _add_sources(self, version: Version, venvs: Collection[Path]) -> None:
-        top, left_out = version.folder.resolve(), {*self._denied, *venvs}
-
-        @cache
-        def is_open(folder: str) -> bool:
-            """Not if it is reached through a link, as when one has replaced a tracked folder."""
-            is_real = os.path.realpath(top / folder) == str(top / folder)
-            is_left_out = within(top / folder, left_out) or within(self._project / folder, left_out)
-            return is_real and within(top / folder, [top]) and not is_left_out
-
-        for name in _expanded(top, version.names):
-            source, path = top / name, self._project / name
-            if not is_open(os.path.dirname(name)) or source in left_out or path in left_out:
-                continue
-            if source.is_symlink():
-                self._add_link(path, os.readlink(source))
-            elif source.is_file():
-                self._files[path] = source
+            elif path.parent in folders:
+                self._folders.add(path.parent)
+                self._files.append(path)
 
     def _add_dependency(self, folder: Path, dependency: Path) -> None:
         self._folders.add(folder)
@@ -82,22 +90,13 @@ class Blueprint:
             if path.name in _CACHES or real / path.name in self._denied:
                 continue
             if path.is_symlink():
-                self._add_link(path, os.readlink(path))
+                self._links[path] = os.readlink(path)
             elif path.is_dir() and _LEVELS.fullmatch(path.name):
                 self._add_dependency(path, dependency)
             elif _is_small_text(path):
                 self._texts.append(path)
             else:
                 self.shared[path] = dependency
-
-    def _add_link(self, path: Path, text: str) -> None:
-        target = Path(os.path.normpath(path.parent / text))
-        if not within(target, self._places):  # it may come back by another name
-            real = Path(os.path.realpath(target))
-            if is_credential(str(real)):
-                return
-            target = real if within(real, self._places) else target
-        self._links[path] = target
 
     def moved(self, path: Path, run: Path) -> str:
         for place, name in self._places.items():
@@ -106,25 +105,76 @@ class Blueprint:
         return str(path)
 
     def build(self, run: Path, readable: Mapping[Path, Path]) -> None:
-        """`readable` says where a script can read each shared dependency."""
+        """Fill the folder `run`. `readable` says where a script can read each shared dependency."""
+        for name in ("work", "home", "tmp"):
+            (run / name).mkdir()
+        if self._write:
+            self._write(run / "work")
+        # Links are taken out first and made last, so that nothing is written through one.
+        written_links = self._strip(run / "work")
         for folder in self._folders:
-            os.makedirs(self.moved(folder, run), exist_ok=True)
-        for path, source in self._files.items():
+            _make_folder(Path(self.moved(folder, run)))
+        for path in (*self._files, *self._links):
+            remove(self.moved(path, run))
+        for path in self._files:
             with suppress(FileNotFoundError, PermissionError):
-                shutil.copy(source, self.moved(path, run))
+                shutil.copy(path, self.moved(path, run))
+        self._copy_texts(run)
+        for path, text in {**written_links, **self._links}.items():
+            if target := self._target(path, text):
+                self._link(path, self.moved(target, run), run)
+        for path, dependency in self.shared.items():
+            self._link(path, str(readable[dependency] / path.relative_to(dependency)), run)
+
+    def _strip(self, work: Path) -> dict[Path, str]:
+        """Remove what a copy must not hold, and every link. Returns the links with their text."""
+        left_out = {str(path) for path in self._left_out}
+        links: dict[Path, str] = {}
+        pending = [(str(work), str(self._project))]
+        while pending:
+            folder, original_folder = pending.pop()
+            for entry in list(os.scandir(folder)):
+                original = f"{original_folder}/{entry.name}"
+                if original in left_out:
+                    remove(entry.path)
+                elif entry.is_symlink():
+                    links[Path(original)] = os.readlink(entry.path)
+                    os.unlink(entry.path)
+                elif entry.is_dir():
+                    pending.append((entry.path, original))
+        return links
+
+    def _copy_texts(self, run: Path) -> None:
         old = re.compile(b"(%s)(?![\\w.-])" % b"|".join(re.escape(bytes(p)) for p in self._places))
         new = {bytes(place): bytes(run / name) for place, name in self._places.items()}
         for path in self._texts:
             copy = Path(self.moved(path, run))
             copy.write_bytes(old.sub(lambda match: new[match[0]], path.read_bytes()))
             shutil.copymode(path, copy)
-        # Links come last, so that nothing is written through one.
-        links = {path: self.moved(target, run) for path, target in self._links.items()}
-        for path, dependency in self.shared.items():
-            links[path] = str(readable[dependency] / path.relative_to(dependency))
-        for path, target in links.items():
-            with suppress(FileExistsError):
-                os.symlink(target, self.moved(path, run))
+
+    def _target(self, link: Path, text: str) -> Path | None:
+        """Where a link leads, unless that is a credential."""
+        target = Path(os.path.normpath(link.parent / text))
+        if within(target, self._places):
+            return target
+        real = Path(os.path.realpath(target))  # It may come back by another name.
+        if is_credential(str(real)):
+            return None
+        return real if within(real, self._places) else target
+
+    def _link(self, path: Path, target: str, run: Path) -> None:
+        # Something borrowed may have taken the place of the link, or of its folder.
+        with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):
+            os.symlink(target, self.moved(path, run))
+
+
+def _make_folder(folder: Path) -> None:
+    """Make it even where the version has a file in the way."""
+    if folder.is_dir():
+        return
+    _make_folder(folder.parent)
+    remove(folder)
+    folder.mkdir()
 
 
 def _places(project: Path, dependencies: Sequence[Path]) -> dict[Path, str]:
@@ -135,8 +185,17 @@ def _places(project: Path, dependencies: Sequence[Path]) -> dict[Path, str]:
     return {project: "work", **places}
 
 
+def _borrowed_files(project: Path, names: Sequence[str]) -> Iterator[str]:
+    for name in map(os.path.normpath, names):
+        path = project / name
+        # A name that passes through a link, or through "..", may lead anywhere.
+        is_inside = within(path, [project]) and path.parent.resolve() == path.parent
+        if is_inside and path.name != ".." and not is_credential(name):
+            yield from _expanded(project, [name])
+
+
 def _expanded(top: Path, names: Sequence[str]) -> Iterator[str]:
-    """A folder, such as a submodule, stands for its files."""
+    """A folder stands for its files."""
     for name in map(os.path.normpath, names):
         path = os.path.join(top, name)
         if os.path.islink(path) or not os.path.isdir(path):

@@ -30,6 +30,7 @@ printf '\n%s %03d\n' "$0" "$?"
 class Run(NamedTuple):
     exit: int | None  # None if it did not end by itself; the output's last line says why
     output: str
+    doubt: str = ""  # why a pass would be no evidence, and the remedy
 
 
 class Command(NamedTuple):

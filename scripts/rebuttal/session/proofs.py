@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from rebuttal import limits, sandbox
@@ -74,18 +76,30 @@ def in_project(
                 if folder != root:
                     exports.write(root, version, folder)
                 names = [name for name in _files(folder, root) if not denied.withholds(name)]
-                versions.append(sandbox.Version(folder, names))
-            return sandbox.run_all(
-                scripts,
+                if folder == root:
+                    versions.append(sandbox.Version(borrowed=names))
+                else:
+                    versions.append(sandbox.Version(names, partial(_copy, folder, names)))
+            seconds = settings.reproduction_timeout_seconds
+            sides = range(len(versions))
+            with sandbox.runner(
                 versions,
                 project=root,
-                denied=denied.paths(root),
+                denied=[*denied.paths(root), place],
                 codex=PROVIDERS["codex"].executable(),
-                seconds=settings.reproduction_timeout_seconds,
                 is_cancelled=is_cancelled,
-            )
+            ) as runner:
+                jobs = [sandbox.Job(script, side, seconds) for script in scripts for side in sides]
+                runs = iter(runner.run(jobs))
+            return [[next(runs) for _ in sides] for _ in scripts]
 
     return run
+
+
+def _copy(source: Path, names: list[str], folder: Path) -> None:
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / name, folder / name, follow_symlinks=False)
 
 
 def _files(folder: Path, root: Path) -> list[str]:
