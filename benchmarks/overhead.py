@@ -17,6 +17,8 @@ from proofs import proofs
 
 from rebuttal.change import gathering, git
 from rebuttal.change.exports import SharedExport
+from rebuttal.change.freezing import freeze
+from rebuttal.change.trees import Trees
 from rebuttal.change.workspace import Workspace
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Started
@@ -177,7 +179,7 @@ def long_history() -> Iterator[Row]:
                 for number in range(count - 1):
                     # Half are this branch's earlier reviews, and half are other branches'.
                     earlier = Log(draft(log.start).id, log.events, log.created - number - 1)
-                    store.create(earlier, memory.key(log.start) + "x" * (number % 2))
+                    store.create(earlier, memory.key(world.project, "main") + "x" * (number % 2))
         listing = (
             timed(partial(w.run, "python3", PACKAGE, "list", check=True)) for w in (many, few)
         )
@@ -193,7 +195,9 @@ def scaling() -> Iterator[Row]:
         root, target = str(world.project), Target(world.git("rev-parse", "HEAD"), WORKTREE)
         start = Started("debate", "", Host("claude"), Place(root, root), scope=Scope(target=target))
         export = SharedExport(world.tmp / "unused", world.tmp)
-        return Workspace(start, target, Denials(world.project), export), draft(start)
+        denials = Denials(world.project)
+        frozen = freeze(Trees(world.project, world.tmp / "trees"), target, denials)
+        return Workspace(start, frozen, denials, export), draft(start)
 
     def check(workspace: Workspace, count: int) -> None:
         """A third each are in place, misplaced and invented."""

@@ -48,22 +48,26 @@ allow_user_namespaces() {
 
 # A pull request or a branch against its base; on the base itself, what was pushed.
 event_range() {
-  local trunk=refs/remotes/origin/$BASE fetch=(git fetch --quiet --no-tags) start
+  local trunk=refs/remotes/origin/$BASE fetch=(git fetch --quiet --no-tags) start parent=""
+  local branches=+refs/heads/$BASE:$trunk
+  # A pull request names its base. A pushed branch may come from any other.
+  [[ -n $PULL_REQUEST || $GITHUB_REF == "refs/heads/$BASE" ]] || branches="+refs/heads/*:refs/remotes/origin/*"
   [[ $(git rev-parse --is-shallow-repository) == false ]] || fetch+=(--unshallow)
   if [[ ${fetch[*]} == *--unshallow ]] || ! has_commit "$trunk" || ! has_commit "$HEAD"; then
-    "${fetch[@]}" origin "+refs/heads/$BASE:$trunk" "$HEAD" || {
+    "${fetch[@]}" origin "$branches" "$HEAD" || {
       echo "::error title=Rebuttal::The history is missing. Check out with fetch-depth: 0." >&2
       return 1
     }
   fi
   if [[ $GITHUB_REF != "refs/heads/$BASE" || -n $PULL_REQUEST ]]; then
     start=$trunk
+    [[ -n $PULL_REQUEST ]] || parent=$(rebuttal _parent "$HEAD" "$GITHUB_REF")
   elif [[ $BEFORE =~ ^0+$ ]] || has_commit "$BEFORE"; then
     start=$BEFORE
   else
     start=$HEAD~1
   fi
-  "$here/commit_range.sh" "${HEAD:0:12}" "$start"
+  "$here/commit_range.sh" "${HEAD:0:12}" "$start" "$parent"
 }
 
 review() {

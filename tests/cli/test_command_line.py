@@ -194,7 +194,7 @@ def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
     command = venv / "bin/rebuttal"
     repo.codex.script(critique())
     repo.run(command, "debate", "--quick", "--diff", "worktree", check=True)
-    assert "You are the opponent" in repo.codex.requests[0].system
+    assert "You review a change" in repo.codex.requests[0].system
     assert "</html>" in repo.run(command, "demo", "--format", "html", check=True).stdout
     repo.run(command, "install", "codex", check=True)
     assert len(list(repo.home.glob(".agents/skills/*/SKILL.md"))) == 4

@@ -100,9 +100,9 @@ def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     assert not {"claude", "codex"} & set((api.requests[0].prompt + second.prompt).lower().split())
 
     report = client.call("debate_close", conclusion="Round up.")["report"]
-    for text in ("CONSENSUS DEBATE: Is it right?", f"Opponent: {vendor} ({model})", "│ Round up."):
+    for text in ("│ Is it right?", f"Reviewers: {vendor} ({model})", "│ Round up."):
         assert text in report
-    assert "CONSENSUS REACHED (Round 2)" in report and "Tokens: 200 in" in report
+    assert report.startswith("Ready") and "── Round 2" in report and "Tokens: 200 in" in report
     assert (
         "O1 blocker, fixed" in report and "O2 major, withdrawn" in report and "pages.py:3" in report
     )
@@ -290,7 +290,7 @@ def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
     first, second = repo.claude.requests
     assert "OPENING VIEW" not in first.everything and "OPENING VIEW" in second.prompt
     assert "Round 1: the opponent (codex) is thinking" in done.stderr
-    assert "CONSENSUS REACHED (Round 2)" in done.stdout and "agreed but not fixed" in done.stdout
+    assert "── Round 2" in done.stdout and "agreed but not fixed" in done.stdout
     assert done.returncode == 1  # the blocker is accepted, and still there
 
 

@@ -53,9 +53,8 @@ def test_a_debate_reaches_claude(host):
     )
     assert "Start before you form an answer" in host.codex.requests[0].everything
     assert (closed["outcome"], closed["independence"]) == ("consensus", "cross_vendor")
-    assert (
-        f"Proposer: codex ({host.codex.requests[0].model})\nOpponent: claude (" in closed["report"]
-    )
+    assert "\nReviewers: claude (" in closed["report"]
+    assert f"; codex ({host.codex.requests[0].model})\n" in closed["report"]
 
 
 def test_a_casual_request_finds_the_devils_advocate(host):

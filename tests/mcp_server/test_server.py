@@ -13,6 +13,7 @@ from support.replies import critique
 from support.world import PACKAGE, eventually
 
 TOOLS = (
+    "review_start "
     "debate_start debate_respond debate_wait debate_resume debate_close debate_verify "
     "debate_dismiss advocate_prepare advocate_discuss advocate_reply advocate_status "
     "advocate_shutdown plan_start plan_ask plan_check history doctor"

@@ -121,6 +121,7 @@ LIMIT_ROWS = {
     "A reply; all that a CLI prints": ["REPLY_CHARS", "STREAM_BYTES"],
     "A file to send": ["FILE_BYTES"],
     "A file to check quotations in": ["QUOTED_FILE_BYTES"],
+    "An uncommitted file to freeze": ["FROZEN_FILE_BYTES", "FROZEN_BYTES"],
     "A script's output": ["SCRIPT_OUTPUT_CHARS"],
     "A tool result": ["RESULT_BYTES"],
     "One wait": ["WAIT_SECONDS"],

@@ -65,7 +65,7 @@ def test_an_effort_that_was_chosen_gets_no_advice(repo):
     assert "low effort" in summary and "default effort" not in summary
 
 
-def test_with_no_target_it_takes_the_work_or_else_the_branch_and_says_which(repo):
+def test_with_no_target_it_takes_the_branch_and_its_uncommitted_work_and_names_the_base(repo):
     repo.codex.script({**critique(), "times": -1})
     repo.git("switch", "-qc", "topic")
     repo.commit()
@@ -78,7 +78,10 @@ def test_with_no_target_it_takes_the_work_or_else_the_branch_and_says_which(repo
     repo.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
     assert "against origin/trunk" in repo.json("review", "--quick")["summary"]
     repo.write("notes.md", "More.")
-    assert "Uncommitted work on topic: 1 of 2 files" in repo.json("review", "--quick")["summary"]
+    assert "against origin/trunk: 2 of 3 files" in repo.json("review", "--quick")["summary"]
+    uncommitted = repo.json("review", "worktree", "--quick")["summary"]
+    assert "Uncommitted work on topic: 1 of 2 files" in uncommitted
+    assert "This leaves out 1 commit that origin/trunk lacks." in uncommitted
 
 
 def test_an_empty_change_says_so_and_only_debate_fails_on_it(repo):
@@ -230,7 +233,7 @@ def test_a_large_change_is_read_in_parts_and_a_later_round_goes_only_where_it_mu
 
     repo.codex.script({"play": read, "times": 3}, critique(rulings=[ruling("O1", "resolved")]))
     client = repo.connect()
-    first = client.debate(diff="worktree")
+    first = client.debate(diff="worktree", parts=3)
     for request in repo.codex.requests:
         held = [folder for folder in "abc" if f"{folder}_code" in request.prompt]
         assert len(held) == 1 and f"{held[0]}_tests" in request.prompt
@@ -330,11 +333,11 @@ def test_a_version_is_exported_once_and_a_terminated_server_leaves_no_export(rep
     client = repo.connect()
     client.debate(diff="staged")
     client.call("debate_respond", proposal="Second.")
-    assert (repo.base / "calls").read_text().count("checkout-index") == 1
+    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-") == 1
     repo.write("pages.py", GOOD_CODE + "# Staged.\n")
     repo.git("add", "-A")
     client.call("debate_respond", proposal="Third.")
-    assert (repo.base / "calls").read_text().count("checkout-index") == 2
+    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-") == 2
     client.process.terminate()
     client.process.wait(60)
     assert not list(repo.tmp.glob("rebuttal-*"))

@@ -4,7 +4,7 @@ import json
 
 from rebuttal.findings import ledger
 from rebuttal.model.events import Answered, Dismissed, Finished, Material, Proved, Resumed, Started
-from rebuttal.model.findings import Evidence, Run
+from rebuttal.model.findings import Evidence
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Section, Target
 from rebuttal.model.start import Host, Scope, Seating, Terms
@@ -12,6 +12,7 @@ from rebuttal.model.turns import Seat, Turn
 from rebuttal.model.values import with_every
 from rebuttal.replies import reading
 from rebuttal.review import readiness
+from rebuttal.sandbox import Run
 from rebuttal.session import prompts, proofs
 from rebuttal.session.moves import AskAll, Finish, Prove, Wait
 from rebuttal.tools.protocols import protocol_for
@@ -122,7 +123,7 @@ class Table:
 
     def _settle(self):
         while isinstance(move := self.move, Prove):
-            proved = proofs.prove(move.findings, self._run)
+            proved = proofs.prove(move.findings, self._run, tree="")
             ids = tuple(finding.id for finding in proved)
             self.log = self.log.plus(Proved(self.protocol.weigh_proofs(proved), ids))
         if isinstance(move, Finish):

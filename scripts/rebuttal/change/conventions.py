@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import posixpath
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from rebuttal import settings
 from rebuttal.change import git
 from rebuttal.change.bundle import Bundle, cost
+from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.omissions import OVER_BUDGET, WITHHELD, matches
 from rebuttal.errors import Json
-from rebuttal.model.material import Section, Target
+from rebuttal.model.material import Section
 from rebuttal.privacy import masking
 from rebuttal.privacy.denials import Denials
 from rebuttal.text import clip, decode
@@ -33,19 +34,9 @@ def team_settings_if_any(project: Path) -> Json:
     return team_settings(project, "HEAD") if may_have_them else {}
 
 
-def add(
-    bundle: Bundle,
-    root: Path,
-    target: Target,
-    changed: Iterable[str],
-    named: Sequence[str],
-    denials: Denials,
-    *,
-    has_commits: bool,
-) -> None:
+def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials) -> None:
     """Rules and commit messages share a tenth of the budget; short ones leave more to the rest."""
-    found = [*_rules(bundle, root, target.base, changed, named, denials)]
-    found += _commits(root, target) if has_commits else ()
+    found = [*_rules(bundle, change, named, denials), *_commits(change)]
     room, kept = bundle.budget // 10, {}
     for index, section in enumerate(sorted(found, key=cost)):
         share = room // (len(found) - index) - cost(section._replace(text=""))
@@ -59,17 +50,13 @@ def add(
 
 
 def _rules(
-    bundle: Bundle,
-    root: Path,
-    base: str,
-    changed: Iterable[str],
-    named: Sequence[str],
-    denials: Denials,
+    bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials
 ) -> Iterator[Section]:
-    above = {str(folder) for name in changed for folder in PurePosixPath(name).parents}
+    root, base = change.trees.root, change.base
+    above = {str(folder) for name in change.names for folder in PurePosixPath(name).parents}
     folders = sorted(above | {"."}, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
     usual = [posixpath.normpath(f"{folder}/{name}") for folder in folders for name in _RULE_FILES]
-    entries = _entries(root, base, [] if named else usual)  # named ones may be globs or folders
+    entries = change.trees.entries(base)
     wanted = [name for name in usual if name in entries]
     for entry in named:
         listed = [name for name in entries if matches(name, [f"./{entry}"])]
@@ -92,15 +79,12 @@ def _rules(
                 yield Section("guidelines", name, masking.mask(text, name))
 
 
-def _entries(root: Path, commit: str, names: list[str]) -> dict[str, tuple[str, str]]:
-    """The mode and the id of these files; of all, if none is named."""
-    listed = (e.partition("\t") for e in git.names(root, "ls-tree", "-r", commit, "--", *names))
-    return {name: (details[:6], details.split()[2]) for details, _, name in listed}
-
-
-def _commits(root: Path, target: Target) -> Iterator[Section]:
-    tip = "HEAD" if target.is_uncommitted else target.tip
+def _commits(change: FrozenChange) -> Iterator[Section]:
+    if change.snapshot.head in ("", change.base):
+        return
     plainly = ("--no-show-signature", "--no-merges", "--max-count=200", "--format=%B")
-    log = git.attempt(root, "log", *plainly, f"{target.base}..{tip}", "--")
+    log = git.attempt(
+        change.trees.root, "log", *plainly, f"{change.base}..{change.snapshot.head}", "--"
+    )
     if log and log.strip():
         yield Section("commits", "", masking.mask(log.strip()))

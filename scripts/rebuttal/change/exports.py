@@ -1,4 +1,4 @@
-"""Another version than the working tree, written out as a folder."""
+"""The folder in which reviewers work when the version under review is not the working tree."""
 
 from __future__ import annotations
 
@@ -8,53 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rebuttal.change import git
 from rebuttal.errors import UsageError
-from rebuttal.model.material import INDEX
 from rebuttal.store import locks
-
-_SUBMODULE_MODE = "160000"
-
-
-def write(root: Path, version: str, folder: Path) -> None:
-    """Write a commit's files, or the index's, into `folder`. `git archive` obeys export-ignore."""
-    folder.mkdir(parents=True, exist_ok=True)
-    checkout = ("checkout-index", "--all", f"--prefix={folder}/")
-    if version == INDEX:
-        # The flag fills in a sparse checkout. Git before 2.36 lacks it, and has no need.
-        if git.attempt(root, *checkout, "--ignore-skip-worktree-bits") is None:
-            git.git(root, *checkout)
-    else:
-        index = folder / ".rebuttal-index"
-        git.git(
-            root, "-c", "core.splitIndex=false", "read-tree", version, GIT_INDEX_FILE=str(index)
-        )
-        git.git(root, *checkout, GIT_INDEX_FILE=str(index))
-        index.unlink()
-    for name, commit in _submodules(root, version, folder):
-        if _is_at_hand(root / name, commit):
-            write(root / name, commit, folder / name)
-
-
-def absent_submodules(root: Path, version: str, folder: Path) -> list[str]:
-    """Those whose files the export lacks, because this machine does not have their commit."""
-    listed = _submodules(root, version, folder)
-    return [name for name, commit in listed if not _is_at_hand(root / name, commit)]
-
-
-def _submodules(root: Path, version: str, folder: Path) -> Iterator[tuple[str, str]]:
-    if not (folder / ".gitmodules").exists():
-        return
-    is_index = version == INDEX
-    listing = ("ls-files", "--stage") if is_index else ("ls-tree", "-r", version)
-    for entry in git.names(root, *listing):
-        details, _, name = entry.partition("\t")
-        if details.startswith(_SUBMODULE_MODE):
-            yield name, details.split()[1 if is_index else 2]
-
-
-def _is_at_hand(submodule: Path, commit: str) -> bool:
-    return (submodule / ".git").exists() and bool(git.commit(submodule, commit))
 
 
 def temporary(name: str) -> Path:

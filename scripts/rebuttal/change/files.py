@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from rebuttal import limits
-from rebuttal.change import git, omissions
+from rebuttal.change import git, omissions, submodules
+from rebuttal.change.freezing import size
 from rebuttal.change.workspace import Workspace
 from rebuttal.model.material import Section
 from rebuttal.paths import stamp
@@ -19,8 +20,16 @@ _SNIFFED_BYTES = 8000
 _LFS_POINTER = b"version https://git-lfs"
 
 
+class File(NamedTuple):
+    """A file of the change, or one that the caller named."""
+
+    name: str
+    path: Path  # where its content can be read
+    patch: Optional[git.Patch] = None
+
+
 class Known(NamedTuple):
-    """What the models know of a file. A session's snapshot has one for each."""
+    """What the models know of a file. A session keeps one for each."""
 
     mark: str = ""  # changes when the file does
     text: Optional[str] = None  # masked, as it was last shown
@@ -29,6 +38,10 @@ class Known(NamedTuple):
     hunks: str = ""  # a mark of its patch, which a rebase leaves as it is
     secrets: str = ""  # a mark of what was masked
 
+    @property
+    def file_mode(self) -> str:
+        return self.mark.rpartition(" ")[2]
+
 
 class Update(NamedTuple):
     known: Known
@@ -36,91 +49,103 @@ class Update(NamedTuple):
     is_generated: bool = False
 
 
-def size(path: Path) -> int:
-    return os.lstat(path).st_size if os.path.lexists(path) else 0
+def omitted(file: File, reason: str) -> Update:
+    """A patch's header names the file's content, so its mark takes no reading."""
+    content = file.patch.header if file.patch else stamp(file.path)
+    return Update(Known(f"{reason} {content}", omitted=reason))
 
 
-def glance(space: Workspace, name: str, patch: Optional[git.Patch] = None) -> str:
-    """A mark that takes no reading. An export is written anew, so its times say nothing."""
-    path = space.folder / name
-    return patch.text if patch else f"{stamp(path) if space.is_project else size(path)}"
-
-
-def omitted(space: Workspace, name: str, reason: str) -> Update:
-    return Update(Known(f"{reason} {glance(space, name)}", omitted=reason))
-
-
-def unseen(space: Workspace, name: str, patch: Optional[git.Patch], reason: str) -> Update:
+def unseen(space: Workspace, file: File, reason: str) -> Update:
     """Omit a file for its size, unless its name or its first bytes excuse it."""
     head = b""
-    if os.path.isfile(space.folder / name) and os.access(space.folder / name, os.R_OK):
-        with (space.folder / name).open("rb") as file:
-            head = file.read(_SNIFFED_BYTES)
-    is_generated = omissions.is_generated(name, decode(head))
-    excuse = omissions.BINARY if _is_binary(head) else omissions.GENERATED * is_generated
-    is_excused = excuse and (omissions.is_generated(name) or not _was_source(space, patch))
-    return omitted(space, name, excuse if is_excused else reason)
+    if os.path.isfile(file.path) and os.access(file.path, os.R_OK):
+        with file.path.open("rb") as stream:
+            head = stream.read(_SNIFFED_BYTES)
+    if _is_binary(head):
+        excuse = omissions.BINARY
+    elif omissions.is_generated(file.name, decode(head)):
+        excuse = omissions.GENERATED
+    else:
+        return omitted(file, reason)
+    is_excused = omissions.is_generated(file.name) or not _was_source(space, file)
+    return omitted(file, excuse if is_excused else reason)
 
 
-def _was_source(space: Workspace, patch: Optional[git.Patch]) -> bool:
+def _was_source(space: Workspace, file: File) -> bool:
     """A change cannot excuse a file from review by making it look binary or generated."""
-    if not patch or not space.root or not space.target or "\nnew file mode" in patch.text[:1000]:
+    old_name = file.patch.old_path if file.patch else file.name
+    change = space.change
+    if not change or old_name not in change.trees.entries(change.base):
         return False
-    head = git.blob_start(space.root, space.target.base, patch.old_path, _SNIFFED_BYTES)
+    head = git.blob_start(change.trees.root, change.base, old_name, _SNIFFED_BYTES)
     if not head or head.startswith(_LFS_POINTER) or _is_binary(head):
         return False
-    return not omissions.is_generated(patch.old_path, decode(head))
+    return not omissions.is_generated(old_name, decode(head))
 
 
-def update(
-    space: Workspace, name: str, patch: Optional[git.Patch], earlier: Known, *, is_rebased: bool
-) -> Update:
-    path = space.folder / name
-    text, obstacle = _read(path)
-    if patch and re.search(r"(?m)^\+Subproject commit \w+-dirty$", patch.text[-200:]):
-        return omitted(space, name, omissions.DIRTY_SUBMODULE)
+def update(space: Workspace, file: File, earlier: Known, *, is_rebased: bool) -> Update:
+    name, patch = file.name, file.patch
+    if patch and submodules.is_moved_by(patch):
+        return _submodule(space, file, patch, earlier)
+    text, obstacle = _read(file.path)
     if obstacle == omissions.TOO_LARGE:
-        return unseen(space, name, patch, obstacle)
+        return unseen(space, file, obstacle)
     if obstacle == omissions.BINARY:
-        return unseen(space, name, patch, omissions.TURNED_BINARY)
-    # Git's patch says all there is to say of a deleted file, a link or a submodule's commit.
-    is_told_by_patch = obstacle in (_DELETED, omissions.LINK, omissions.NESTED)
-    if obstacle and not (patch and is_told_by_patch) and (obstacle != _DELETED or not earlier.mark):
-        return omitted(space, name, obstacle)
-    hunks = digest(*re.findall(r"(?m)^[-+ ](?![-+]{2} [ab]/).*", patch.text)) if patch else ""
-    mark = f"{obstacle} {hunks}" if obstacle else f"{digest(text)} {_mode(path)}"
-    if mark == earlier.mark and not earlier.omitted and not is_rebased:
-        return Update(earlier._replace(hunks=hunks))
+        return unseen(space, file, omissions.TURNED_BINARY)
+    # Git's patch says all there is to say of a deleted file or a link.
+    is_told_by_patch = patch and obstacle in (_DELETED, omissions.LINK)
+    was_shown_and_deleted = earlier.mark and obstacle == _DELETED
+    if obstacle and not is_told_by_patch and not was_shown_and_deleted:
+        return omitted(file, obstacle)
 
+    hunks = digest(*re.findall(r"(?m)^[-+ ](?![-+]{2} [ab]/).*", patch.text)) if patch else ""
+    mark = f"{obstacle} {hunks}" if obstacle else f"{digest(text)} {_mode(file.path)}"
+    is_as_shown = mark == earlier.mark and not earlier.omitted
+    if is_as_shown and not is_rebased:
+        return Update(earlier._replace(hunks=hunks))
     masked = masking.mask(text, name)
-    hidden = [a for a, b in zip(text.split("\n"), masked.split("\n")) if a != b] * (text != masked)
-    known = Known(mark, None if obstacle else masked, earlier.part, "", hunks, digest(*hidden)[:8])
-    if (
-        is_rebased
-        and not earlier.omitted
-        and (mark == earlier.mark or (hunks and hunks == earlier.hunks))
-    ):
+    known = Known(
+        mark, None if obstacle else masked, earlier.part, "", hunks, _secrets(text, masked)
+    )
+    if is_rebased and (is_as_shown or (hunks and hunks == earlier.hunks)):
         return Update(known)  # whatever is new in it is other people's work
+
     if earlier.text is not None and not (is_rebased and patch) and obstacle in ("", _DELETED):
         news = _since(name, earlier, known, masked)
     elif patch:
         shown = _legible_patch(space, patch, text)
         if shown is None:
-            return omitted(space, name, omissions.BINARY)
+            return omitted(file, omissions.BINARY)
         news = Section("diff", name, _masked_patch(shown, name))
     elif obstacle:
         news = Section("change", name, "The file has been deleted.")
     else:
-        news = Section("file" if earlier.mark else "new_file", name, masked)
+        news = Section("file", name, masked)
     return Update(known, news, omissions.is_generated(name, text, patch.text if patch else ""))
+
+
+def _submodule(space: Workspace, file: File, patch: git.Patch, earlier: Known) -> Update:
+    assert space.change
+    known = Known(f"submodule {digest(patch.text)}", part=earlier.part)
+    if known.mark == earlier.mark:
+        return Update(earlier)
+    inner = submodules.inner_patch(space.change, file.name, space.denials)
+    if inner is None:
+        return omitted(file, omissions.ABSENT_SUBMODULE)
+    return Update(known, Section("diff", file.name, _masked_patch(patch.text, file.name) + inner))
+
+
+def _secrets(text: str, masked: str) -> str:
+    lines = zip(text.split("\n"), masked.split("\n"))
+    return digest(*(real for real, shown in lines if real != shown))[:8]
 
 
 def _since(name: str, earlier: Known, now: Known, masked: str) -> Section:
     if not shutil.which("git"):
         return Section("file", name, masked)
     notes = [git.difference(name, earlier.text or "", masked)]
-    if now.text is not None and earlier.mark[-6:] != now.mark[-6:]:
-        notes.append(f"The file's mode is now {now.mark[-6:]}.")
+    if now.text is not None and earlier.file_mode != now.file_mode:
+        notes.append(f"The file's mode is now {now.file_mode}.")
     if earlier.secrets not in ("", now.secrets) and masking.MASK in masked:
         notes.append("A line with a masked value has changed.")
     return Section("change", name, "\n".join(filter(None, notes)) or "Only a masked value changed.")
@@ -129,9 +154,9 @@ def _since(name: str, earlier: Known, now: Known, masked: str) -> Section:
 def _legible_patch(space: Workspace, patch: git.Patch, text: str) -> Optional[str]:
     """Git also calls UTF-16 binary, and whatever .gitattributes tells it to."""
     header, is_opaque, _ = patch.text.partition("\nBinary files ")
-    if not is_opaque or not space.root or not space.target:
+    if not is_opaque or not space.change:
         return patch.text
-    old = git.blob(space.root, space.target.base, patch.old_path)
+    old = git.blob(space.change.trees.root, space.change.base, patch.old_path)
     if _is_binary(old) and not text:
         return None
     before = "" if _is_binary(old) else decode(old)

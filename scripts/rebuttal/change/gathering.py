@@ -2,176 +2,217 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.change import changes, conventions, exports, files, omissions
+from rebuttal.change import conventions, files, ignored, omissions, submodules
 from rebuttal.change.attachments import attach
 from rebuttal.change.bundle import Bundle, cost
-from rebuttal.change.files import Known, Update
+from rebuttal.change.files import File, Known, Update
+from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.workspace import Workspace
-from rebuttal.model.events import Material, Started
+from rebuttal.model.events import Material
 from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Omission, Section
 from rebuttal.model.settings import Settings
-from rebuttal.text import digest
+from rebuttal.model.start import Scope
+from rebuttal.text import clip, digest
 
-_SNAPSHOT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
-Snapshot = dict[str, Known]
+_KEPT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
+
+Shown = dict[str, Known]  # by each file's name
 
 
 class Gathered(NamedTuple):
     event: Material
-    snapshot: Snapshot
+    shown: Shown
 
 
 def gather(
     space: Workspace,
     log: Log,
-    before: Snapshot,
+    before: Shown,
     settings: Settings,
     attachments: Sequence[Path] = (),
 ) -> Gathered:
-    """What is new since the snapshot `before`: at the start, everything."""
-    start, last = log.start, log.last(Material)
-    bundle = Bundle(
-        settings.context_budget_chars, start.scope.most_parts, len(last.parts) if last else 1
-    )
+    """What is new since the models were shown `before`: at the start, everything."""
+    scope, last, change = log.start.scope, log.last(Material), space.change
+    changed = change.names if change else []
+    bundle = Bundle(settings.context_budget_chars, scope.most_parts, len(last.parts) if last else 1)
     attach(bundle, attachments, space.denials)
-    change = changes.Changes({}, [])
-    if space.root and space.target:
-        change = changes.between(space.root, space.target)
-        if not last and change.names:
-            conventions.add(
-                bundle,
-                space.root,
-                space.target,
-                change.names,
-                settings.guidelines,
-                space.denials,
-                has_commits=start.scope.diff not in ("worktree", "staged"),
-            )
-            _tell_of_absent_submodules(bundle, space)
+    if change and changed and not last:
+        _add_background(bundle, space, change, scope, settings)
 
-    updates = _updates(space, log, change, before, bundle.capacity * bundle.most_parts)
-    now = _place(bundle, space, updates, set(change.names))
-    for name, known in now.items():
-        if known.omitted and known.mark != before.get(name, Known()).mark:
-            bundle.leave_out(name, known.omitted)
-    for name in (
-        () if last else start.scope.files
-    ):  # one that was named is sent whole too, room allowing
-        whole = Section("file", name, now[name].text or "")
-        if name in change.patches and whole.text and not bundle.add(whole, now[name].part):
-            bundle.leave_out(name, f"all but its patch, {omissions.OVER_BUDGET}")
+    with _written_out(space, scope, before) as found:
+        updates = _updates(space, log, found, before, bundle.capacity * bundle.most_parts)
+        now = _place(bundle, found, updates, set(changed))
+    news = [name for name, known in now.items() if known.mark != before.get(name, Known()).mark]
+    for name in news:
+        if now[name].omitted:
+            bundle.leave_out(name, now[name].omitted)
+    if change and not last:
+        _add_named_files_whole(
+            bundle, now, [name for name in scope.files if name in change.patches]
+        )
 
-    reviewed = [name for name in change.names if not now[name].omitted]
-    parts = [[n for n in reviewed if now[n].part == index + 1] for index in range(bundle.parts)]
+    sent = [name for name in changed if not now[name].omitted]
+    parts = [[n for n in sent if now[n].part == index + 1] for index in range(bundle.parts)]
     sections, warnings = bundle.finish(parts)
-    kept = {name: now[name] for name in (*start.scope.files, *change.names)}
-    shown = sorted(f"{name} {known.mark}" for name, known in kept.items() if not known.omitted)
+    kept = {name: now[name] for name in (*scope.files, *changed)}
+    marks = sorted(f"{name} {known.mark}" for name, known in kept.items() if not known.omitted)
     event = Material(
         sections=tuple(sections),
-        changed=tuple(n for n, known in now.items() if known.mark != before.get(n, Known()).mark),
-        target=space.target,
-        version=digest(*shown)[:16],
-        whole_version=digest(
-            *(files.glance(space, n, change.patches.get(n)) for n in change.names)
-        )[:16],
+        changed=tuple(news),
+        target=change.target if change else None,
+        snapshot=change.snapshot if change else None,
+        version=digest(*marks)[:16],
         parts=tuple(map(tuple, parts)),
-        coverage=_coverage({name: now[name].omitted for name in change.names}),
+        coverage=_coverage({name: now[name].omitted for name in changed}),
         warnings=tuple(warnings),
     )
     return Gathered(event, _within_limit(kept))
 
 
-def _updates(
-    space: Workspace, log: Log, change: changes.Changes, before: Snapshot, room: int
-) -> dict[str, Update]:
-    """In the order in which files get room: tracked before untracked, and small before large."""
-    start, last = log.start, log.last(Material)
-    is_rebased = bool(
-        last and last.target and space.target and last.target.base != space.target.base
-    )
-    in_change = set(change.names)
+def _add_background(
+    bundle: Bundle, space: Workspace, change: FrozenChange, scope: Scope, settings: Settings
+) -> None:
+    """What helps to judge the change, and is no part of it."""
+    conventions.add(bundle, change, settings.guidelines, space.denials)
+    if scope.remarks:
+        bundle.share(Section("note", "", "The developer is told: " + " ".join(scope.remarks)))
+    if not space.is_project:
+        for name in submodules.absent(change):
+            bundle.leave_out(name, "a submodule that is not here, so nobody can read or quote it")
+    elif unmerged := ignored.section(change.trees.root, space.denials):
+        bundle.share(unmerged._replace(text=clip(unmerged.text, bundle.budget // 20)))
+
+
+def _add_named_files_whole(bundle: Bundle, now: Shown, names: list[str]) -> None:
+    for name in names:
+        whole = Section("file", name, now[name].text or "")
+        if whole.text and not bundle.add(whole, now[name].part):
+            bundle.leave_out(name, f"all but its patch, {omissions.OVER_BUDGET}")
+
+
+@contextmanager
+def _written_out(space: Workspace, scope: Scope, before: Shown) -> Iterator[dict[str, File]]:
+    """The files to look at, in the order in which they get room, and as they were frozen."""
+    change = space.change
+    if not change:
+        yield {name: File(name, space.folder / name) for name in (*scope.files, *before)}
+        return
 
     def priority(name: str) -> tuple[bool, bool, int]:
+        """Source before generated files, edits before new files, and small before large."""
         patch = change.patches.get(name)
-        size = len(patch.text) if patch else files.size(space.folder / name)
-        return omissions.is_generated(name), not patch, size
+        is_new = not patch or patch.adds_the_file
+        return omissions.is_generated(name), is_new, len(patch.text) if patch else 0
 
+    names = dict.fromkeys([*scope.files, *sorted(change.names, key=priority), *before])
+    entries = change.trees.entries(change.tree)
+    live = {*change.unfrozen, *(name for name in scope.files if name not in entries)}
+    wanted = [name for name in names if name not in live and not space.denials.withholds(name)]
+    with change.trees.scratch() as folder:
+        change.trees.write(change.tree, wanted, folder)
+        yield {
+            name: File(
+                name, (space.folder if name in live else folder) / name, change.patches.get(name)
+            )
+            for name in names
+        }
+
+
+def _updates(
+    space: Workspace, log: Log, found: dict[str, File], before: Shown, room: int
+) -> dict[str, Update]:
+    scope, last, change = log.start.scope, log.last(Material), space.change
+    is_rebased = bool(last and last.target and change and last.target.base != change.base)
+    wanted = {*scope.files, *(change.names if change else ())}
     updates: dict[str, Update] = {}
-    for name in dict.fromkeys([*start.scope.files, *sorted(change.names, key=priority), *before]):
-        patch, earlier = change.patches.get(name), before.get(name, Known())
-        has_left = name not in in_change and name not in start.scope.files
-        names = (name, patch.old_path) if patch else (name,)  # a renamed file has two
-        if has_left and earlier.omitted:
+    for name, file in found.items():
+        earlier = before.get(name, Known())
+        if name not in wanted and earlier.omitted:
             continue
-        if any(map(space.denials.withholds, set(names))):
-            update = files.omitted(space, name, omissions.WITHHELD)
-        elif name not in start.scope.files and not any(_is_chosen(each, start) for each in names):
-            update = files.omitted(space, name, omissions.EXCLUDED)
-        elif has_left and is_rebased:
+        if left_out := _left_out(space, scope, file):
+            update = left_out
+        elif name not in wanted and is_rebased:
             gone = Section("change", name, "This file is no longer part of the change.")
             update = Update(Known("left", part=earlier.part), gone)
-        elif earlier.omitted and not is_rebased and _is_untouched(space, name, earlier):
+        elif not is_rebased and _is_still_omitted(file, earlier):
             update = Update(earlier)
         elif room < 0 and not earlier.mark:  # there is no use in even reading it
-            update = files.unseen(space, name, patch, omissions.OVER_BUDGET)
+            update = files.unseen(space, file, omissions.OVER_BUDGET)
         else:
-            update = files.update(space, name, patch, earlier, is_rebased=is_rebased)
-            if update.news and name in start.scope.files and update.news.kind == "new_file":
-                update = update._replace(news=update.news._replace(kind="file"))
+            update = files.update(space, file, earlier, is_rebased=is_rebased)
         if update.news and not update.is_generated:
             room -= cost(update.news) // 2  # some of what is read will prove too large to place
-        if earlier.mark and not earlier.omitted and update.news:
+        if update.news and earlier.mark and not earlier.omitted:
             update = update._replace(news=update.news._replace(part=earlier.part))
         updates[name] = update
     return updates
 
 
-def _is_chosen(name: str, start: Started) -> bool:
-    is_named = not start.scope.paths or omissions.matches(name, start.scope.paths)
-    return is_named and not omissions.matches(name, start.scope.exclude)
+def _left_out(space: Workspace, scope: Scope, file: File) -> Update | None:
+    """The omission of a file that must not be sent, or that the frozen tree lacks."""
+    names = {file.name, file.patch.old_path if file.patch else file.name}  # a rename has two
+    if any(map(space.denials.withholds, names)):
+        return files.omitted(file, omissions.WITHHELD)
+    if file.name not in scope.files and not any(is_chosen(name, scope) for name in names):
+        return files.omitted(file, omissions.EXCLUDED)
+    reason = space.change.unfrozen.get(file.name) if space.change else None
+    if reason in (omissions.TOO_LARGE, omissions.NOT_FROZEN):
+        return files.unseen(space, file, reason)
+    return files.omitted(file, reason) if reason else None
 
 
-def _is_untouched(space: Workspace, name: str, earlier: Known) -> bool:
-    return files.omitted(space, name, earlier.omitted).known.mark == earlier.mark
+def is_chosen(name: str, scope: Scope) -> bool:
+    is_named = not scope.paths or omissions.matches(name, scope.paths)
+    return is_named and not omissions.matches(name, scope.exclude)
+
+
+def _is_still_omitted(file: File, earlier: Known) -> bool:
+    return bool(earlier.omitted) and files.omitted(file, earlier.omitted).known.mark == earlier.mark
 
 
 def _place(
-    bundle: Bundle, space: Workspace, updates: dict[str, Update], in_change: set[str]
-) -> Snapshot:
-    """Source first, each file in the part that knows it. The rest opens no part of its own."""
-    source, rest = [], []
+    bundle: Bundle, found: dict[str, File], updates: dict[str, Update], in_change: set[str]
+) -> Shown:
+    """Source first, each file in the part that knows it. Then the rest, while there is room."""
+    source, generated, named = [], [], []
     parts: dict[str, int | None] = {}
     for name, update in updates.items():
-        if not update.news:
+        news = update.news
+        if not news:
             continue
-        if update.is_generated or (in_change and name not in in_change and not update.news.part):
-            rest.append(update.news)
-        elif update.news.part and bundle.add(update.news, update.news.part):
-            parts[name] = update.news.part
+        if in_change and name not in in_change and not news.part:
+            named.append(news)
+        elif news.part and bundle.add(news, news.part):
+            parts[name] = news.part
+        elif update.is_generated:
+            generated.append(news)
         else:
-            source.append(update.news)
+            source.append(news)
     parts.update(bundle.spread(source))
-    parts.update({news.name: bundle.add(news, news.part) for news in rest})
+    parts.update(bundle.spread(generated))
+    parts.update({news.name: bundle.add(news) for news in named})  # these open no part
     # Whole files went first, so that one huge file could not crowd out the others.
-    for news in [news for news in source + rest if not parts.get(news.name)][:1]:
-        if not updates[news.name].is_generated:
-            bundle.add_start_of(news)
+    unplaced = [news for news in source + named if not parts.get(news.name)]
+    if unplaced:
+        bundle.add_start_of(unplaced[0])
 
     now = {}
     for name, update in updates.items():
-        now[name] = update.known
         if part := parts.get(name):
             now[name] = update.known._replace(part=part)
         elif update.news:
             is_huge = name in in_change and cost(update.news) > bundle.capacity
             reason = omissions.OVER_A_PART if is_huge else omissions.OVER_BUDGET
             reason = omissions.GENERATED if update.is_generated else reason
-            now[name] = files.omitted(space, name, reason).known
+            now[name] = files.omitted(found[name], reason).known
+        else:
+            now[name] = update.known
     return now
 
 
@@ -185,15 +226,9 @@ def _coverage(omitted: dict[str, str]) -> Coverage:
     )
 
 
-def _within_limit(snapshot: Snapshot) -> Snapshot:
-    room, kept = _SNAPSHOT_CHARS, {}
-    for name, known in snapshot.items():
+def _within_limit(shown: Shown) -> Shown:
+    room, kept = _KEPT_CHARS, {}
+    for name, known in shown.items():
         room -= len(known.text or "")
         kept[name] = known if room >= 0 else known._replace(text=None)
     return kept
-
-
-def _tell_of_absent_submodules(bundle: Bundle, space: Workspace) -> None:
-    if space.root and space.target and not space.is_project:
-        for name in exports.absent_submodules(space.root, space.target.tip, space.folder):
-            bundle.leave_out(name, "a submodule that is not here, so nobody can read or quote it")

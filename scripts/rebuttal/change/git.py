@@ -6,7 +6,7 @@ import codecs
 import os
 import re
 import tempfile
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _DIFF = (
     *("-c", "core.quotePath=false", "-c", f"core.bigFileThreshold={limits.FILE_BYTES}"),
     *("-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=false"),
     *("-c", "core.fsmonitor=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true"),
-    *("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
+    *("diff", "--no-color", "--no-ext-diff", "--no-textconv"),
     *("--submodule=short", "--ignore-submodules=none", "--no-relative", f"-O{os.devnull}"),
     *("--find-renames", "--unified=3", "--diff-algorithm=myers"),
 )
@@ -35,6 +35,14 @@ class Patch(NamedTuple):
     old_path: str
     text: str
 
+    @property
+    def header(self) -> str:
+        return self.text.partition("\n@@")[0]
+
+    @property
+    def adds_the_file(self) -> bool:
+        return "\nnew file mode" in self.header
+
 
 def run(
     program: str,
@@ -43,6 +51,7 @@ def run(
     variables: Mapping[str, str] = {},
     stdin: bytes = b"",
     fine: Container[int] = (0,),
+    seconds: float = _TIMEOUT_SECONDS,
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     try:
@@ -51,14 +60,14 @@ def run(
             folder,
             {**inherited, **_QUIET, **_LITERAL, **variables},
             stdin=stdin,
-            seconds=_TIMEOUT_SECONDS,
+            seconds=seconds,
         )
     except FileNotFoundError as error:
         raise UsageError(
             f"This diff needs `{program}`, which is not on PATH. Install it."
         ) from error
     except processes.TimedOut as error:
-        raise UsageError(f"`{program}` gave no answer in {_TIMEOUT_SECONDS} s.") from error
+        raise UsageError(f"`{program}` gave no answer in {seconds:g} s.") from error
     if done.exit not in fine:
         raise UsageError(f"`{program}` failed: {one_line(os.fsdecode(done.stderr), 400)}")
     return done.stdout
@@ -84,12 +93,28 @@ def names(folder: Path, command: str, *arguments: str) -> list[str]:
     return git(folder, command, "-z", *arguments).split("\0")[:-1]
 
 
-def patches(folder: Path, *revisions: str, **variables: str) -> list[Patch]:
-    """One patch for each changed file."""
+def is_ancestor(folder: Path, older: str, newer: str) -> bool:
+    """A commit counts as its own ancestor."""
+    return attempt(folder, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def empty_tree(folder: Path) -> str:
+    return git(folder, "hash-object", "-t", "tree", os.devnull).strip()
+
+
+def current_branch(folder: Path) -> str:
+    """Empty on a detached HEAD."""
+    return (attempt(folder, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def patches(
+    folder: Path, *revisions: str, only: Sequence[str] = (), variables: Mapping[str, str] = {}
+) -> list[Patch]:
+    """One patch for each changed file, or for each of `only`."""
+    prefixes = ("--src-prefix=a/", "--dst-prefix=b/")
+    printed = git(folder, *_DIFF, *prefixes, *revisions, "--", *only, **variables)
     found: dict[str, Patch] = {}
-    for body in ("\n" + git(folder, *_DIFF, *revisions, "--", **variables)).split("\ndiff --git ")[
-        1:
-    ]:
+    for body in f"\n{printed}".split("\ndiff --git ")[1:]:
         header = body.split("\n@@", 1)[0]
         if rename := re.search(r"^rename from (.*)\nrename to (.*)$", header, re.MULTILINE):
             old_path, path = _unquote(rename[1]), _unquote(rename[2])

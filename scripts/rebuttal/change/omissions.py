@@ -20,6 +20,8 @@ OVER_A_PART = "too large for one part"
 TOO_LARGE = f"larger than {limits.FILE_BYTES:,} bytes"
 NESTED = "a nested repository"
 DIRTY_SUBMODULE = "a submodule's uncommitted work"
+ABSENT_SUBMODULE = "a submodule whose changes cannot be shown"
+NOT_FROZEN = f"past {limits.FROZEN_BYTES:,} bytes of uncommitted files"
 UNREADABLE = "unreadable"
 TURNED_BINARY = "source that has become binary"
 REMEDIES = {
@@ -28,6 +30,8 @@ REMEDIES = {
     TOO_LARGE: "Read it yourself, and leave it out with --exclude.",
     NESTED: "Review it in its own folder, and leave it out here with --exclude.",
     DIRTY_SUBMODULE: "Review it in its own folder; then commit it there, or use --exclude.",
+    ABSENT_SUBMODULE: "Fetch both its commits, or review it there and use --exclude here.",
+    NOT_FROZEN: "Add what will not be merged to .gitignore.",
     TURNED_BINARY: "Check that this was meant, and leave it out with --exclude.",
     UNREADABLE: "Fix its permissions, or leave it out with --exclude.",
 }
@@ -35,7 +39,7 @@ REMEDIES = {
 _GENERATED_NAMES = (
     r"(?:\.lock|\.lockfile|[-.]lock\.(?:json|ya?ml|hcl)|npm-shrinkwrap\.json|go\.sum|\.resolved"
     r"|\.min\.(?:[cm]?js|css)|\.(?:js|css)\.map|\.snap|_pb2(?:_grpc)?\.pyi?|\.pb\.(?:go|cc|h)"
-    r"|[._](?:generated|gen|g)\.\w+)$"
+    r"|[._]generated\.\w+|\.(?:gen|g)\.\w+)$"
 )
 _GENERATED_HEADER = r"@generated\b|(?i:\b(?:auto-?)?generated\b.{0,80}\bdo not (?:edit|modify))"
 

@@ -5,19 +5,36 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from rebuttal.change import git
+from rebuttal.change import git, parents
+from rebuttal.change.parents import Branches
 from rebuttal.errors import UsageError
 from rebuttal.model.material import INDEX, WORKTREE, Target
-from rebuttal.text import dig, json_object, one_line
+from rebuttal.text import dig, json_object, one_line, plural
 
+NO_PARENT = (
+    "There is no default branch, main or master to compare this branch with, so its commits are "
+    "left out. Name a base, or HEAD~1..HEAD for the last commit."
+)
 _CHOICES = "Use worktree, staged, a branch or commit, A..B, A...B or pr:N."
+
+
+class Chosen(NamedTuple):
+    """A target, and what the user is told of it."""
+
+    name: str
+    target: Target
+    is_default: bool = False
+    remarks: tuple[str, ...] = ()
 
 
 def repository(folder: Path) -> Path:
     try:
-        return Path(git.git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+        root = Path(git.git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
     except UsageError as error:
         if not shutil.which("git"):
             raise
@@ -25,6 +42,67 @@ def repository(folder: Path) -> Path:
             f"{folder} is not a git repository that can be read, so it has no diff. "
             f"Name the files to review instead. ({error.message})"
         ) from error
+    if folder != root and _is_ignored(folder):
+        raise UsageError(
+            f"The git repository at {root} ignores {folder}, so it has no change there. If this "
+            "folder is the project, as a jujutsu workspace is, it needs a git repository of its "
+            f"own. If not, run the review in {root}."
+        )
+    return root
+
+
+def _is_ignored(folder: Path) -> bool:
+    # check-ignore refuses the literal pathspecs that we ask for everywhere else.
+    matched = git.run(
+        "git",
+        folder,
+        "check-ignore",
+        ".",
+        variables={"GIT_LITERAL_PATHSPECS": "0"},
+        fine=(0, 1, 128),
+    )
+    return bool(matched) and not git.names(folder, "ls-files")
+
+
+def choose(root: Path, typed: str) -> Chosen:
+    name = typed.strip()
+    if not name:
+        return all_that_would_be_merged(root, asks_github=True)
+    target = resolve(root, name)
+    return Chosen(name, target, remarks=tuple(_remarks(root, name, target)))
+
+
+def all_that_would_be_merged(root: Path, *, asks_github: bool = False) -> Chosen:
+    """The branch's own commits and the uncommitted work."""
+    branches, branch = Branches(root), git.current_branch(root)
+    has_commits = git.commit(root, "HEAD")
+    parent = branches.parent(branch, asks_github=asks_github) if has_commits else None
+    if parent:
+        return Chosen(parent.name, Target(parent.base, WORKTREE), is_default=True)
+    worktree = Chosen("worktree", resolve(root, "worktree"), is_default=True)
+    if not has_commits or branch in branches.trunk_names():
+        return worktree
+    return worktree._replace(remarks=(NO_PARENT,))
+
+
+def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:
+    """Where a target that the user named is not what would be merged."""
+    if name in ("worktree", "staged"):
+        with suppress(UsageError):  # a shallow clone cannot tell, and this target needs no history
+            whole = all_that_would_be_merged(root)
+            if whole.target.base != target.base:
+                count = parents.commits_between(root, whole.target.base, target.base)
+                if count:
+                    yield (
+                        f"This leaves out {plural(count, 'commit')} that {whole.name} lacks. "
+                        "With no target, a review takes those too."
+                    )
+    elif _sides(name)[1] == ".." and not git.is_ancestor(root, target.base, target.tip):
+        left, _, right = (one_line(side, 80) for side in _sides(name))
+        yield (
+            f"{left} has moved on, and what it gained shows here as undone by {right}. "
+            f"{left}...{right} has only the work of {right}."
+        )
 
 
 def is_pull_request(name: str) -> bool:
@@ -38,51 +116,43 @@ def _pull_number(name: str) -> str:
 def resolve(root: Path, name: str) -> Target:
     if name in ("worktree", "staged"):
         head = git.commit(root, "HEAD")
-        base = head or git.git(root, "hash-object", "-t", "tree", os.devnull).strip()
+        base = head or git.empty_tree(root)
         return Target(base, WORKTREE if name == "worktree" else INDEX)
     if is_pull_request(name):
         return _pull_request(root, _pull_number(name))
     left, dots, right = _sides(name)
     starts, end = _starts(root, left), _commit(root, right)
-    base = starts[0] if dots == ".." else _merge_base(root, end, *starts)
     if not dots:
-        return Target(base, WORKTREE)
+        heads = parents.with_merge_in_progress(root, "HEAD")
+        return Target(_fork_point(root, starts, heads), WORKTREE)
+    base = starts[0] if dots == ".." else _merge_base(root, end, *starts)
     # The branch, not HEAD: switching branches must not look like a fix.
     branch = git.attempt(root, "rev-parse", "--symbolic-full-name", right) or ""
     return Target(base, end, branch if branch.startswith("refs/heads/") else "")
 
 
+def tip_now(root: Path, target: Target) -> str:
+    """A range takes in its branch's new commits."""
+    return (target.follows and git.commit(root, target.follows)) or target.tip
+
+
 def latest(root: Path, name: str, target: Target) -> Target:
     """The target now: with its branch's new commits, and a new base after a rebase or merge."""
-    tip = (target.follows and git.commit(root, target.follows)) or target.tip
+    tip = tip_now(root, target)
     head = tip if target.follows else git.commit(root, "HEAD") if target.is_uncommitted else None
     if not head or head == target.base or (target.follows and tip == target.tip):
         return target._replace(tip=tip)
-    trunk = default_branch(root) if name in ("worktree", "staged") else _sides(name)[0]
-    copies = _copies(root, trunk) if trunk else []
-    own_branch = target.follows or git.attempt(root, "symbolic-ref", "--quiet", "HEAD")
-    upstream = [ref for ref in copies if ref != own_branch]
-    fork = upstream and git.attempt(root, "merge-base", head, *upstream)
-    gained = set(git.git(root, "rev-list", f"{target.base}..{fork}").split()) if fork else set()
+    branches = Branches(root)
+    is_uncommitted_only = name in ("worktree", "staged")
+    trunks = branches.trunk_names()[:1] if is_uncommitted_only else [_sides(name)[0]]
+    own = target.follows.removeprefix("refs/heads/") or git.current_branch(root)
+    upstream = [r for trunk in trunks for r in branches.copies(trunk) if r != f"refs/heads/{own}"]
+    fork = git.attempt(root, "merge-base", head, *upstream) if upstream else None
+    has_gained = fork and not git.is_ancestor(root, fork, target.base)
     # The user's own commits stay in the change, even once they are pushed to the trunk.
-    made_here = ("rev-list", "--walk-reflogs", "--grep-reflog=^commit", own_branch or "HEAD", "--")
-    if fork and gained and gained.isdisjoint((git.attempt(root, *made_here) or "").split()):
+    if fork and has_gained and not branches.holds_work_of(own, f"{target.base}..{fork}"):
         return target._replace(base=fork, tip=tip)
     return target._replace(tip=tip)
-
-
-def default_branch(root: Path) -> str | None:
-    """The remote's, else a local main or master."""
-    patterns = [f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master")]
-    patterns += ["refs/heads/main", "refs/heads/master"]
-    listed = git.git(root, "for-each-ref", "--format=%(refname) %(symref)", *patterns).splitlines()
-
-    def rank(refs: list[str]) -> tuple[bool, ...]:
-        is_origins = refs[0].startswith("refs/remotes/origin/")
-        return not is_origins, refs[0].startswith("refs/heads/"), not refs[0].endswith("/HEAD")
-
-    best = min((line.split() for line in listed), key=rank, default=None)
-    return best[-1].split("/", 2)[2] if best else None
 
 
 def branch(root: Path, name: str, target: Target) -> str:
@@ -93,8 +163,11 @@ def branch(root: Path, name: str, target: Target) -> str:
         return target.follows.removeprefix("refs/heads/")
     if not target.is_uncommitted and target.tip != git.commit(root, "HEAD"):
         return target.tip[:12]
-    current = git.attempt(root, "symbolic-ref", "--quiet", "HEAD")
-    return current.removeprefix("refs/heads/") if current else (git.commit(root, "HEAD") or "")[:12]
+    return checked_out(root)
+
+
+def checked_out(root: Path) -> str:
+    return git.current_branch(root) or (git.commit(root, "HEAD") or "")[:12]
 
 
 def _sides(name: str) -> tuple[str, str, str]:
@@ -102,20 +175,20 @@ def _sides(name: str) -> tuple[str, str, str]:
     return left or "HEAD", dots, right or "HEAD"
 
 
-def _copies(root: Path, name: str) -> list[str]:
-    """The branches that go by this name, here and on each remote."""
-    if not re.fullmatch(r"\w[^*?\[~^:@]*", name) or name == "HEAD":
-        return []
-    places = (f"refs/heads/{name}", f"refs/remotes/{name}", f"refs/remotes/*/{name}")
-    listed = git.git(root, "for-each-ref", "--format=%(refname)", *places).split()
-    return [ref for ref in listed if ref.endswith(f"/{name}")]
-
-
 def _starts(root: Path, name: str) -> list[str]:
     """What `name` may stand for. A local main that is behind must not make others' work ours."""
-    remotes = [ref for ref in _copies(root, name) if ref.startswith("refs/remotes/")]
-    is_only_remote = remotes and not git.commit(root, name)
-    return [_commit(root, remotes[0] if is_only_remote else name), *remotes]
+    branches = Branches(root)
+    remotes = branches.remote_copies(name)
+    if not git.commit(root, name) and (elsewhere := remotes or branches.on_any_remote(name)):
+        return [_commit(root, elsewhere[0]), *remotes]
+    local, own = _commit(root, name), git.current_branch(root)
+    return [local, *(r for r in remotes if not branches.holds_work_of(own, f"{local}..{r}"))]
+
+
+def _fork_point(root: Path, starts: list[str], heads: list[str]) -> str:
+    """The newest commit that one of `starts` shares with one of `heads`."""
+    forks = [_merge_base(root, head, *starts) for head in heads]
+    return forks[-1] if git.is_ancestor(root, forks[0], forks[-1]) else forks[0]
 
 
 def _commit(root: Path, ref: str) -> str:
@@ -142,20 +215,18 @@ def _why_no_commit(root: Path, ref: str) -> str:
         return f"Git knows no ref {shown} here; it may need fetching. {_CHOICES}"
     if not re.fullmatch(r"(?:[~^]\d*)+", ref.removeprefix(stem)):
         return f"{shown} names no single commit, though {one_line(stem)} does. {_CHOICES}"
-    if _is_shallow(root):
+    if parents.is_shallow(root):
         return f"{shown} lies beyond this shallow clone. Run `git fetch --unshallow`."
     return f"{shown} does not exist: {one_line(stem)} has no such ancestor. {_CHOICES}"
-
-
-def _is_shallow(root: Path) -> bool:
-    return git.attempt(root, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def _merge_base(root: Path, tip: str, *starts: str) -> str:
     if base := git.attempt(root, "merge-base", tip, *starts):
         return base
     fix = (
-        "This clone is shallow: run `git fetch --unshallow`." if _is_shallow(root) else "Use A..B."
+        "This clone is shallow: run `git fetch --unshallow`."
+        if parents.is_shallow(root)
+        else "Use A..B."
     )
     raise UsageError(f"{starts[0][:12]} and {tip[:12]} have no common ancestor. {fix}")
 

@@ -9,13 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from rebuttal import limits
-from rebuttal.change import exports, git
+from rebuttal.change import git
+from rebuttal.change.exports import SharedExport
+from rebuttal.change.freezing import FrozenChange
 from rebuttal.errors import UsageError
 from rebuttal.model.events import Started
-from rebuttal.model.material import INDEX, WORKTREE, Target
+from rebuttal.model.material import WORKTREE
 from rebuttal.privacy import credentials
 from rebuttal.privacy.denials import Denials
-from rebuttal.text import decode, digest
+from rebuttal.text import decode
 
 
 class Workspace:
@@ -25,13 +27,13 @@ class Workspace:
     """
 
     def __init__(
-        self, start: Started, target: Target | None, denials: Denials, export: exports.SharedExport
+        self, start: Started, change: FrozenChange | None, denials: Denials, export: SharedExport
     ) -> None:
         self.root = Path(start.place.root) if start.place.root else None
         self.cwd = Path(start.place.cwd) if start.place.cwd else None
-        self.target = target
+        self.change = change
         self.denials = denials
-        self.is_project = bool(self.root) and (not target or target.tip == WORKTREE)
+        self.is_project = bool(self.root) and (not change or change.target.tip == WORKTREE)
         self._export = export
         self._held = ExitStack()
 
@@ -42,17 +44,30 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
+    @property
+    def tree(self) -> str:
+        """Empty if there is no diff."""
+        return self.change.tree if self.change else ""
+
     @cached_property
     def folder(self) -> Path:
-        root, target = self.root, self.target
-        if root and self.is_project:
-            return root
-        if not root or not target:
-            return self._held.enter_context(self._export.holding("nothing", lambda _: None))
-        tip = target.tip
-        version = digest(*git.names(root, "ls-files", "--stage")) if tip == INDEX else tip
-        export = self._export.holding(version, lambda folder: exports.write(root, tip, folder))
-        return self._held.enter_context(export)
+        """Where the models work. The project itself has its dependencies, so that is preferred."""
+        if self.root and self.is_project:
+            return self.root
+        return self._held.enter_context(self._export.holding(self.tree or "nothing", self._fill))
+
+    def _fill(self, folder: Path) -> None:
+        if self.change:
+            self.change.trees.write(self.tree, self.readable_files(self.tree), folder)
+
+    def readable_files(self, tree: str) -> list[str]:
+        names = self.change.trees.files(tree) if self.change else []
+        return [name for name in names if not self.denials.withholds(name)]
+
+    def has_file(self, name: str) -> bool:
+        """A sparse checkout lacks some that the tree has."""
+        is_frozen = self.change and name in self.change.trees.entries(self.tree)
+        return bool(is_frozen) or os.path.isfile(self.folder / name)
 
     def locate(self, name: str) -> str | None:
         """`name` relative to the project, links resolved; None if it leads out of the project."""
@@ -74,10 +89,15 @@ class Workspace:
         # Models also copy a diff's a/ and b/, or count from the folder they were started in.
         guesses = (re.sub(r"^[ab]/", "", path), str(self.cwd.relative_to(self.root) / path))
         located = filter(None, (name, *map(self.locate, guesses)))
-        name = next((guess for guess in located if os.path.isfile(self.folder / guess)), name)
+        name = next((guess for guess in located if self.has_file(guess)), name)
         return None if self.denials.withholds(name) or credentials.is_credential(path) else name
 
     def text(self, name: str) -> str:
+        """From the frozen tree. Only what that lacks, such as a dependency, is read live."""
+        if self.change and name not in self.change.unfrozen:
+            frozen = self.change.trees.read(self.tree, name, limits.QUOTED_FILE_BYTES)
+            if frozen is not None:
+                return decode(frozen)
         path = self.folder / name
         with suppress(OSError, ValueError):
             if path.is_file() and path.stat().st_size <= limits.QUOTED_FILE_BYTES:
@@ -85,9 +105,9 @@ class Workspace:
         return ""
 
     def base_text(self, name: str) -> str:
-        if not self.root or not self.target:
+        if not self.root or not self.change:
             return ""
-        return decode(git.blob(self.root, self.target.base, name))
+        return decode(git.blob(self.root, self.change.base, name))
 
 
 def refuse_if_gone(root: Path | None) -> None:

@@ -31,6 +31,18 @@ _TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
 _FORMATS = ("text", "md", "html", "json", "sarif", "github")
 
 
+def parse(argv: list[str]) -> argparse.Namespace:
+    root = parser()
+    options, unknown = root.parse_known_args(argv)
+    # In `dismiss ID --reason TEXT FINDING`, argparse takes the id for the finding.
+    is_split = options.handler is findings.dismiss and options.id is None and len(unknown) == 1
+    if is_split and not unknown[0].startswith("-"):
+        options.id, options.finding = options.finding, unknown.pop()
+    if unknown:
+        root.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return options
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="rebuttal",
@@ -55,25 +67,31 @@ def parser() -> argparse.ArgumentParser:
         "target",
         nargs="?",
         metavar="TARGET",
-        help=f"{_TARGETS}; by default the uncommitted work, or else the branch",
+        help=f"{_TARGETS}; by default all that would be merged",
     )
     sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
 
+    sub = command("status", reviewing.status, "are these very files ready? (no model)", json=True)
+    sub.add_argument("--wait", action="store_true", help="wait for a review that is running")
+    sub.epilog = (
+        "exit status: 0 ready; 1 not ready; 3 no review yet, running, incomplete or out of date"
+    )
+
     sub = command(
         "verify", findings.verify, "run the findings' scripts again, with no model", json=True
     )
-    sub.add_argument("id", metavar="ID")
+    _optional_id(sub)
     _run_flags(sub)
 
     sub = command("dismiss", findings.dismiss, "set a finding aside, with your reason", json=True)
-    sub.add_argument("id", metavar="ID")
+    _optional_id(sub)
     sub.add_argument("finding", metavar="FINDING", help="such as O1")
     sub.add_argument("--reason", required=True, metavar="TEXT", help="later reviewers are told it")
 
     sub = command("post", posting.post, "put a review on its pull request", json=True)
-    sub.add_argument("id", metavar="ID")
+    _optional_id(sub)
     sub.add_argument(
         "--pr", type=_number, metavar="N", help="by default, that of the review's branch"
     )
@@ -89,7 +107,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--limit", type=_count, default=20, metavar="N", help="at most N (20)")
 
     sub = command("show", records.show, "print a session's report")
-    sub.add_argument("id", metavar="ID", help="an id, or a unique prefix")
+    _optional_id(sub)
     sub.add_argument("--format", choices=_FORMATS, default="text")
 
     sub = command("resume", debating.resume, "go on from the last finished turn", json=True)
@@ -139,6 +157,11 @@ def parser() -> argparse.ArgumentParser:
     )
     _tuning_flags(sub)
     return root
+
+
+def _optional_id(sub: argparse.ArgumentParser) -> None:
+    about = "an id, or a unique prefix; by default the branch's latest review"
+    sub.add_argument("id", nargs="?", metavar="ID", help=about)
 
 
 def _shared_flags(sub: argparse.ArgumentParser) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import signal
+from pathlib import Path
 
 from rebuttal.cli import output
 from rebuttal.errors import UsageError
 from rebuttal.github import comments, sarif
 from rebuttal.model.events import Failed
 from rebuttal.providers import surroundings
+from rebuttal.review import memory
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.review.result import ReviewResult
 from rebuttal.session import control, results
@@ -29,6 +31,11 @@ def caller_in_terminal() -> Caller:
 def _tell(news: str | None) -> None:
     if news:
         output.note(news)
+
+
+def session_named(caller: Caller, typed_id: str | None) -> Session:
+    """Without an id, the branch's latest review."""
+    return memory.latest(caller, Path.cwd()) if typed_id is None else caller.find(typed_id)
 
 
 def follow(caller: Caller, session: Session, *, announced_as: str = "") -> Protocol:

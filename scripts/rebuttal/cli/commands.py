@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from rebuttal.cli import arguments, output, plan_hook
+from rebuttal.cli import arguments, output, plan_hook, reviewing
 from rebuttal.session import worker
 from rebuttal.tools.protocols import protocol_for
 
 
 def run(argv: list[str]) -> int:
-    # Only programs start the first two, so `--help` does not list them.
+    # Only programs start the first three, so `--help` does not list them.
     if argv[:1] == ["_work"]:
         worker.work(argv[1], protocol_for)
         return 0
     if argv[:1] == ["_review_plan"]:
         return plan_hook.run(seconds=int(argv[1]))
-    options = arguments.parser().parse_args(argv)
+    if argv[:1] == ["_parent"]:
+        return reviewing.print_parent(*argv[1:])
+    options = arguments.parse(argv)
     try:
         return int(options.handler(options))
     except BrokenPipeError:

@@ -15,6 +15,7 @@ from rebuttal.errors import UsageError
 from rebuttal.model.events import Answered
 from rebuttal.model.log import warnings_in
 from rebuttal.model.start import Seating
+from rebuttal.review import freshness
 from rebuttal.tools.starting import start_debate
 
 
@@ -30,7 +31,7 @@ def resume(options: Namespace) -> int:
     with caller_in_terminal() as caller:
         session = caller.find(options.id)
         resuming.resume(caller, session, to_judge=options.judge, take_over=options.take_over)
-        protocol = follow(caller, session)
+        protocol = freshness.checked(caller, follow(caller, session))
         if isinstance(protocol, DebateProtocol) and protocol.phase == "your_turn":
             output.note("It is the host's turn. Go on there, or add --take-over to seat a CLI.")
         print_session(caller, protocol, "json" if options.json else "text")

@@ -31,6 +31,8 @@ _SAMPLE = "checkout.py"
 class _Sample:
     """One file, before and after a change. With no repository, the demo needs no git."""
 
+    tree = ""
+
     def __init__(self) -> None:
         demo = PACKAGE / "demo"
         self.after, self.before = (
@@ -109,7 +111,7 @@ def _play(sample: _Sample) -> ReviewProtocol:
         if isinstance(move, AskAll):
             review = review.plus(answer(move.asks[-1]))
         elif isinstance(move, Prove):
-            proved = proofs.prove(move.findings, sample.run)
+            proved = proofs.prove(move.findings, sample.run, sample.tree)
             review = review.plus(Proved(review.weigh_proofs(proved), tuple(f.id for f in proved)))
         else:
             review = review.plus(Finished(move.outcome if isinstance(move, Finish) else None))

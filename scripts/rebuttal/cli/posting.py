@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from rebuttal.cli import output
-from rebuttal.cli.calling import caller_in_terminal, review_result
+from rebuttal.cli.calling import caller_in_terminal, review_result, session_named
 from rebuttal.github import posting
 from rebuttal.session import control
 from rebuttal.text import printable
@@ -15,7 +15,7 @@ _DEEDS = {"POST": "A new review", "PUT": "The summary, updated", "PATCH": "A com
 
 def post(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        review = review_result(control.observe(caller.find(options.id)))
+        review = review_result(control.observe(session_named(caller, options.id)))
         result = posting.post(caller, review, options.pr, dry_run=options.dry_run)
     if options.json:
         output.print_json(result)

@@ -7,9 +7,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from rebuttal.cli import output
-from rebuttal.cli.calling import caller_in_terminal, print_session
+from rebuttal.cli.calling import caller_in_terminal, print_session, session_named
 from rebuttal.errors import Json, UsageError
 from rebuttal.providers.allowance.readings import moment
+from rebuttal.review import freshness
 from rebuttal.session import control
 from rebuttal.text import one_line, plural
 from rebuttal.tools import history
@@ -61,7 +62,8 @@ def _line(
 
 def show(options: Namespace) -> int:
     with caller_in_terminal() as caller:
-        protocol = control.observe(caller.find(options.id))
+        stored = control.observe(session_named(caller, options.id))
+        protocol = freshness.in_hindsight(caller, stored)
         if options.format == "json":
             events = history.records(caller, protocol)
             output.print_json({**history.show(protocol), "events": events})

@@ -91,6 +91,10 @@ class Briefings:
             entry.update(reproduction=finding.reproduction)
         if proof := finding.proof:
             entry.update(proof={"status": proof.status, "change": proof.change, "base": proof.base})
+        if finding.other_claims:
+            entry.update(other_claims=finding.other_claims)
+        if finding.lapsed_dismissal:
+            entry.update(the_developer_had_dismissed_it_because=finding.lapsed_dismissal)
         return entry
 
     def _ask(self, turn: Turn, task: str, news: list[Passage], recap: list[Passage]) -> Ask:

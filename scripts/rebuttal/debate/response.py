@@ -87,7 +87,7 @@ def _propose(caller: Caller, session: Session, debate: Debate, sent: HostsMove) 
         with caller.store.transaction():
             _refuse_if_overtaken(session, log)
             session.append(replace(gathered.event, lapsed=answers.lapsed(debate.ledger, checker)))
-            session.keep(gathered.snapshot)
+            session.keep(gathered.shown)
             answers.record(session, answer)
             caller.wake(session)
 

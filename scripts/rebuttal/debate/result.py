@@ -7,7 +7,7 @@ from rebuttal.debate.state import Debate
 from rebuttal.errors import Json
 from rebuttal.findings import ledger
 from rebuttal.findings.published import objection
-from rebuttal.model.events import Closed, Resumed, TurnFailed
+from rebuttal.model.events import Resumed, TurnFailed
 from rebuttal.model.log import Log, warnings_in
 from rebuttal.model.replies import Critique, Judgement, Opening
 from rebuttal.session import prompts, results
@@ -121,12 +121,12 @@ def _self_critique(debate: Debate, ask: Ask) -> Json:
 
 def _after_the_end(protocol: Protocol) -> str:
     log = protocol.log
-    if protocol.phase != "done" and not isinstance(log.events[-1], Closed):
+    if protocol.phase != "done" and not log.is_closed:
         return (
             "Tell the user that the debate stopped and why, which is not agreement; call "
             "debate_resume once the cause is fixed, or debate_close for the rounds so far."
         )
-    if isinstance(log.events[-1], Closed):
+    if log.is_closed:
         return "Show the user the report as it is, add your advice, and change no code unasked."
     if log.outcome == "no_consensus" or log.outcome == "stalemate":
         return "Call debate_close with root_cause and your recommendation as conclusion."

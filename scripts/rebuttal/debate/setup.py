@@ -80,7 +80,7 @@ def _project_file(space: Workspace, name: str) -> str:
     found = space.locate(os.path.join(space.cwd or "", name))
     if found is None:
         raise UsageError(f"{one_line(name)} lies outside the project. Pass it as an attachment.")
-    if not os.path.isfile(space.folder / found):
+    if not space.has_file(found):
         raise UsageError(f"{one_line(name)} is not a file in the version that is discussed.")
     return found
 
@@ -92,7 +92,7 @@ def refuse_if_empty(started: Started, material: Material) -> None:
 
 def refuse_if_blank(material: Material) -> None:
     kinds = {section.kind for section in material.sections}
-    if kinds <= {"left_out", "guidelines", "commits"}:
+    if kinds <= {"left_out", "guidelines", "commits", "ignored", "note"}:
         raise UsageError(f"Nothing in this diff can be sent. {' '.join(material.warnings)}")
 
 
@@ -160,5 +160,5 @@ def launch(caller: Caller, session: Session, log: Log, gathered: Gathered, key: 
     """Stores the session, which `key` will find again, and starts its first turns."""
     with caller.store.transaction():
         caller.store.create(log, key)
-        session.keep(gathered.snapshot)
+        session.keep(gathered.shown)
         caller.wake(session)

@@ -86,7 +86,8 @@ def _describe_judged(caller: Caller, request: DebateRequest, about: Subject) -> 
 
 def _subject(request: DebateRequest, settings: Settings) -> Subject:
     if request.change.target.strip():
-        return subject.of_change(request.cwd, request.change, settings)
+        found = subject.find_change(request.cwd, request.change.target)
+        return subject.of_change(found, request.change, settings)
     subject.refuse_filters(request.change)
     if request.cwd:
         return Subject(given.place_of(given.project_folder(request.cwd)), Scope(), settings)

@@ -59,15 +59,15 @@ class Debate:
     def _take(self, event: Event) -> None:
         if isinstance(event, Material):
             self.materials.append(event)
-            # Without a diff, nothing tells whether the files have changed.
-            if event.changed or not self.start.scope.target:
-                self._stale = {finding.id for finding in self.ledger}
+            self._stale = {finding.id for finding in self.ledger if self._is_stale(finding, event)}
             if len(self.materials) == 1:
                 first_readers = self.opponents if self.start.terms.blind else []
                 self._begin("views", self.proposers + first_readers)
         elif isinstance(event, Proved):
             self.ledger = event.ledger
             self._stale -= set(event.ids)
+            proved = [finding for finding in event.ledger if finding.id in event.ids]
+            self.ledger_at_step = ledger.with_proofs(self.ledger_at_step, proved)
         elif isinstance(event, Dismissed):
             self.ledger = event.ledger
             if shown := ledger.find(self.ledger_at_step, event.id):
@@ -80,6 +80,13 @@ class Debate:
                 self.judges_asked += 1
         elif isinstance(event, Answered):
             self._hear(event)
+
+    def _is_stale(self, finding: Finding, material: Material) -> bool:
+        """Whether its script has yet to run on this version."""
+        if material.snapshot:
+            return not finding.proof or finding.proof.tree != material.snapshot.tree
+        # Without a diff, nothing tells whether the files have changed.
+        return finding.id in self._stale or bool(material.changed) or not self.start.scope.target
 
     def _hear(self, answer: Answered) -> None:
         seat = answer.turn.seat

@@ -20,6 +20,10 @@ _SHORTEST_QUOTE = 4  # anything shorter is in every file
 class Version(Protocol):
     """The files that quotations are checked against."""
 
+    @property
+    def tree(self) -> str:
+        """The id of these files, or empty if they are not frozen."""
+
     def cited(self, path: str) -> str | None:
         """The project's name for what a model cited, or None for what must not be read."""
 
@@ -65,6 +69,7 @@ class Checker:
 
     def __init__(self, version: Version, sections: Iterable[Section]) -> None:
         self._version = version
+        self.tree = version.tree
         self._sections: dict[str, list[Section]] = {}
         for section in sections:
             prefix = _ATTACHMENT if section.kind == "attachment" else ""

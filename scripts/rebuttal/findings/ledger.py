@@ -13,6 +13,7 @@ from rebuttal.model.findings import (
     Evidence,
     Finding,
     Ledger,
+    Proof,
     Stance,
 )
 from rebuttal.model.turns import Seat
@@ -29,6 +30,7 @@ class Sitting(NamedTuple):
     parts: Sequence[Sequence[str]] = ()
     last_number: int = 0
     unshown: frozenset[str] = frozenset()  # source of the change that no reviewer was given
+    sent: frozenset[str] | None = None  # the files that were; None outside a review
 
 
 def identifier(text: str) -> str:
@@ -104,13 +106,22 @@ def with_proofs(ledger: Ledger, proved: Iterable[Finding]) -> Ledger:
     for run in proved:
         finding = find(ledger, run.id)
         if finding and finding.reproduction == run.reproduction:
-            if finding.status == "resolved" and run.proof:
-                if run.proof.shows_defect:
-                    finding = reopened(finding, "Its script shows the defect.")
-                elif run.proof.status == "broken" and not finding.proof:
-                    finding = reopened(finding, "Its new script is broken.")
+            if finding.status == "resolved" and (
+                doubt := _doubt_of_a_fix(finding.proof, run.proof)
+            ):
+                finding = reopened(finding, doubt)
             ledger = put(ledger, finding._replace(proof=run.proof))
     return ledger
+
+
+def _doubt_of_a_fix(earlier: Proof | None, now: Proof | None) -> str:
+    if not now or now.status in ("fixed", "not_reproduced"):
+        return ""
+    if now.shows_defect:
+        return "Its script shows the defect."
+    if not earlier:
+        return "Its new script has not run to a pass."
+    return "Its script no longer runs to a pass." if now.has_failed else ""
 
 
 def with_dismissal(ledger: Ledger, finding: Finding, reason: str, code: Iterable[str]) -> Ledger:
@@ -125,6 +136,8 @@ def with_lapses(ledger: Ledger, lapsed: Iterable[str]) -> Ledger:
 
 
 def reopened(finding: Finding, reason: str) -> Finding:
+    if finding.status == "dismissed":
+        finding = finding._replace(lapsed_dismissal=finding.reason)
     return finding._replace(status="open", reason=reason, stances=(), dismissed_code=())
 
 

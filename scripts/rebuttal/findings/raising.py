@@ -64,9 +64,13 @@ def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sittin
 
 
 def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
-    """A reviewer joins nothing to another part's finding, on which it would have no say."""
+    """The finding that `same_as` names, if anything may be joined to it."""
     finding, seat = named(ledger, typed, sitting), sitting.seat
-    return finding if finding and (seat.role != OPPONENT or finding.part == seat.part) else None
+    # The user dismissed what they read. Whether a new account is the same is theirs to say too.
+    if not finding or finding.status == "dismissed":
+        return None
+    # A reviewer has no say on another part's finding.
+    return finding if seat.role != OPPONENT or finding.part == seat.part else None
 
 
 def _is_again(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
@@ -96,7 +100,9 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
     finding = _combined(known, new)
     if speaker in known.raised_by:
         finding = finding._replace(failure=new.failure or known.failure, fix=new.fix or known.fix)
-        finding = mended(finding, speaker, new.reproduction)
+        if _words(known.claim) == _words(new.claim):  # its script is no second account, but a mend
+            finding = finding._replace(other_scripts=known.other_scripts)
+            finding = mended(finding, speaker, new.reproduction)
     if known.status == "dismissed" and finding.severity == known.severity:
         return finding
     if speaker == PROPOSER:  # whatever it answered before, it holds the finding now
@@ -113,7 +119,7 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
 def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledger:
     """Make one finding of two, under the older id."""
     first, second = find(ledger, own), _cited(ledger, typed, sitting)
-    if not first or not second or first.id == second.id:
+    if not first or not second or first.id == second.id or first.status == "dismissed":
         return ledger
     kept, gone = sorted((first, second), key=ledger.index)
     finding = _combined(kept, gone)._replace(
@@ -137,6 +143,7 @@ def _combined(kept: Finding, other: Finding) -> Finding:
     scripted = max(
         kept, other, key=lambda f: (bool(f.proof and f.proof.shows_defect), bool(f.reproduction))
     )
+    scripts = dict.fromkeys(s for f in (kept, other) for s in (f.reproduction, *f.other_scripts))
     return kept._replace(
         severity=worst.severity,
         claim=worst.claim,
@@ -148,6 +155,7 @@ def _combined(kept: Finding, other: Finding) -> Finding:
         ),
         other_claims=tuple(c for words, c in claims.items() if words != _words(worst.claim)),
         reproduction=scripted.reproduction,
+        other_scripts=tuple(s for s in scripts if s and s != scripted.reproduction),
         proof=scripted.proof,
         scripted_by=scripted.scripted_by,
     )

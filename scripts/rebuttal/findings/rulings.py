@@ -91,12 +91,27 @@ def why_unresolved(finding: Finding, sitting: Sitting) -> str:
     """Why the fault cannot be gone, whatever a model says."""
     if finding.proof and finding.proof.shows_defect:
         return "its script still shows the defect"
+    if finding.proof and finding.proof.has_failed and finding.proof.status != "fixed":
+        return "its script showed the defect, and has not run to a pass since"
     if finding.location and finding.location.path in sitting.unshown:
         return "its file was left out of this review"
     is_rebutted = finding.answer and not finding.is_conceded
-    if sitting.version and finding.version == sitting.version and not is_rebutted:
+    if is_rebutted:
+        return ""
+    if sitting.version and finding.version == sitting.version:
         return "no reviewed file has changed"
+    if _lies_out_of_sight(finding, sitting):
+        return "its file was neither changed nor sent"
     return ""
+
+
+def _lies_out_of_sight(finding: Finding, sitting: Sitting) -> bool:
+    """Whether it comes from an earlier change, and nothing in this one speaks of it."""
+    place = finding.location
+    is_proved_fixed = finding.proof and finding.proof.status == "fixed"
+    if sitting.sent is None or not finding.is_carried_over or finding.was_edited or is_proved_fixed:
+        return False
+    return bool(place and place.is_found and place.path not in sitting.sent)
 
 
 def with_agreement(ledger: Ledger, shown: Ledger, ruled: Iterable[str], sitting: Sitting) -> Ledger:

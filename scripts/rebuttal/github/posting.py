@@ -150,6 +150,8 @@ def _updated(
 class _Diff:
     """The pull request's own diff, as a version in which quotations are looked up again."""
 
+    tree = ""
+
     def __init__(self, root: Path, pull: PullRequest) -> None:
         self._root, self._head = root, pull.head
         self.patches = {dig(f, str, "filename"): dig(f, str, "patch") for f in pull.listed("files")}

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Optional, Union
 
-from rebuttal.model.findings import Ledger
-from rebuttal.model.material import Coverage, Section, Target
+from rebuttal.model.findings import Ledger, Parked
+from rebuttal.model.material import Coverage, Section, Snapshot, Target
 from rebuttal.model.plans import Problem, Stage
 from rebuttal.model.replies import Form, LogEntry, Reply
 from rebuttal.model.start import (
@@ -54,7 +54,7 @@ class Material:
     changed: tuple[str, ...] = ()
     target: Optional[Target] = None
     version: str = ""  # changes when a reviewed file does, or when other files are chosen
-    whole_version: str = ""  # changes when any file of the change does, chosen or not
+    snapshot: Optional[Snapshot] = None  # formats 1 and 2 have none
     parts: tuple[tuple[str, ...], ...] = ((),)  # the changed files that each has been shown
     coverage: Coverage = field(default_factory=Coverage)
     lapsed: tuple[str, ...] = ()  # dismissed findings whose quoted code has changed
@@ -118,6 +118,7 @@ class Answered:
     outcome: Optional[Outcome] = None
     must_restate: bool = False
     grounds: tuple[str, ...] = ()  # the serious findings that it upheld
+    tree: str = ""  # in which its quotations were checked
 
     @property
     def sitter(self) -> Optional[str]:
@@ -170,6 +171,7 @@ class Recalled:
     ledger: Ledger
     session_id: str
     last_number: int  # ids of findings that were left behind are not given out again
+    parked: tuple[Parked, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -184,6 +186,15 @@ class Dismissed:
     ledger: Ledger
     id: str
     reason: str
+    tree: str = ""  # in which the user saw the finding
+
+
+@dataclass(frozen=True)
+class Compared:
+    """How the user's files differ from the reviewed tree, at the moment an answer is given."""
+
+    changed: tuple[str, ...] = ()
+    problem: str = ""  # why they could not be compared
 
 
 @dataclass(frozen=True)
@@ -252,6 +263,7 @@ Event = Union[
     Recalled,
     Proved,
     Dismissed,
+    Compared,
     Checked,
     Approved,
     Finished,

@@ -70,16 +70,38 @@ class Run(NamedTuple):
     output: str
 
 
+class PastRun(NamedTuple):
+    tree: str  # empty if the session has no diff, or format 2 stored the run
+    exit: Optional[int]
+    output: str
+
+
 class Proof(NamedTuple):
+    """What one script's runs amount to."""
+
     status: ProofStatus
     change: Optional[Run] = None
     base: Optional[Run] = None
-    reason: str = ""  # why it was not run
+    reason: str = ""  # why it was not run, or why its run says less than it seems to
     has_failed: bool = False  # this script has shown its defect, now or earlier
+    tree: str = ""  # that `change` was run on
+    other_runs: tuple[PastRun, ...] = ()  # on this and earlier versions of the change, oldest first
 
     @property
     def shows_defect(self) -> bool:
         return self.status == "reproduced" or self.status == "pre_existing"
+
+    @property
+    def introduced(self) -> Optional[bool]:
+        """Whether the base is free of the defect. None if the script could not tell there."""
+        if not self.base or self.base.exit not in (0, DEFECT_SHOWN):
+            return None
+        return self.base.exit == 0
+
+    @property
+    def runs(self) -> tuple[PastRun, ...]:
+        latest = [PastRun(self.tree, *self.change)] if self.change else []
+        return (*self.other_runs, *latest)
 
 
 class Finding(NamedTuple):
@@ -99,10 +121,13 @@ class Finding(NamedTuple):
     scripted_by: str = ""
     joined: tuple[str, ...] = ()  # the ids of other accounts of this fault
     other_claims: tuple[str, ...] = ()  # and their words
+    other_scripts: tuple[str, ...] = ()  # and their scripts
     stances: tuple[tuple[str, Stance], ...] = ()  # each speaker's latest ruling
     part: int = 1
     version: str = ""  # of the reviewed files when it was raised
     dismissed_code: tuple[str, ...] = ()  # marks of the quoted lines, as the user saw them
+    lapsed_dismissal: str = ""  # the user's reason, if they had dismissed it and it is back
+    was_edited: bool = False  # whether its file has changed between reviews since it was raised
 
     @property
     def is_serious(self) -> bool:
@@ -147,6 +172,14 @@ class Finding(NamedTuple):
 
     def stance_of(self, speaker: str) -> Optional[Stance]:
         return dict(self.stances).get(speaker)
+
+
+class Parked(NamedTuple):
+    """A finding whose work has left the branch. It comes back when that work does."""
+
+    finding: Finding
+    place: str  # where the work went
+    lines: tuple[str, ...]  # marks of some of its lines
 
 
 Ledger = tuple[Finding, ...]

@@ -8,6 +8,8 @@ from typing import TypeVar
 from rebuttal.model.events import (
     Answered,
     Cancelled,
+    Closed,
+    Compared,
     Configured,
     Event,
     Failed,
@@ -22,7 +24,7 @@ from rebuttal.model.events import (
     Said,
     Started,
 )
-from rebuttal.model.material import Section, Target
+from rebuttal.model.material import Section, Snapshot, Target
 from rebuttal.model.replies import Reply
 from rebuttal.model.turns import Seat, Usage
 
@@ -88,6 +90,18 @@ class Log:
     def target(self) -> Target | None:
         material = self.last(Material)
         return (material and material.target) or self.start.scope.target
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """The version that the models were last shown."""
+        material = self.last(Material)
+        return material.snapshot if material else None
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the host has had the last word."""
+        said = [event for event in self.events if not isinstance(event, Compared)]
+        return isinstance(said[-1], Closed)
 
     @property
     def sections(self) -> list[Section]:

@@ -4,12 +4,21 @@ from typing import Literal, NamedTuple
 
 WORKTREE, INDEX = ":worktree", ":index"  # no ref starts with a colon
 SectionKind = Literal[
-    "diff", "change", "file", "new_file", "attachment", "guidelines", "commits", "left_out", "note"
+    "diff",
+    "change",
+    "file",
+    "new_file",
+    "attachment",
+    "guidelines",
+    "commits",
+    "left_out",
+    "note",
+    "ignored",
 ]
 
 
 class Target(NamedTuple):
-    """The two versions that are compared. Committing during a debate does not move `base`."""
+    """Where the two versions come from. Committing during a debate does not move `base`."""
 
     base: str
     tip: str  # WORKTREE, INDEX or a commit
@@ -30,6 +39,14 @@ class Section(NamedTuple):
 class Omission(NamedTuple):
     path: str
     reason: str
+
+
+class Snapshot(NamedTuple):
+    """A target's tip at one moment."""
+
+    tree: str  # a git tree, so the same content has the same id
+    head: str = ""  # the commit that it was made on top of
+    unfrozen: tuple[Omission, ...] = ()  # uncommitted files that the tree lacks, and why
 
 
 class Coverage(NamedTuple):

@@ -56,6 +56,9 @@ class Scope(NamedTuple):
     paths: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     most_parts: int = 1
+    is_default: bool = False  # the user named no target, so it is all that would be merged
+    outputs: tuple[str, ...] = ()  # untracked files into which our own output is redirected
+    remarks: tuple[str, ...] = ()  # what the user should know about this choice of versions
 
 
 class ScriptPolicy(NamedTuple):

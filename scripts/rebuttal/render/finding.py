@@ -9,6 +9,7 @@ from rebuttal.render.outline import Block, Point, Row, Script
 from rebuttal.text import one_line
 
 _POINT_CHARS = 600  # of a finding's claim, failure and fix together
+_SHORTEST_LINE = 100
 _PLACE_CHARS = 120
 _SCRIPT_RESULTS: dict[ProofStatus, str] = {
     "reproduced": "reproduced",
@@ -23,7 +24,10 @@ _SCRIPT_RESULTS: dict[ProofStatus, str] = {
 def account(finding: Finding | Objection) -> list[Block]:
     """What is wrong, how it fails and how to fix it."""
     labelled = {"": finding.claim, "Failure": finding.failure, "Fix": finding.fix}
-    return [Block(label, text) for label, text in labelled.items() if text.strip()]
+    lines = [Block(label, text) for label, text in labelled.items() if text.strip()]
+    if isinstance(finding, Finding):
+        lines += [Block("Joined with", claim) for claim in finding.other_claims]
+    return lines
 
 
 def point(finding: Finding, tags: Iterable[str] = (), credit: str = "") -> Point:
@@ -68,7 +72,7 @@ def _shortened(lines: list[Block]) -> list[Block]:
     """The longest line is cut first."""
     lengths = [len(one_line(line.text, _POINT_CHARS)) for line in lines]
     longest = _POINT_CHARS
-    while sum(min(longest, length) for length in lengths) > _POINT_CHARS:
+    while longest > _SHORTEST_LINE and sum(min(longest, n) for n in lengths) > _POINT_CHARS:
         longest -= 10
     return [line._replace(text=one_line(line.text, longest)) for line in lines]
 
@@ -77,6 +81,9 @@ def _script(finding: Finding) -> Script | None:
     if not finding.reproduction:
         return None
     proof, runs = finding.proof, []
+    for other in proof.other_runs if proof else ():
+        version = f"version {other.tree[:8]}" if other.tree else "an earlier version"
+        runs.append(_run(f"Another run, on {version}", Run(other.exit, other.output)))
     if proof and proof.base:
         runs.append(_run("Before the change", proof.base))
     if proof and proof.change:

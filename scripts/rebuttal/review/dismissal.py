@@ -22,13 +22,15 @@ def dismiss(caller: Caller, session: Session, protocol: Protocol, number: str, r
     if not reason:
         raise UsageError("A dismissal needs a reason, which later reviewers are told.")
     finding, log = _find(protocol, number), protocol.log
-    with session.workspace(log, caller.settings, latest=True) as space:
+    # The user judged the code that was reviewed, so the dismissal lapses if that has changed since.
+    with session.workspace(log, caller.settings) as space:
         checker = Checker(space, ())
         _record(caller, session, finding, reason, checker)
-        # The user may be looking at an older review of the branch than the one that counts.
-        newest = memory.last_review(caller, log.start) if log.start.fingerprint else None
-        if newest and newest.log.id != log.id:
-            _record(caller, caller.session(newest.log.id), finding, reason, checker)
+        # They may be looking at an older review of the branch than the one that counts.
+        if space.root and log.start.fingerprint:
+            newest = memory.history(caller, space.root, log.start.scope.branch).last
+            if newest and newest.log.id != log.id:
+                _record(caller, caller.session(newest.log.id), finding, reason, checker)
 
 
 def _find(protocol: Protocol, number: str) -> Finding:
@@ -50,5 +52,5 @@ def _record(caller: Caller, session: Session, seen: Finding, reason: str, checke
         if finding and seen.claim in (finding.claim, *finding.other_claims):
             code = answers.quoted_code(finding, checker)
             after = ledger.with_dismissal(findings, finding, reason, code)
-            session.append(Dismissed(after, finding.id, reason))
+            session.append(Dismissed(after, finding.id, reason, checker.tree))
             caller.wake(session)

@@ -1,35 +1,149 @@
-"""What a branch's next review takes over from its last one."""
+"""Which earlier review a new one goes on from, and whether that already is the answer."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
-from rebuttal.findings import ledger
-from rebuttal.findings.evidence import Checker
-from rebuttal.model.events import Recalled, Routed, Started
-from rebuttal.model.findings import OPPONENT, Finding
+from rebuttal.change import git, targets, whereabouts
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.parents import Branches
+from rebuttal.change.workspace import Workspace
+from rebuttal.errors import RebuttalError
+from rebuttal.model.events import Compared, Recalled, Routed
 from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
-from rebuttal.paths import stamp
+from rebuttal.paths import stamp, version
 from rebuttal.providers import PROVIDERS
-from rebuttal.review import readiness
+from rebuttal.review import freshness, readiness
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.review.state import Review
-from rebuttal.session import answers, control
+from rebuttal.session import control, prompts
 from rebuttal.session.caller import Caller
+from rebuttal.session.session import Session
+from rebuttal.session.subject import Found
+from rebuttal.store import locks
 from rebuttal.store.mapping import as_json
 from rebuttal.text import digest
 
+_RECENT = 20  # of the project's sessions, searched for work that has moved to another branch
+_BASE_KEPT = (
+    "The base stays where it was, because the last review did not pass. --fresh lets go of it."
+)
 
-def key(start: Started) -> str:
+
+class NoReview(RebuttalError):
+    def __init__(self, branch: str) -> None:
+        super().__init__(
+            "no_review",
+            f"The work on {branch or 'this branch'} has no review yet. `rebuttal review` makes "
+            "one, and `rebuttal list` shows the ids of others.",
+        )
+
+
+class History(NamedTuple):
+    """The reviews that may be about a branch's work."""
+
+    last: Review | None = None  # the branch's own
+    elsewhere: tuple[Review, ...] = ()  # other branches' since then, newest first
+
+    def previous(self, change: FrozenChange) -> Review | None:
+        """The branch's last review, unless reviewed work has been brought over from another."""
+        if self.last and self.last.remembered:
+            return self.last
+        return next((r for r in self.elsewhere if _has_moved_into(r, change)), self.last)
+
+    def continuation(self, review: Review) -> Review | None:
+        """The review on another branch that took over this one's findings."""
+        recalls = ((other, other.log.last(Recalled)) for other in self.elsewhere)
+        return next(
+            (r for r, recall in recalls if recall and recall.session_id == review.log.id), None
+        )
+
+
+def key(root: Path | str, branch: str) -> str:
     """Finds a branch's reviews in the store's index."""
-    return f"review\n{start.place.root}\n{start.scope.branch}"
+    return f"review\n{root}\n{branch}"
 
 
-def last_review(caller: Caller, start: Started) -> Review | None:
-    found = caller.store.newest(1, subject=key(start))
-    return Review(control.observe(caller.session(found[0])).log) if found else None
+@contextmanager
+def one_at_a_time(caller: Caller, found: Found) -> Iterator[None]:
+    """Of two reviews of a branch that start together, the second must find the first."""
+    with locks.holding(caller.store.folder / "branches" / digest(key(found.root, found.branch))):
+        yield
+
+
+def history(caller: Caller, root: Path, branch: str) -> History:
+    own = caller.store.newest(1, subject=key(root, branch))
+    elsewhere = []
+    for session_id in caller.store.newest(_RECENT, project=root, kinds=("debate",)):
+        if session_id in own:
+            break
+        log = caller.store.log(session_id)
+        if log.start.fingerprint:  # `debate --diff` has none, and is never remembered
+            elsewhere.append(Review(log))
+    last = Review(control.observe(caller.session(own[0])).log) if own else None
+    return History(last, tuple(elsewhere))
+
+
+def latest(caller: Caller, cwd: Path) -> Session:
+    """The review that a command means when it is given no id."""
+    root = targets.repository(cwd.resolve())
+    branch = targets.checked_out(root)
+    known = history(caller, root, branch)
+    review = known.last
+    if known.elsewhere:
+        newest = known.elsewhere[0].log
+        target = targets.all_that_would_be_merged(root).target
+        with caller.session(newest.id).passing_workspace(newest, caller.settings, target) as space:
+            assert space.change
+            review = known.previous(space.change)
+    if not review:
+        raise NoReview(branch)
+    return caller.session(review.log.id)
+
+
+def _has_moved_into(review: Review, change: FrozenChange) -> bool:
+    reviewed, current = whereabouts.shown_in(review.log.sections), whereabouts.done_in(change)
+    if reviewed.keys().isdisjoint(current):
+        return False
+    lines = whereabouts.lines_of(reviewed)
+    if 2 * len(lines & whereabouts.lines_of(current)) > len(lines):
+        return True
+    # It may have been rewritten since it moved. Then it still grows from the same commit.
+    target, snapshot = review.log.target, review.log.snapshot
+    if not target or not snapshot or target.base != change.base:
+        return False
+    descends = git.is_ancestor(change.trees.root, snapshot.head, change.snapshot.head)
+    return descends and not whereabouts.search(change, reviewed)
+
+
+def with_earlier_base(found: Found, last: Review | None) -> Found:
+    """Work that has not passed stays in the change, even once it has reached the trunk."""
+    chosen, earlier = found.chosen, last.log.target if last else None
+    if not last or not earlier or not chosen.is_default:
+        return found
+    base = chosen.target.base
+    if base == earlier.base or readiness.readiness(without_comparison(last)) == "ready":
+        return found
+    had_no_commits = earlier.base == git.empty_tree(found.root)
+    if not had_no_commits and not git.is_ancestor(found.root, earlier.base, base):
+        return found
+    has_no_parent = chosen.name == "worktree"
+    gained = f"{earlier.base}..{base}"
+    if not has_no_parent and not Branches(found.root).holds_work_of(found.branch, gained):
+        return found  # only other people's work has left the change
+    target = chosen.target._replace(base=earlier.base)
+    return found._replace(chosen=targets.Chosen(earlier.base[:12], target, True, (_BASE_KEPT,)))
+
+
+def without_comparison(review: Review) -> Review:
+    """What it said of its own tree, whatever has become of the user's files."""
+    return Review(review.log.plus(Compared()))
 
 
 def with_fingerprint(review: ReviewProtocol, move: Proposal, settings: Settings) -> ReviewProtocol:
@@ -39,60 +153,30 @@ def with_fingerprint(review: ReviewProtocol, move: Proposal, settings: Settings)
         start,
         host=start.host._replace(model=""),
         place=start.place._replace(cwd=None),
-        scope=start.scope._replace(target=None),
+        scope=start.scope._replace(target=None, outputs=()),
         warnings=(),
     )
     seats = [(r.seat, r.reviewer, r.model, r.reasoning) for r in log.all(Routed)]
     configurations = [stamp(provider.configuration()) for provider in PROVIDERS.values()]
     attached = [section for section in log.sections if section.kind == "attachment"]
-    mark = digest(json.dumps(as_json([options, settings, seats, configurations, attached, move])))
+    asked = json.dumps(as_json([options, settings, seats, configurations, attached, move]))
+    mark = digest(asked, version(), prompts.fingerprint())
     return ReviewProtocol(log.starting(replace(start, fingerprint=mark)))
 
 
-def can_stand_in(last: Review, new: Review) -> bool:
-    start, material = new.start, new.material
-    then = last.material
-    is_same = (then.target, then.version, then.coverage) == (
-        material.target,
-        material.version,
-        material.coverage,
-    )
-    # `verify` saw a fix that has since been undone.
-    has_stale_proof = any(f.stands and f.proof and f.proof.status == "fixed" for f in last.ledger)
-    is_whole = bool(last.log.outcome) and not readiness.gaps(last)
-    return (
-        is_same and is_whole and last.start.fingerprint == start.fingerprint and not has_stale_proof
-    )
-
-
-def recall(last: Review, new: Review, checker: Checker) -> Recalled:
-    """What stands or was dismissed, with its quotations looked up anew."""
-    # A reviewer goes by its name on a panel, and as the opponent when it sits alone.
-    then, now = (
-        {r.reviewer: r.seat.speaker for r in review.log.all(Routed) if r.seat.role == OPPONENT}
-        for review in (last, new)
-    )
-    names = {speaker: now[reviewer] for reviewer, speaker in then.items() if reviewer in now}
-    # Choosing other files is no edit, and so can resolve nothing.
-    is_unedited = last.material.whole_version == new.material.whole_version
-    versions = {last.material.version: new.material.version} if is_unedited else {}
-
-    def carried(finding: Finding) -> Finding:
-        evidence = tuple(map(checker.check, finding.evidence))
-        return finding._replace(
-            round=0,
-            version=versions.get(finding.version, finding.version),
-            scripted_by=names.get(finding.scripted_by, finding.scripted_by),
-            evidence=evidence,
-            raised_by=tuple(dict.fromkeys(names.get(name, name) for name in finding.raised_by)),
-            part=ledger.part_of(evidence, new.material.parts, 1),
-            answer=finding.answer if finding.is_conceded else None,
-            stances=tuple(
-                (names.get(n, n), said) for n, said in finding.stances if said != "resolved"
-            ),
-        )
-
-    kept = [f for f in last.shown_ledger if f.stands or f.status == "dismissed"]
-    lapsed = answers.lapsed(kept, checker)
-    number = max(last.last_number, ledger.last_number(last.ledger))
-    return Recalled(ledger.with_lapses(tuple(map(carried, kept)), lapsed), last.log.id, number)
+def answers_already(session: Session, previous: Review, new: Review, space: Workspace) -> bool:
+    """Whether `previous` is this very review: finished and whole, or still under way."""
+    then, now = previous.material, new.material
+    if previous.start.fingerprint != new.start.fingerprint or not space.change:
+        return False
+    if (then.target, then.version, then.coverage) != (now.target, now.version, now.coverage):
+        return False
+    if freshness.changed_since(session, previous.log, space) != []:
+        return False
+    if not previous.log.halt:
+        return True
+    # `verify` has run a script on other files, whose edits must since have been undone.
+    trees = {finding.proof.tree for finding in previous.standing if finding.proof}
+    has_stale_proof = bool(trees - {"", space.tree, then.snapshot and then.snapshot.tree})
+    is_whole = bool(previous.log.outcome) and not readiness.gaps(without_comparison(previous))
+    return is_whole and not has_stale_proof

@@ -7,7 +7,7 @@ from functools import cached_property
 from rebuttal.debate import rules
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json
-from rebuttal.model.events import Answered
+from rebuttal.model.events import Answered, Compared
 from rebuttal.model.log import Log
 from rebuttal.render.outline import Report
 from rebuttal.review import ending, readiness, report, result, scoring
@@ -20,9 +20,12 @@ from rebuttal.session.moves import Grade, Move
 class ReviewProtocol(DebateProtocol):
     accepts_prose_verdicts = False
 
-    def __init__(self, log: Log, *, is_reused: bool = False) -> None:
+    def __init__(
+        self, log: Log, *, is_reused: bool = False, hindsight: Compared | None = None
+    ) -> None:
         super().__init__(log)
         self.is_reused = is_reused  # whether it stands in for a review that was just asked for
+        self.hindsight = hindsight  # how the files differ now, for a look at an old answer
 
     @cached_property
     def state(self) -> Review:
@@ -30,7 +33,7 @@ class ReviewProtocol(DebateProtocol):
 
     @cached_property
     def conclusion(self) -> ReviewResult:
-        return result.conclude(self.state, is_reused=self.is_reused)
+        return result.conclude(self.state, is_reused=self.is_reused, hindsight=self.hindsight)
 
     def _next_move(self) -> Move:
         return rules.next_move(self.state, ReviewBriefings(self.state), ending.outcome(self.state))

@@ -6,14 +6,14 @@ from typing import Literal
 
 from rebuttal.debate.state import could_read_nothing
 from rebuttal.findings import ledger
-from rebuttal.model.events import Answered, Failed, Finished
+from rebuttal.model.events import Answered, Compared, Failed, Finished
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER
 from rebuttal.model.material import Coverage, Omission
 from rebuttal.model.replies import Critique, Opening
 from rebuttal.model.turns import Seat
 from rebuttal.review.state import Review
 from rebuttal.session.moves import Grade
-from rebuttal.text import plural
+from rebuttal.text import one_line, plural, some
 
 Readiness = Literal["ready", "not_ready", "incomplete"]
 GRADES: dict[Readiness, Grade] = {"ready": "pass", "not_ready": "fail", "incomplete": "no_answer"}
@@ -66,6 +66,8 @@ def gaps(review: Review) -> list[str]:
         found.append("the review is not over")
     elif review.log.outcome == "unresolved":
         found.append("the judge came to no decision")
+    if outdated := out_of_date(review.comparison):
+        found.append(outdated)
     if seen.unread:
         found.append(f"{plural(len(seen.unread), 'source file')} went unread")
     if review.start.seating.self_critique:
@@ -74,6 +76,11 @@ def gaps(review: Review) -> list[str]:
         return found
     seats = review.opponents + [seat for seat in review.latest if seat.role == PROPOSER]
     return found + [gap for seat in seats if (gap := _gap(review, seat))]
+
+
+def out_of_date(comparison: Compared) -> str:
+    names = [one_line(name, 120) for name in comparison.changed]
+    return f"{some(names, 5)} changed after the review began" if names else comparison.problem
 
 
 def _gap(review: Review, seat: Seat) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rebuttal.debate import result as debate_result
 from rebuttal.errors import Json
 from rebuttal.findings import ledger
-from rebuttal.model.events import Closed
+from rebuttal.model.events import Compared
 from rebuttal.model.findings import Finding
 from rebuttal.model.material import Coverage, Target
 from rebuttal.model.start import Scope
@@ -29,18 +29,27 @@ class ReviewResult(NamedTuple):
     readiness: Readiness
     is_whole: bool  # whether nothing went unread or unanswered
     summary: Summary
-    standing: list[Finding]  # worst first, like the summary's points
+    standing: list[Finding]  # worst first
+    points: dict[str, Point]  # how each of those is shown, by its id
     closed: list[Finding]
     coverage: Coverage
     files_sent: list[str]
     is_reused: bool
+    tree: str | None  # None for a review from before trees were frozen
+    changed_since: tuple[str, ...]
 
     def point(self, finding: Finding) -> Point:
-        """How the summary shows this standing finding."""
-        return self.summary.points[self.standing.index(finding)]
+        return self.points[finding.id]
+
+    @property
+    def snapshot(self) -> Json:
+        return {"id": self.tree, "changed_since": list(self.changed_since)}
 
 
-def conclude(review: Review, *, is_reused: bool = False) -> ReviewResult:
+def conclude(
+    review: Review, *, is_reused: bool = False, hindsight: Compared | None = None
+) -> ReviewResult:
+    snapshot = review.log.snapshot
     return ReviewResult(
         session_id=review.log.id,
         root=review.start.place.root or "",
@@ -48,12 +57,15 @@ def conclude(review: Review, *, is_reused: bool = False) -> ReviewResult:
         target=review.log.target,
         readiness=readiness.readiness(review),
         is_whole=not readiness.gaps(review),
-        summary=summary.summarise(review, is_reused=is_reused),
+        summary=summary.summarise(review, is_reused=is_reused, hindsight=hindsight),
         standing=review.standing,
+        points={finding.id: summary.point(review, finding) for finding in review.standing},
         closed=[] if review.is_sealed else [f for f in review.ledger if not f.stands],
         coverage=readiness.coverage(review),
         files_sent=[name for names in review.material.parts for name in names],
         is_reused=is_reused,
+        tree=snapshot.tree if snapshot else None,
+        changed_since=(hindsight or review.comparison).changed,
     )
 
 
@@ -67,6 +79,7 @@ def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
         told["readiness"] = result.readiness
         told["summary"] = markdown.summary(result.summary)
         told["coverage"] = as_json(result.coverage)
+    told["snapshot"] = result.snapshot
     if result.is_reused:
         told["reused"] = True
     if not review.is_sealed:
@@ -76,6 +89,17 @@ def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
     if not is_self_critique_due and (step := _next(protocol, review)):
         told["next"] = step
     return told
+
+
+def for_status(protocol: Protocol, result: ReviewResult) -> Json:
+    return {
+        "session_id": result.session_id,
+        "phase": protocol.phase,
+        "readiness": result.readiness,
+        "snapshot": result.snapshot,
+        "branch": result.branch,
+        "summary": markdown.summary(result.summary),
+    }
 
 
 def of_empty_change(scope: Scope) -> Json:
@@ -90,7 +114,9 @@ def of_empty_change(scope: Scope) -> Json:
 def _next(protocol: Protocol, review: Review) -> str | None:
     """The host's next step, where it differs from that in a debate."""
     log = review.log
-    if protocol.phase == "done" or isinstance(log.events[-1], Closed):
+    if protocol.phase == "done" and review.comparison.changed:
+        return "Show the user `summary`. Files have changed since, so offer a new review."
+    if protocol.phase == "done" or log.is_closed:
         return "Show the user `summary` as it is, add your advice, and change no code unasked."
     if log.halt:
         return None

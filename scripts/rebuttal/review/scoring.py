@@ -43,6 +43,7 @@ def _sitting(review: Review, answer: Answered) -> Sitting:
     return scoring.sitting_of(review, answer)._replace(
         version=material.version,
         parts=material.parts,
+        sent=frozenset(section.name for section in review.log.sections),
         last_number=review.last_number,
         unshown=frozenset(item.path for item in (*excluded, *material.coverage.unread)),
     )

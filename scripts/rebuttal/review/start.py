@@ -2,77 +2,141 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from rebuttal.change import omissions
+from rebuttal import limits
+from rebuttal.change import omissions, targets
 from rebuttal.debate import setup
+from rebuttal.errors import RebuttalError, UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Material, Started
 from rebuttal.model.replies import Proposal
-from rebuttal.review import memory, summary
+from rebuttal.review import freshness, memory, summary
 from rebuttal.review.protocol import ReviewProtocol
+from rebuttal.review.recall import recall
 from rebuttal.review.request import ReviewRequest
-from rebuttal.review.state import STAND_IN_PROPOSAL
-from rebuttal.session import subject
+from rebuttal.review.state import STAND_IN_PROPOSAL, Review
+from rebuttal.session import control, subject
 from rebuttal.session.caller import Caller
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, draft
-from rebuttal.text import plural
+from rebuttal.text import plural, some
 
 # How a front door waits for a session's turns: to the end, or for as long as its host allows.
 Follow = Callable[[Session], Protocol]
 
 
+class _InTheWay(Exception):
+    """Another review of this work is running, and its findings must reach this one."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+
 def start(caller: Caller, request: ReviewRequest, follow: Follow) -> Protocol:
-    """Nothing is stored or spent until all that can be checked has been."""
-    # Find the change.
-    about = subject.of_change(request.cwd, request.change, caller.settings)
-    started, move = _describe(caller, request, about)
-    log = draft(started)
-    with caller.drafting(log) as session, session.workspace(log, about.settings) as space:
-        # Gather what the reviewers are shown, and seat them.
-        log, gathered = setup.gather(session, log, space, request.brief, about.settings)
-        _refuse_if_unreadable(request, log.start, gathered.event)
-        setup.refuse_if_too_long(log, move)
-        review = ReviewProtocol(log)
-        if not review.state.has_nothing_to_read:
-            review = setup.seat(caller, review, move)
+    """The review as it stands once `follow` returns, held against the user's files."""
+    try:
+        session, is_reused = _begin(caller, request)
+    except _InTheWay as other:
+        _wait_for(caller, other.session)
+        return start(caller, request, follow)
+    log = freshness.checked(caller, follow(session)).log
+    return ReviewProtocol(log, is_reused=is_reused)
 
-        # Recall the branch's last review. If nothing has changed since, it is the answer.
-        checker = Checker(space, log.sections)
-        if request.remembers:
-            review = memory.with_fingerprint(review, move, about.settings)
-            previous = None if request.fresh else memory.last_review(caller, log.start)
-            if previous and memory.can_stand_in(previous, review.state):
-                return ReviewProtocol(previous.log, is_reused=True)
+
+def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
+    """The review's session, and whether that is a stored one. A refusal leaves nothing behind."""
+    found = subject.find_change(request.cwd, request.change.target)
+    with memory.one_at_a_time(caller, found):
+        # Look up the branch's reviews. One that did not pass keeps its base.
+        known = memory.history(caller, found.root, found.branch)
+        goes_on = request.remembers and not request.fresh
+        if goes_on:
+            found = memory.with_earlier_base(found, known.last)
+        about = subject.of_change(found, request.change, caller.settings)
+        started, move = _describe(caller, request, about, known.last)
+        log = draft(started)
+
+        # Freeze the change, gather what the reviewers are shown of it, and seat them.
+        with caller.drafting(log) as session, session.workspace(log, about.settings) as space:
+            log, gathered = setup.gather(session, log, space, request.brief, about.settings)
+            _refuse_if_unreadable(request, log.start, gathered.event)
+            setup.refuse_if_too_long(log, move)
+            review = ReviewProtocol(log)
+            if not review.state.has_nothing_to_read:
+                review = setup.seat(caller, review, move)
+            if request.remembers:
+                review = memory.with_fingerprint(review, move, about.settings)
+
+            # Recall the previous review, unless it is this very one, finished or not.
+            previous = known.previous(space.change) if goes_on and space.change else None
             if previous:
-                review = review.plus(memory.recall(previous, review.state, checker))
+                earlier = caller.session(previous.log.id)
+                if memory.answers_already(earlier, previous, review.state, space):
+                    return _join(caller, earlier, previous)
+                if not previous.log.halt and _is_at_work(earlier, previous):
+                    raise _InTheWay(earlier)
+                review = review.plus(recall(known, earlier, previous, review.state, space))
 
-        # Ask the reviewers. A worker takes their turns and runs their scripts, by the protocol.
-        review = setup.with_hosts_move(review, move, checker)
-        setup.announce(caller, review, _size(review))
-        key = memory.key(log.start) if request.remembers else ""
-        setup.launch(caller, session, review.log, gathered, key)
-    return follow(session)
+            # Ask the reviewers. A worker takes their turns and runs the scripts, by the protocol.
+            review = setup.with_hosts_move(review, move, Checker(space, log.sections))
+            setup.announce(caller, review, _size(review))
+            key = memory.key(found.root, found.branch) if request.remembers else ""
+            setup.launch(caller, session, review.log, gathered, key)
+    return session, False
 
 
 def _describe(
-    caller: Caller, request: ReviewRequest, about: subject.Subject
+    caller: Caller, request: ReviewRequest, about: subject.Subject, last: Review | None
 ) -> tuple[Started, Proposal]:
     started, move = setup.describe(caller, request, about)
     if request.pace.quick and not move.proposal and not move.findings:
         move = move._replace(proposal=STAND_IN_PROPOSAL.proposal)
-    return replace(started, is_review=True), move
+    warnings = started.warnings
+    forgotten = [f.id for f in last.standing if f.is_serious] if last and request.fresh else []
+    if forgotten:
+        warnings += (f"Starting afresh forgets {some(forgotten)}, which stood in the last review.",)
+    return replace(started, is_review=True, warnings=warnings), move
 
 
 def _refuse_if_unreadable(request: ReviewRequest, started: Started, material: Material) -> None:
     """A change of which no file can be sent is incomplete, but `debate --diff` refuses it."""
-    setup.refuse_if_empty(started, material)
     reasons = {item.reason for item in material.coverage.skipped + material.coverage.unread}
+    if not material.coverage.files and targets.NO_PARENT in started.scope.remarks:
+        raise UsageError(f"Nothing is uncommitted. {targets.NO_PARENT}")
+    setup.refuse_if_empty(started, material)
     is_unsendable = reasons <= {omissions.WITHHELD, omissions.BINARY, omissions.LINK}
     if is_unsendable and not request.remembers:
         setup.refuse_if_blank(material)
+
+
+def _join(caller: Caller, session: Session, review: Review) -> tuple[Session, bool]:
+    if not review.log.halt:
+        caller.progress(f"This review is already under way, so joining {session.id[:8]}.")
+    return session, bool(review.log.halt)
+
+
+def _is_at_work(session: Session, seen: Review) -> bool:
+    """Whether it is running, or has gone on since it was `seen`."""
+    return session.is_running() or session.store.count(session.id) > len(seen.log.events)
+
+
+def _wait_for(caller: Caller, other: Session) -> None:
+    short_id = other.id[:8]
+    caller.progress(f"Waiting for review {short_id} of this branch. `rebuttal cancel` ends it.")
+    if caller.is_model:
+        caller.wait(other, limits.WAIT_SECONDS / 2)  # the host's call has to return in time
+    else:
+        control.wait(other, math.inf, caller.progress, caller.stop)
+    if other.is_running():
+        raise RebuttalError(
+            "busy",
+            f"Review {short_id} of this branch is still running, on other files or options. Start "
+            "this one when that has ended, or end it with debate_close.",
+            session_id=other.id,
+        )
 
 
 def _size(review: ReviewProtocol) -> str:

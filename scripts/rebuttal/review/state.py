@@ -7,7 +7,8 @@ they argue only about findings. The opponents have the last word on each.
 from __future__ import annotations
 
 from rebuttal.debate.state import Debate
-from rebuttal.model.events import Answered, Event, Recalled
+from rebuttal.model.events import Answered, Compared, Event, Material, Recalled
+from rebuttal.model.findings import Finding, Parked
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Opening, Proposal, Verdict
 from rebuttal.model.turns import Seat
@@ -19,6 +20,8 @@ STAND_IN_PROPOSAL = Proposal("The change is ready to merge as it stands.")
 class Review(Debate):
     def __init__(self, log: Log) -> None:
         self.last_number = 0  # of the findings of the branch's earlier reviews
+        self.parked: tuple[Parked, ...] = ()
+        self.comparison = Compared()  # the latest of the user's files with the reviewed tree
         super().__init__(log)
 
     def _take(self, event: Event) -> None:
@@ -26,8 +29,10 @@ class Review(Debate):
             self.ledger = self.ledger_at_step = event.ledger
             self.last_number = event.last_number
             self._stale = {finding.id for finding in event.ledger}
-        else:
-            super()._take(event)
+            self.parked = event.parked
+        elif isinstance(event, (Compared, Material)):
+            self.comparison = event if isinstance(event, Compared) else Compared()
+        super()._take(event)
 
     def _concerns(self, seat: Seat) -> bool:
         if self.step == "views" and not self.has_sent_findings:
@@ -45,6 +50,11 @@ class Review(Debate):
         """Whether every file of the change was left out, so that no turn is worth taking."""
         kinds = {section.kind for section in self.materials[0].sections}
         return kinds.isdisjoint(("diff", "new_file", "file"))
+
+    @property
+    def remembered(self) -> list[Finding]:
+        """What the next review takes over, even if this one never got past its first reading."""
+        return [f for f in self.ledger if f.stands or f.status == "dismissed"]
 
     @property
     def has_sent_findings(self) -> bool:

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rebuttal.change.omissions import REMEDIES
-from rebuttal.model.events import Answered, Failed, Recalled
-from rebuttal.model.findings import OPPONENT, PROPOSER, Finding
+from rebuttal.model.events import Answered, Compared, Failed, Recalled
+from rebuttal.model.findings import OPPONENT, PROPOSER, Finding, Proof
 from rebuttal.model.material import Omission
 from rebuttal.model.replies import Critique, Opening
 from rebuttal.model.start import Scope
 from rebuttal.render import finding as layout
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
-from rebuttal.review import readiness
+from rebuttal.review import departures, readiness
 from rebuttal.review.readiness import Readiness
 from rebuttal.review.state import Review
 from rebuttal.text import one_line, plural, some
@@ -22,10 +22,14 @@ _TONES: dict[Readiness, Tone] = {"ready": GOOD, "not_ready": BAD, "incomplete": 
 _REUSED = "Nothing has changed since this review, so it is the stored one. --fresh starts over."
 
 
-def summarise(review: Review, *, is_reused: bool = False) -> Summary:
+def summarise(
+    review: Review, *, is_reused: bool = False, hindsight: Compared | None = None
+) -> Summary:
     answer, seen = readiness.readiness(review), readiness.coverage(review)
+    groups = _grouped(review)
     notes = [_REUSED] if is_reused else []
-    notes += _closed(review)
+    notes += review.start.scope.remarks
+    notes += departures.told(review)
     if answer == "not_ready":
         notes += [f"Also, {gap}." for gap in readiness.gaps(review)]
     notes += _omissions("Unread", seen.unread, most_named=10)
@@ -34,17 +38,18 @@ def summarise(review: Review, *, is_reused: bool = False) -> Summary:
     notes += _readers(review)
     read = f"{seen.reviewed:,} of {plural(seen.files, 'file')} read"
     return Summary(
-        headline=_headline(review, answer),
+        headline=_headline(review, answer, groups),
         tone=_TONES[answer],
         subject=f"{subject(review.start.scope)}: {read}.",
-        points=[_point(review, finding) for finding in review.standing],
-        remarks=list(_remarks(review)),
+        points=[_together([point(review, finding) for finding in group]) for group in groups],
+        remarks=[*_outdated(review, hindsight), *_remarks(review)],
         notes=notes,
     )
 
 
 def of_empty_change(scope: Scope) -> str:
-    return f"Nothing to review. {subject(scope)}: the change is empty."
+    empty = f"Nothing to review. {subject(scope)}: the change is empty."
+    return " ".join([empty, *scope.remarks])
 
 
 def subject(scope: Scope) -> str:
@@ -58,27 +63,78 @@ def subject(scope: Scope) -> str:
     return f"The change {diff}"
 
 
-def _headline(review: Review, answer: Readiness) -> str:
-    counts = Counter(finding.severity for finding in review.standing)
+def _grouped(review: Review) -> list[list[Finding]]:
+    """The standing findings. In a quick review nobody can join two accounts, so a line does."""
+    groups: list[list[Finding]] = []
+    for finding in review.standing:
+        same_line = (group for group in groups if _is_another_account(finding, group))
+        group = next(same_line, None) if review.start.terms.quick else None
+        if group:
+            group.append(finding)
+        else:
+            groups.append([finding])
+    return groups
+
+
+def _is_another_account(finding: Finding, group: list[Finding]) -> bool:
+    mine, theirs = finding.location, group[0].location
+    if not mine or not theirs or not mine.is_found or not theirs.is_found:
+        return False
+    finders = {name for other in group for name in other.raised_by}
+    return mine.place == theirs.place and finders.isdisjoint(finding.raised_by)
+
+
+def _together(points: list[Point]) -> Point:
+    if len(points) == 1:
+        return points[0]
+    return Point(
+        title=" and ".join(point.title for point in points),
+        place=points[0].place,
+        tags=list(dict.fromkeys(tag for point in points for tag in point.tags)),
+        lines=[line for point in points for line in point.lines],
+        credit=" ".join(point.credit for point in points),
+    )
+
+
+def _headline(review: Review, answer: Readiness, groups: list[list[Finding]]) -> str:
     if answer == "incomplete":
         return f"Incomplete: {'; '.join(readiness.gaps(review)[:3])}."
-    if answer == "ready" and counts:
-        minor = plural(counts["minor"], "minor finding")
+    if answer == "ready" and groups:
+        minor = plural(len(groups), "minor finding")
         return f"Ready: nothing serious stands, and {minor} to consider."
     if answer == "ready":
         return "Ready: nothing serious stands."
-    nouns = {"blocker": "blocker", "major": "major finding"}
-    if serious := [plural(count, nouns[kind]) for kind, count in counts.items() if kind in nouns]:
-        verb = "stands" if counts["blocker"] + counts["major"] == 1 else "stand"
-        return f"Not ready: {' and '.join(serious)} {verb}."
+    if serious := [group for group in groups if group[0].is_serious]:
+        return f"Not ready: {_tally(serious)}."
     names = [readiness.title(review, seat) for seat in readiness.dissenters(review)]
     return f"Not ready: {some(names, 5)} did not agree that it is."
 
 
-def _point(review: Review, finding: Finding) -> Point:
+def _tally(groups: list[list[Finding]]) -> str:
+    """A script that passes closes no finding, but the headline must agree with the list."""
+    fixed = [g for g in groups if all(f.proof and f.proof.status == "fixed" for f in g)]
+    unfixed = [group for group in groups if group not in fixed]
+    told = []
+    if unfixed:
+        told.append(f"{_counted(unfixed)} {'stands' if len(unfixed) == 1 else 'stand'}")
+    if fixed:
+        verb = "is" if len(fixed) == 1 else "are"
+        told.append(f"{_counted(fixed)} {verb} fixed, which no review has confirmed yet")
+    return "; ".join(told)
+
+
+def _counted(groups: list[list[Finding]]) -> str:
+    nouns = {"blocker": "blocker", "major": "major finding"}
+    counts = Counter(group[0].severity for group in groups)
+    return " and ".join(plural(count, nouns[severity]) for severity, count in counts.items())
+
+
+def point(review: Review, finding: Finding) -> Point:
     tags = []
     if review.log.last(Recalled):
         tags.append("still stands" if finding.is_carried_over else "new")
+    if finding.lapsed_dismissal:
+        tags.append("no longer dismissed")
     if finding.is_disputed and finding.status == "open":
         tags.append("disputed")
     if finding.location and finding.location.check == "not_found":
@@ -95,6 +151,12 @@ def _finder(review: Review, name: str) -> str:
         return f"the {name} ({clis[-1]})"
     host = review.start.host
     return f"the {name} ({host.name})" if name == PROPOSER and host.is_present else f"the {name}"
+
+
+def _outdated(review: Review, hindsight: Compared | None) -> Iterator[Block]:
+    """What has changed since an old answer, unless that answer says so itself."""
+    if hindsight and hindsight != review.comparison and (why := readiness.out_of_date(hindsight)):
+        yield Block("Out of date", f"{why}.")
 
 
 def _remarks(review: Review) -> Iterator[Block]:
@@ -118,23 +180,6 @@ def _prose(answer: Answered) -> str:
     return answer.reply.summary if isinstance(answer.reply, Critique) else ""
 
 
-def _closed(review: Review) -> Iterator[str]:
-    if review.is_sealed:
-        return
-    for finding in review.ledger:
-        claim = one_line(finding.claim, 120)
-        if finding.status == "resolved" and finding.version == review.material.version:
-            yield f"Settled with no change: {finding.id}. {claim}"
-        elif finding.status == "resolved" and finding.proof and finding.proof.status == "fixed":
-            yield f"Fixed: {finding.id}, and its script now passes. {claim}"
-        elif finding.status == "resolved":
-            yield f"Fixed: {finding.id}. {claim}"
-        elif finding.status == "dismissed":
-            yield f"Dismissed: {finding.id}. {claim} Your reason: {one_line(finding.reason, 200)}"
-        elif finding.status == "withdrawn" and finding.is_carried_over:
-            yield f"Withdrawn: {finding.id}. {claim}"
-
-
 def _omissions(label: str, omitted: Sequence[Omission], most_named: int) -> Iterator[str]:
     for reason in dict.fromkeys(item.reason for item in omitted):
         names = [layout.short_path(item.path) for item in omitted if item.reason == reason]
@@ -148,8 +193,14 @@ def _scripts(standing: list[Finding]) -> Iterator[str]:
         yield "Reproduced means that a model's script passes before your change and fails after it."
     elif reproduced:
         yield "Reproduced means that a model's script fails on your change."
-    for reason in dict.fromkeys(proof.reason for proof in proofs if proof.reason):
-        yield f"Scripts were not run: {one_line(reason, 400).rstrip('.')}."
+    yield from script_caveats(proofs)
+
+
+def script_caveats(proofs: list[Proof]) -> Iterator[str]:
+    """Why scripts were not run, or why their runs say less than they seem to."""
+    for reason, has_run in dict.fromkeys((p.reason, bool(p.change)) for p in proofs if p.reason):
+        lead = "A script's result is in doubt" if has_run else "Scripts were not run"
+        yield f"{lead}: {one_line(reason, 400).rstrip('.')}."
 
 
 def _readers(review: Review) -> Iterator[str]:

@@ -4,28 +4,35 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from rebuttal.change import targets, whereabouts
+from rebuttal.change.freezing import FrozenChange
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings import ledger
+from rebuttal.findings.proofs import with_tree
 from rebuttal.findings.published import objection
 from rebuttal.model.events import Proved
 from rebuttal.model.findings import Finding
-from rebuttal.model.material import INDEX, WORKTREE
+from rebuttal.model.log import Log
+from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
+from rebuttal.review.summary import script_caveats
 from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
 from rebuttal.session.protocol import Protocol
-from rebuttal.session.session import Session, latest_target, why_no_runs
+from rebuttal.session.session import Session, latest_target, root_of, why_no_runs
 from rebuttal.text import one_line, some
 
 
 class Verification(NamedTuple):
     findings: list[Finding]  # all that stand, with what was proved just now
     version: str
+    tree: str = ""
+    absence: str = ""  # why the reviewed change is not in that version
 
     @property
     def failing(self) -> list[str]:
@@ -48,26 +55,65 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     log = protocol.log
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review: `rebuttal list`.")
-    start, target, policy = log.start, latest_target(log), log.start.scripts
-    if run is not None:
-        policy = ScriptPolicy(
-            no_runs="" if run else "they were turned off for this call",
-            must_run=policy.must_run or (run and not caller.is_model),
-        )
-    standing = protocol.state.standing
-    proved: list[Finding] = []
-    if scripted := [finding for finding in standing if finding.reproduction]:
-        runner = proofs.in_project(start, target, caller.settings, caller.stop.is_set)
-        proved = proofs.prove(scripted, runner, why_no_runs(policy, caller.settings))
+    standing, target = protocol.state.standing, _target_now(log)
+    scripted = [finding for finding in standing if finding.reproduction]
+    with session.passing_workspace(log, caller.settings, target) as space:
+        absence = _absence(log, space.change) if space.change and standing else ""
+        if space.change and _is_as_format_two_reviewed_it(log, space.change):
+            scripted = [f._replace(proof=with_tree(f.proof, space.tree)) for f in scripted]
+        refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
+        run_all = proofs.in_project(space, caller.settings, caller.stop.is_set)
+        proved = proofs.prove(scripted, run_all, space.tree, refusal) if scripted else []
+
     # A run that did not happen takes nothing from those that did.
-    if (ran := [f for f in proved if f.proof and f.proof.change]) and not caller.stop.is_set():
+    ran = [finding for finding in proved if finding.proof and finding.proof.change]
+    if ran and not caller.stop.is_set():
         with caller.store.transaction():
             after = session.protocol().weigh_proofs(ran)
             session.append(Proved(after, tuple(finding.id for finding in ran), by_verify=True))
             caller.wake(session)
+    findings = list(ledger.with_proofs(tuple(standing), proved))
+    return Verification(findings, _name_of(target), space.tree, absence)
+
+
+def _target_now(log: Log) -> Target | None:
+    root, name = root_of(log), log.start.scope.diff or ""
+    if root and targets.is_pull_request(name):
+        return targets.resolve(root, name)  # it may have had a new push
+    return latest_target(log)
+
+
+def _absence(log: Log, change: FrozenChange) -> str:
+    """Why a script that passes here would say nothing of the reviewed work."""
+    reviewed = whereabouts.shown_in(log.sections)
+    is_local = not targets.is_pull_request(log.start.scope.diff or "")
+    if is_local and (found := whereabouts.search(change, reviewed)):
+        place, path = one_line(found[0].place, 80), one_line(found[0].path, 120)
+        return f"{place} holds the reviewed work on {path}, and your files do not"
+    if reviewed and reviewed.keys().isdisjoint(whereabouts.done_in(change)):
+        return "none of the reviewed files differs from the base any more"
+    return ""
+
+
+def _is_as_format_two_reviewed_it(log: Log, change: FrozenChange) -> bool:
+    """Such a review named no tree, so only its lines can tell that nothing has changed."""
+    reviewed, current = whereabouts.shown_in(log.sections), whereabouts.done_in(change)
+    return not log.snapshot and all(lines == current.get(name) for name, lines in reviewed.items())
+
+
+def _policy(caller: Caller, log: Log, run: bool | None) -> ScriptPolicy:
+    usual = log.start.scripts
+    if run is None:
+        return usual
+    return ScriptPolicy(
+        no_runs="" if run else "they were turned off for this call",
+        must_run=usual.must_run or (run and not caller.is_model),
+    )
+
+
+def _name_of(target: Target | None) -> str:
     tip = target.tip if target else WORKTREE
-    version = {WORKTREE: "the working tree", INDEX: "what is staged"}.get(tip, f"commit {tip[:10]}")
-    return Verification(list(ledger.with_proofs(tuple(standing), proved)), version)
+    return {WORKTREE: "the working tree", INDEX: "what is staged"}.get(tip, f"commit {tip[:10]}")
 
 
 def result(protocol: Protocol, checked: Verification) -> Json:
@@ -80,6 +126,7 @@ def result(protocol: Protocol, checked: Verification) -> Json:
         "phase": protocol.phase,
         "passed": checked.grade == "pass",
         "failing": checked.failing,
+        "snapshot": {"id": checked.tree or None, "changed_since": []},
         "unverified": checked.unverified,
         "summary": markdown.summary(summary(checked)),
         "objections": list(map(objection, checked.findings)),
@@ -92,14 +139,15 @@ def summary(checked: Verification) -> Summary:
     headline = "Fixed: every serious finding's script now passes."
     if checked.failing:
         headline, tone = f"Not fixed: the defect still shows for {some(checked.failing)}.", BAD
+    elif checked.unverified and checked.absence:
+        headline, tone = f"Cannot tell: the change is not here, since {checked.absence}.", NEUTRAL
     elif checked.unverified:
         headline, tone = f"Cannot tell: no run speaks for {some(checked.unverified)}.", NEUTRAL
     elif not any(finding.is_serious for finding in checked.findings):
         headline = "No serious finding stands, so there is nothing to verify."
-    proofs_now = (finding.proof for finding in checked.findings if finding.proof)
-    notes = [
-        f"Scripts were not run: {why}" for why in dict.fromkeys(p.reason for p in proofs_now) if why
-    ]
+    notes = list(script_caveats([finding.proof for finding in checked.findings if finding.proof]))
+    if checked.absence:
+        notes = ["Go back to that work and verify again. If you gave it up, review what is left."]
     notes.append("Only a review says whether the change is ready: run `rebuttal review` again.")
     return Summary(
         headline,

@@ -28,7 +28,7 @@ def checked(answer: Answered, checker: Checker) -> Answered:
     if failed and answer.turn.shape != "opening":
         speaker = answer.turn.seat.member or f"the {answer.turn.seat.role}"
         warnings += (f"Quotations by {speaker} failed their check: {some(failed, 10)}.",)
-    return replace(answer, reply=reply, warnings=warnings)
+    return replace(answer, reply=reply, warnings=warnings, tree=checker.tree)
 
 
 def _masked(reply: Reply) -> Reply:

@@ -107,7 +107,8 @@ class Caller:
         """The session for a log that is not stored yet. If it never is, it leaves no files."""
         session = self.session(log.id)
         try:
-            yield session
+            with locks.holding(session.draft_lock):
+                yield session
         finally:
             if not self.store.count(log.id):
                 session.export.remove()
@@ -153,7 +154,9 @@ class Caller:
             self._connection.keep(session)
         worker.wake(session, self.settings)
 
-    def wait(self, session: Session, seconds: float) -> Protocol:
+    def wait(
+        self, session: Session, seconds: float, until: control.Condition | None = None
+    ) -> Protocol:
         """`seconds` covers the whole call, so that the host's own timeout is never reached."""
         left = min(seconds, limits.WAIT_SECONDS) - (time.monotonic() - self._began)
-        return control.wait(session, left, self.progress, self.stop)
+        return control.wait(session, left, self.progress, self.stop, until)

@@ -10,11 +10,14 @@ from itertools import takewhile
 
 from rebuttal.errors import explain
 from rebuttal.model.events import Asked, Cancelled, Error, Event, Routed
+from rebuttal.model.log import Log
 from rebuttal.session import spools, worker
 from rebuttal.session.progress import describe
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
 from rebuttal.store import locks
+
+Condition = Callable[[Log], bool]
 
 _POLL_SECONDS = 0.02
 _HEARTBEAT_SECONDS = 5
@@ -59,9 +62,16 @@ def _recover(session: Session) -> Protocol:
 
 
 def wait(
-    session: Session, seconds: float, progress: Callable[[str | None], None], stop: threading.Event
+    session: Session,
+    seconds: float,
+    progress: Callable[[str | None], None],
+    stop: threading.Event,
+    until: Condition | None = None,
 ) -> Protocol:
-    """Return as soon as nothing is running. `progress` gets the news, and None in between."""
+    """Return as soon as nothing is running, or `until` holds.
+
+    `progress` gets the news, and None in between.
+    """
     started = heard = time.monotonic()
     log = session.log()
     # Begin with the turns that are under way.
@@ -74,7 +84,7 @@ def wait(
                 heard = now
                 progress(text)
         seen = len(log.events)
-        if not is_running or now - started >= seconds:
+        if not is_running or now - started >= seconds or (until and until(log)):
             return observe(session)
         if now - heard >= _HEARTBEAT_SECONDS:
             heard = now

@@ -8,7 +8,7 @@ from rebuttal import schema
 from rebuttal.errors import Json
 from rebuttal.paths import BUNDLE, PACKAGE
 from rebuttal.session.moves import Ask, Passage
-from rebuttal.text import legible
+from rebuttal.text import digest, legible
 
 
 def persona(name: str) -> str:
@@ -16,6 +16,13 @@ def persona(name: str) -> str:
     return (
         (BUNDLE / "agents" / f"{name}.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
     )
+
+
+def fingerprint() -> str:
+    """Changes when any persona, task or schema does."""
+    folders = (BUNDLE / "agents", PACKAGE / "prompts", PACKAGE / "schemas")
+    files = sorted(path for folder in folders for path in folder.glob("[!.]*.*"))
+    return digest(*(path.read_text(encoding="utf-8") for path in files))
 
 
 def render(ask: Ask, is_new_conversation: bool) -> str:

@@ -1,115 +1,114 @@
-"""Runs findings' scripts before and after the change, and says what the runs amount to."""
+"""Runs findings' scripts before and after the change."""
 
 from __future__ import annotations
 
 import os
-import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from rebuttal import limits, sandbox
-from rebuttal.change import exports, git
-from rebuttal.change.workspace import refuse_if_gone
+from rebuttal.change import git, omissions
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.workspace import Workspace
 from rebuttal.errors import UsageError
-from rebuttal.model.events import Started
-from rebuttal.model.findings import DEFECT_SHOWN, Finding, Proof, ProofStatus, Run
-from rebuttal.model.material import WORKTREE, Target
+from rebuttal.findings import proofs
+from rebuttal.model.findings import DEFECT_SHOWN, Finding, Proof, Run
 from rebuttal.model.settings import Settings
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS
-from rebuttal.session.session import denials
 from rebuttal.text import clip_middle
 
-Runner = Callable[[list[str]], list[list[sandbox.Run]]]
+CHANGE, BASE = 0, 1  # the versions, in the order in which the sandbox gets them
+
+# For each script, its run on the change, and then that on the base if there is one.
+RunAll = Callable[[list[str]], list[list[sandbox.Run]]]
 
 
-def judge(change: Run, base: Run | None, earlier: Proof | None) -> Proof:
-    """`earlier` is the last proof by the same script."""
-    has_failed = bool(earlier and earlier.has_failed) or change.exit == DEFECT_SHOWN
-    status: ProofStatus = "broken"
-    if change.exit == DEFECT_SHOWN:
-        status = "pre_existing" if base and base.exit == DEFECT_SHOWN else "reproduced"
-    elif change.exit == 0:
-        status = "fixed" if has_failed else "not_reproduced"
-    return Proof(status, change, base, has_failed=has_failed)
-
-
-def prove(findings: list[Finding], run: Runner, refusal: str = "") -> list[Finding]:
+def prove(findings: list[Finding], run_all: RunAll, tree: str, refusal: str = "") -> list[Finding]:
     """The findings with their new proofs. With a `refusal`, nothing is run."""
-    scripts = list(dict.fromkeys(finding.reproduction or "" for finding in findings))
-    runs: dict[str, list[sandbox.Run]] = {}
+    if refusal:
+        return [f._replace(proof=proofs.not_run(f.proof, refusal)) for f in findings]
+    scripts = list(dict.fromkeys(script for f in findings for script in _scripts_of(f)))
     try:
-        runs = {} if refusal else dict(zip(scripts, run(scripts)))
+        runs = dict(zip(scripts, run_all(scripts)))
     except sandbox.Unavailable as error:
-        refusal = str(error)
-
-    def proof(finding: Finding) -> Proof:
-        if refusal:
-            has_failed = bool(finding.proof and finding.proof.has_failed)
-            return Proof("not_run", reason=refusal, has_failed=has_failed)
-        change, *base = map(_kept, runs[finding.reproduction or ""])
-        return judge(change, base[0] if base else None, finding.proof)
-
-    return [finding._replace(proof=proof(finding)) for finding in findings]
+        return prove(findings, run_all, tree, refusal=str(error))
+    return [finding._replace(proof=_proof(finding, runs, tree)) for finding in findings]
 
 
-def _kept(run: sandbox.Run) -> Run:
+def _scripts_of(finding: Finding) -> list[str]:
+    return [finding.reproduction or "", *finding.other_scripts]
+
+
+def _proof(finding: Finding, runs: dict[str, list[sandbox.Run]], tree: str) -> Proof:
+    """Two accounts that were joined may be two faults after all, so either script can show one."""
+    own, *others = (runs[script] for script in _scripts_of(finding))
+    failing = (both for both in (own, *others) if both[CHANGE].exit == DEFECT_SHOWN)
+    change, *base = next(failing, own)
+    return proofs.judge(
+        kept(change), kept(base[0]) if base else None, tree, finding.proof, change.doubt
+    )
+
+
+def kept(run: sandbox.Run) -> Run:
     return Run(run.exit, clip_middle(masking.mask(run.output), limits.SCRIPT_OUTPUT_CHARS))
 
 
-def in_project(
-    start: Started, target: Target | None, settings: Settings, is_cancelled: Callable[[], bool]
-) -> Runner:
-    """Runs each script on the change and, if there is a base, on that."""
+def in_project(space: Workspace, settings: Settings, is_cancelled: Callable[[], bool]) -> RunAll:
+    def run_all(scripts: list[str]) -> list[list[sandbox.Run]]:
+        with runner_for(space, is_cancelled) as runner:
+            versions = [CHANGE, BASE] if space.change else [CHANGE]
+            return on_each(runner, scripts, versions, settings.reproduction_timeout_seconds)
 
-    def run(scripts: list[str]) -> list[list[sandbox.Run]]:
-        if not start.place.root:
-            raise sandbox.Unavailable("there is no project to run them in; pass cwd")
-        root, denied = Path(start.place.root), denials(start, settings)
-        refuse_if_gone(root)
-        with sandbox.throwaway() as place:
-            versions = []
-            for side, version in enumerate((target.tip, target.base) if target else (WORKTREE,)):
-                folder = root if version == WORKTREE else place / str(side)
-                if folder != root:
-                    exports.write(root, version, folder)
-                names = [name for name in _files(folder, root) if not denied.withholds(name)]
-                if folder == root:
-                    versions.append(sandbox.Version(borrowed=names))
-                else:
-                    versions.append(sandbox.Version(names, partial(_copy, folder, names)))
-            seconds = settings.reproduction_timeout_seconds
-            sides = range(len(versions))
-            with sandbox.runner(
-                versions,
-                project=root,
-                denied=[*denied.paths(root), place],
-                codex=PROVIDERS["codex"].executable(),
-                is_cancelled=is_cancelled,
-            ) as runner:
-                jobs = [sandbox.Job(script, side, seconds) for script in scripts for side in sides]
-                runs = iter(runner.run(jobs))
-            return [[next(runs) for _ in sides] for _ in scripts]
-
-    return run
+    return run_all
 
 
-def _copy(source: Path, names: list[str], folder: Path) -> None:
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / name, folder / name, follow_symlinks=False)
+def on_each(
+    runner: sandbox.Runner, scripts: list[str], versions: list[int], seconds: float
+) -> list[list[sandbox.Run]]:
+    jobs = [sandbox.Job(script, version, seconds) for script in scripts for version in versions]
+    runs = iter(runner.run(jobs))
+    return [[next(runs) for _ in versions] for _ in scripts]
 
 
-def _files(folder: Path, root: Path) -> list[str]:
-    if folder == root:
-        with suppress(UsageError):  # outside a repository, nothing says what is ignored
-            listed = git.names(root, "ls-files", "--cached", "--others", "--exclude-standard")
-            return list(dict.fromkeys(listed))
+@contextmanager
+def runner_for(space: Workspace, is_cancelled: Callable[[], bool]) -> Iterator[sandbox.Runner]:
+    """Raises `sandbox.Unavailable` if no script can be run."""
+    if not space.root:
+        raise sandbox.Unavailable("there is no project to run them in; pass cwd")
+    if space.change:
+        versions = _frozen_versions(space, space.change)
+    else:
+        names = [name for name in _files(space.root) if not space.denials.withholds(name)]
+        versions = [sandbox.Version(borrowed=names)]
+    with sandbox.runner(
+        versions,
+        project=space.root,
+        denied=space.denials.paths(space.root),
+        codex=PROVIDERS["codex"].executable(),
+        is_cancelled=is_cancelled,
+    ) as runner:
+        yield runner
+
+
+def _frozen_versions(space: Workspace, change: FrozenChange) -> list[sandbox.Version]:
+    def version(tree: str) -> sandbox.Version:
+        names = space.readable_files(tree)
+        return sandbox.Version(names, partial(change.trees.write, tree, names))
+
+    unfrozen = [name for name, reason in change.unfrozen.items() if reason != omissions.WITHHELD]
+    return [version(change.tree)._replace(borrowed=unfrozen), version(change.base)]
+
+
+def _files(root: Path) -> list[str]:
+    with suppress(UsageError):  # outside a repository, nothing says what is ignored
+        listed = git.names(root, "ls-files", "--cached", "--others", "--exclude-standard")
+        return list(dict.fromkeys(listed))
     return [
-        os.path.relpath(path, folder)
-        for above, folders, files in os.walk(folder)
-        for name in (*files, *folders)
-        if os.path.islink(path := os.path.join(above, name)) or not os.path.isdir(path)
+        os.path.relpath(path, root)
+        for above, folders, files in os.walk(root)
+        for path in (os.path.join(above, name) for name in (*files, *folders))
+        if os.path.islink(path) or not os.path.isdir(path)
     ]

@@ -6,11 +6,15 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from rebuttal import processes
 from rebuttal.change import exports, gathering, targets
+from rebuttal.change.freezing import FrozenChange, freeze, own_outputs
 from rebuttal.change.gathering import Gathered
+from rebuttal.change.trees import Trees
 from rebuttal.change.workspace import Workspace, refuse_if_gone
 from rebuttal.model.events import Event, Started
 from rebuttal.model.log import Log
@@ -31,6 +35,8 @@ class Session:
         self.id = session_id
         self._protocol_for = protocol_for
         self.folder = store.folder / "sessions" / session_id
+        self.trees = self.folder / "trees"  # the store of its frozen versions
+        self.draft_lock = self.folder / "draft"  # held until the session is in the database
         self.lock = store.folder / "running" / session_id
         # Held by a server whose host may come back for another round, so the export is kept.
         self.interest = self.folder / "wanted"
@@ -62,19 +68,42 @@ class Session:
         return self.folder / "scratch" / f"{seat.speaker}-{seat.part}"
 
     def workspace(self, log: Log, settings: Settings, *, latest: bool = False) -> Workspace:
-        """The version that the models were last shown, or the latest."""
+        """The version that the models were last shown, or the latest, which is frozen for good."""
+        hidden, root = denials(log.start, settings), root_of(log)
         target = latest_target(log) if latest else log.target
-        return Workspace(log.start, target, denials(log.start, settings), self.export)
+        if not root or not target:
+            return Workspace(log.start, None, hidden, self.export)
+        trees = Trees(root, self.trees)
+        if log.snapshot and not latest:
+            change = FrozenChange(trees, target, log.snapshot)
+        else:
+            change = freeze(trees, target, hidden, log.start.scope.outputs)
+        return Workspace(log.start, change, hidden, self.export)
+
+    @contextmanager
+    def passing_workspace(
+        self, log: Log, settings: Settings, target: Target | None
+    ) -> Iterator[Workspace]:
+        """`target` as it is now, frozen only for as long as the block lasts."""
+        hidden, root = denials(log.start, settings), root_of(log)
+        if not root or not target:
+            yield Workspace(log.start, None, hidden, self.export)
+            return
+        store = self.store.folder / "passing" / str(uuid.uuid4())
+        with processes.removing(store):
+            outputs = (*log.start.scope.outputs, *own_outputs(root))
+            change = freeze(Trees(root, store, [self.trees]), target, hidden, outputs)
+            yield Workspace(log.start, change, hidden, self.export)
 
     def new_material(
         self, log: Log, space: Workspace, settings: Settings, attachments: Sequence[Path] = ()
     ) -> Gathered:
         """What the models have not been shown yet; before the first round, everything."""
-        before = mapping.from_json(gathering.Snapshot, self.store.snapshot(self.id))
+        before = mapping.from_json(gathering.Shown, self.store.snapshot(self.id))
         return gathering.gather(space, log, before, settings, attachments)
 
-    def keep(self, snapshot: gathering.Snapshot) -> None:
-        self.store.keep_snapshot(self.id, mapping.as_json(snapshot))
+    def keep(self, shown: gathering.Shown) -> None:
+        self.store.keep_snapshot(self.id, mapping.as_json(shown))
 
     def tidy(self, *, is_over: bool) -> None:
         """Remove what no turn will need. Call it when no worker but the caller is running."""
@@ -91,12 +120,16 @@ def draft(start: Started) -> Log:
     return Log(str(uuid.uuid4()), [start], time.time())
 
 
+def root_of(log: Log) -> Path | None:
+    """Raises if the project has gone."""
+    root = Path(log.start.place.root) if log.start.place.root else None
+    refuse_if_gone(root)
+    return root
+
+
 def latest_target(log: Log) -> Target | None:
-    root, target = log.start.place.root, log.target
-    if not root or not target:
-        return None
-    refuse_if_gone(Path(root))
-    return targets.latest(Path(root), log.start.scope.diff or "", target)
+    root, target = root_of(log), log.target
+    return targets.latest(root, log.start.scope.diff or "", target) if root and target else None
 
 
 def denials(start: Started, settings: Settings) -> Denials:

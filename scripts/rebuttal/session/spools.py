@@ -91,7 +91,7 @@ def _record_with_changes(session: Session, answered: Answered, settings: Setting
             gathered = session.new_material(log, space, settings)
         with session.store.transaction():
             session.append(gathered.event)
-            session.keep(gathered.snapshot)
+            session.keep(gathered.shown)
             return answers.record(session, answered)
 
 

@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.change import changes, conventions, git, targets
+from rebuttal.change import conventions, freezing, targets
 from rebuttal.errors import UsageError
-from rebuttal.model.material import Target
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Place, Scope, ScriptPolicy
-from rebuttal.privacy import credentials
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
 from rebuttal.session.session import why_no_runs
@@ -42,24 +40,38 @@ class EmptyChange(UsageError):
         self.scope = scope
 
 
-def of_change(typed_cwd: str | None, choice: ChangeChoice, settings: Settings) -> Subject:
-    """A flag beats the team's settings, and those beat the user's."""
+class Found(NamedTuple):
+    cwd: Path
+    root: Path
+    branch: str
+    chosen: targets.Chosen
+
+
+def find_change(typed_cwd: str | None, typed_target: str) -> Found:
     if not typed_cwd:
         raise needs_cwd()
     cwd = given.project_folder(typed_cwd)
     root = targets.repository(cwd)  # a diff's paths count from the top
-    diff = choice.target.strip()
-    diff, target = (diff, targets.resolve(root, diff)) if diff else _usual_diff(root)
-    team = conventions.team_settings(root, target.base)
+    chosen = targets.choose(root, typed_target)
+    return Found(cwd, root, targets.branch(root, chosen.name, chosen.target), chosen)
+
+
+def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject:
+    """A flag beats the team's settings, and those beat the user's."""
+    cwd, root, branch, chosen = found
+    team = conventions.team_settings(root, chosen.target.base)
     hidden = team.pop("hidden_paths", ())  # these add to the user's own
     settings = settings._replace(**team)
     scope = Scope(
-        diff=diff,
-        target=target,
-        branch=targets.branch(root, diff, target),
+        diff=chosen.name,
+        target=chosen.target,
+        branch=branch,
         paths=_globs(choice.paths or (), cwd, root),
         exclude=settings.exclude if choice.exclude is None else _globs(choice.exclude, cwd, root),
         most_parts=choice.parts or settings.review_parts,
+        is_default=chosen.is_default,
+        outputs=freezing.own_outputs(root),
+        remarks=chosen.remarks,
     )
     return Subject(Place(str(cwd), str(root), str(root), hidden), scope, settings)
 
@@ -84,20 +96,6 @@ def refuse_filters(choice: ChangeChoice) -> None:
 
 def needs_cwd() -> UsageError:
     return UsageError('A diff or files need "cwd", the absolute path of the project.')
-
-
-def _usual_diff(root: Path) -> tuple[str, Target]:
-    """The uncommitted work, or else the branch against the default branch."""
-    worktree = targets.resolve(root, "worktree")
-    uncommitted = changes.between(root, worktree).names
-    if not all(map(credentials.is_credential, uncommitted)) or not git.commit(root, "HEAD"):
-        return "worktree", worktree
-    if trunk := targets.default_branch(root):
-        return trunk, targets.resolve(root, trunk)
-    raise UsageError(
-        "Nothing is uncommitted, and there is no default branch, main or master to compare this "
-        "branch with. Name a base, or HEAD~1..HEAD for the last commit."
-    )
 
 
 def _globs(typed: Sequence[str], cwd: Path, root: Path) -> tuple[str, ...]:

@@ -155,8 +155,9 @@ def _do(session: Session, protocol: Protocol, job: Job) -> None:
 def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
 
     is_cancelled = turns.cancellation(session, log)
-    run = proofs.in_project(log.start, log.target, chosen, is_cancelled)
-    proved = proofs.prove(job.findings, run, why_no_runs(log.start.scripts, chosen))
+    space = session.workspace(log, chosen)
+    run_all = proofs.in_project(space, chosen, is_cancelled)
+    proved = proofs.prove(job.findings, run_all, space.tree, why_no_runs(log.start.scripts, chosen))
     with session.store.transaction():
         now = session.protocol()
         # If the files changed meanwhile, these runs speak of another version.

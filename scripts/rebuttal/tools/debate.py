@@ -8,7 +8,7 @@ from rebuttal.errors import Json
 from rebuttal.model.events import Closed, Finished
 from rebuttal.model.findings import Objection, Response
 from rebuttal.model.replies import Proposal
-from rebuttal.review import dismissal, verification
+from rebuttal.review import dismissal, freshness, verification
 from rebuttal.session import arguments as given
 from rebuttal.session import control, results
 from rebuttal.session.caller import Caller
@@ -27,18 +27,18 @@ def respond(caller: Caller, arguments: Json) -> Json:
         critique = to_json(critique)
     move = response.HostsMove(proposal_in(arguments), arguments.get("attachments", ()), critique)
     response.play(caller, session, protocol, move)
-    return caller.wait(session, wait_seconds(arguments)).result()
+    return _wait(caller, session, arguments)
 
 
 def wait(caller: Caller, arguments: Json) -> Json:
     session, _ = _open(caller, arguments)
-    return caller.wait(session, wait_seconds(arguments)).result()
+    return _wait(caller, session, arguments)
 
 
 def resume(caller: Caller, arguments: Json) -> Json:
     session, _ = _open(caller, arguments)
     resuming.resume(caller, session, to_judge=arguments.get("judge", False))
-    return caller.wait(session, wait_seconds(arguments)).result()
+    return _wait(caller, session, arguments)
 
 
 def close(caller: Caller, arguments: Json) -> Json:
@@ -54,13 +54,13 @@ def close(caller: Caller, arguments: Json) -> Json:
             session.append(Finished("no_consensus"))
     control.cancel(session)
     session.append(notes)
-    return results.with_report(session.protocol())
+    return results.with_report(freshness.checked(caller, session.protocol()))
 
 
 def dismiss(caller: Caller, arguments: Json) -> Json:
     session, protocol = _open(caller, arguments)
     dismissal.dismiss(caller, session, protocol, arguments["id"], arguments["reason"])
-    return session.protocol().result()
+    return freshness.checked(caller, session.protocol()).result()
 
 
 def verify(caller: Caller, arguments: Json) -> Json:
@@ -79,6 +79,10 @@ def proposal_in(arguments: Json) -> Proposal:
 
 def wait_seconds(arguments: Json) -> float:
     return float(arguments.get("wait_seconds", _WAIT_SECONDS))
+
+
+def _wait(caller: Caller, session: Session, arguments: Json) -> Json:
+    return freshness.checked(caller, caller.wait(session, wait_seconds(arguments))).result()
 
 
 def _open(caller: Caller, arguments: Json) -> tuple[Session, Protocol]:

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from rebuttal.errors import Json
 from rebuttal.paths import project_of, read_cache
+from rebuttal.review import freshness
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.session import control, results
 from rebuttal.session.arguments import project_folder
 from rebuttal.session.caller import FAMILIES, Caller
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import remove
+from rebuttal.store import locks
 from rebuttal.text import dig, one_line
 
 LISTED = 20
@@ -28,7 +30,7 @@ def history(caller: Caller, arguments: Json) -> Json:
     for family, kinds in FAMILIES.items():
         if protocol.log.start.kind in kinds:
             caller.latest[family] = protocol.log.id
-    shown = show(protocol)
+    shown = show(freshness.in_hindsight(caller, protocol))
     if shown.get("outcome") and not isinstance(protocol, ReviewProtocol):
         shown["next"] = "Show the user the report as it is."
     shown["stopped_by"] = shown.pop("error", None)  # showing a failed session is no failure
@@ -94,9 +96,18 @@ def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
         if not dry_run:
             session.export.remove()
             remove(session.folder)
+    if not dry_run:
+        _remove_abandoned_drafts(caller)
     if deleted and not dry_run:
         caller.store.shrink()
         for memo in caller.store.folder.glob("plan-reviews/*"):
             if not caller.store.count(dig(read_cache(memo), str, "debate")):
                 memo.unlink(missing_ok=True)
     return {"dry_run": dry_run, "deleted": deleted, "running": running}
+
+
+def _remove_abandoned_drafts(caller: Caller) -> None:
+    """A call that was killed while it froze a change left files that no session names."""
+    for lock in caller.store.folder.glob("sessions/*/draft"):
+        if not locks.is_held(lock) and not caller.store.count(lock.parent.name):
+            remove(lock.parent)

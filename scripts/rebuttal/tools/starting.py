@@ -8,6 +8,7 @@ from rebuttal.debate import start as debates
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.debate.request import Brief, DebateRequest, Pace
 from rebuttal.errors import Json, UsageError
+from rebuttal.model.events import Proved
 from rebuttal.model.start import Seating
 from rebuttal.review import result
 from rebuttal.review import start as reviews
@@ -82,7 +83,10 @@ def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
     caller.latest["debate"] = session.id
     protocol = session.protocol()
     if isinstance(protocol, DebateProtocol) and protocol.state.awaits_hosts_view:
-        return protocol  # the host writes while the other side does
+        # The host writes while the other side does. It waits only for earlier findings' scripts.
+        if not protocol.state.unproved or protocol.state.answers:
+            return protocol
+        return caller.wait(session, wait_seconds(arguments), lambda log: bool(log.last(Proved)))
     return caller.wait(session, wait_seconds(arguments))
 
 

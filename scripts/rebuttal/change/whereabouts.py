@@ -1,0 +1,98 @@
+"""Tells work that was changed from work that only went somewhere else.
+
+A script passes when its bug is fixed, and also when the buggy work is stashed or on another branch.
+So work is recognised by the lines that it adds and removes, which commits and rebases keep.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rebuttal.change import git
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.errors import UsageError
+from rebuttal.model.material import Section
+from rebuttal.text import digest, squeeze
+
+Work = dict[str, set[str]]  # marks of the added and removed lines, by file
+
+_MOST_PLACES = 20  # of stashes, and again of branches, newest first
+_MOST_FILES = 300  # more would not fit on a command line
+
+
+class Elsewhere(NamedTuple):
+    """Reviewed work on one file that the user's files no longer have."""
+
+    place: str
+    path: str
+    lines: set[str]
+
+
+def shown_in(sections: Iterable[Section]) -> Work:
+    work: Work = {}
+    for section in sections:
+        if section.kind in ("diff", "change"):
+            work.setdefault(section.name, set()).update(_marks(section.name, section.text))
+        elif section.kind == "new_file":
+            as_patch = re.sub(r"(?m)^", "+", section.text)
+            work.setdefault(section.name, set()).update(_marks(section.name, as_patch))
+    return work
+
+
+def done_in(change: FrozenChange) -> Work:
+    """A file that has been renamed counts under both its names."""
+    return {
+        name: _marks(name, patch.text)
+        for patch in change.patches.values()
+        for name in (patch.old_path, patch.path)
+    }
+
+
+def lines_of(work: Work) -> set[str]:
+    return {line for lines in work.values() for line in lines}
+
+
+def _marks(name: str, patch: str) -> set[str]:
+    """A line such as a lone brace is in every change, and so tells nothing."""
+    changed = re.findall(r"(?m)^(?![-+]{3} )[-+].*", patch)
+    return {digest(name, squeeze(line))[:12] for line in changed if re.search(r"\w", line)}
+
+
+def search(change: FrozenChange, reviewed: Work) -> list[Elsewhere]:
+    """The stashes and other branches that hold reviewed work of which `change` has nothing."""
+    current = done_in(change)
+    missing = [name for name, lines in reviewed.items() if lines - current.get(name, set())]
+    if not missing or not change.snapshot.head:
+        return []
+    found = []
+    for place, patch in _other_work(change.trees.root, change.snapshot.head, missing[:_MOST_FILES]):
+        theirs = _marks(patch.path, patch.text) & reviewed.get(patch.path, set())
+        if theirs and theirs.isdisjoint(current.get(patch.path, set())):
+            found.append(Elsewhere(place, patch.path, theirs))
+    return found
+
+
+def _other_work(root: Path, head: str, names: list[str]) -> Iterator[tuple[str, git.Patch]]:
+    for place, revisions in _places(root, head):
+        try:
+            patches = git.patches(root, *revisions, only=names)
+        except UsageError:  # a branch that shares no history with ours holds none of our work
+            continue
+        yield from ((place, patch) for patch in patches)
+
+
+def _places(root: Path, head: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each place, with the revisions whose difference is the work that it holds."""
+    plainly = ("--no-show-signature", "--format=%H %P", f"--max-count={_MOST_PLACES}")
+    for line in (git.attempt(root, "stash", "list", *plainly) or "").splitlines():
+        # A stash's parents are the commit it was made on, the index, and any untracked files.
+        stash, made_on, *others = line.split()
+        yield "a stash", (made_on, stash)
+        if len(others) == 2:
+            yield "a stash", (git.empty_tree(root), others[1])
+    newest = ("--sort=-committerdate", f"--count={_MOST_PLACES}", "--format=%(refname)")
+    for ref in git.git(root, "for-each-ref", f"--no-merged={head}", *newest, "refs/heads/").split():
+        yield f"the branch {ref.removeprefix('refs/heads/')}", (f"{head}...{ref}",)

@@ -1,0 +1,101 @@
+"""What a review takes over from the one before it."""
+
+from __future__ import annotations
+
+from rebuttal.change import whereabouts
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.workspace import Workspace
+from rebuttal.findings import ledger, proofs
+from rebuttal.findings.evidence import Checker
+from rebuttal.model.events import Recalled, Routed
+from rebuttal.model.findings import OPPONENT, Finding, Parked
+from rebuttal.review import freshness
+from rebuttal.review.memory import History
+from rebuttal.review.state import Review
+from rebuttal.session import answers
+from rebuttal.session.session import Session
+
+_MARKS = 50  # of the lines by which a parked finding knows its work again
+
+
+def recall(
+    known: History, session: Session, last: Review, new: Review, space: Workspace
+) -> Recalled:
+    """What stands or was dismissed in `last`, whose `session` this is, as it is in the new tree."""
+    assert space.change
+    checker = Checker(space, new.log.sections)
+    here = whereabouts.lines_of(whereabouts.done_in(space.change))
+    parked = [entry for entry in last.parked if here.isdisjoint(entry.lines)]
+    returned = [entry.finding for entry in last.parked if entry not in parked]
+    leaving = _leaving(known, last, space.change, checker)
+    staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
+
+    edited = freshness.differing(session, last.log, space.change) or []
+    carried = tuple(_carried(f, last, new, checker, edited) for f in (*returned, *staying))
+    return Recalled(
+        ledger=ledger.with_lapses(carried, answers.lapsed(carried, checker)),
+        session_id=last.log.id,
+        last_number=max(last.last_number, ledger.last_number(last.ledger)),
+        parked=(*parked, *leaving),
+    )
+
+
+def _leaving(known: History, last: Review, change: FrozenChange, checker: Checker) -> list[Parked]:
+    """The findings whose work has gone into a stash or to another branch."""
+    if not last.remembered:
+        return []
+    reviewed = whereabouts.shown_in(last.log.sections)
+    lines = whereabouts.lines_of(reviewed)
+    found = whereabouts.search(change, reviewed)
+    if lines.isdisjoint(whereabouts.lines_of(whereabouts.done_in(change))):
+        places = [work.place for work in found]
+        if continuation := known.continuation(last):
+            places.append(f"the branch {continuation.start.scope.branch}")
+        marks = tuple(sorted(lines)[:_MARKS])
+        return [Parked(finding, places[0], marks) for finding in last.remembered] if places else []
+
+    by_file = {work.path: work for work in found}
+    leaving = []
+    for finding in last.remembered:
+        quotation = finding.location
+        if quotation and quotation.path in by_file:
+            now, work = checker.check(quotation), by_file[quotation.path]
+            if (now.is_found, now.removed) != (quotation.is_found, quotation.removed):
+                leaving.append(Parked(finding, work.place, tuple(sorted(work.lines)[:_MARKS])))
+    return leaving
+
+
+def _carried(
+    finding: Finding, last: Review, new: Review, checker: Checker, edited: list[str]
+) -> Finding:
+    """The finding with its quotations looked up anew, and its reviewers under their new names."""
+    names = _renamings(last, new)
+    evidence = tuple(map(checker.check, finding.evidence))
+    version, proof = finding.version, finding.proof
+    # Choosing other files is no edit, and so can resolve nothing.
+    is_same_tree = last.log.snapshot and last.log.snapshot.tree == checker.tree
+    if is_same_tree and version == last.material.version:
+        version = new.material.version
+    if not last.log.snapshot and last.material.version == new.material.version:
+        proof = proofs.with_tree(proof, checker.tree)
+    return finding._replace(
+        round=0,
+        version=version,
+        proof=proof,
+        was_edited=finding.was_edited or any(item.path in edited for item in evidence),
+        scripted_by=names.get(finding.scripted_by, finding.scripted_by),
+        evidence=evidence,
+        raised_by=tuple(dict.fromkeys(names.get(name, name) for name in finding.raised_by)),
+        part=ledger.part_of(evidence, new.material.parts, 1),
+        answer=finding.answer if finding.is_conceded else None,
+        stances=tuple((names.get(n, n), said) for n, said in finding.stances if said != "resolved"),
+    )
+
+
+def _renamings(last: Review, new: Review) -> dict[str, str]:
+    """A reviewer goes by its name on a panel, and as the opponent when it sits alone."""
+    then, now = (
+        {r.reviewer: r.seat.speaker for r in review.log.all(Routed) if r.seat.role == OPPONENT}
+        for review in (last, new)
+    )
+    return {speaker: now[reviewer] for reviewer, speaker in then.items() if reviewer in now}

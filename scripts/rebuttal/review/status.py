@@ -1,0 +1,62 @@
+"""Are these very files Ready? The branch's latest review answers, with no model and no script."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from rebuttal.change import git, omissions, targets
+from rebuttal.model.events import Compared
+from rebuttal.review import freshness, memory
+from rebuttal.review.protocol import ReviewProtocol
+from rebuttal.review.state import Review
+from rebuttal.session import control
+from rebuttal.session.caller import Caller
+from rebuttal.session.moves import Grade
+
+
+def current(caller: Caller, cwd: Path, *, waits: bool) -> ReviewProtocol:
+    """The latest review, held against the working tree and all that would be merged."""
+    session = memory.latest(caller, cwd)
+    if waits:
+        control.wait(session, math.inf, caller.progress, caller.stop)
+    log = control.observe(session).log
+    comparison = freshness.compare(caller, log, with_worktree=True)
+    review = ReviewProtocol(log.plus(comparison))
+    is_ready = review.conclusion.readiness == "ready"
+    if is_ready and (gap := _uncovered(review.state)):
+        return ReviewProtocol(log.plus(replace(comparison, problem=gap)))
+    return review
+
+
+def grade(review: ReviewProtocol) -> Grade:
+    is_current = review.state.comparison == Compared()
+    return review.grade if is_current and review.phase == "done" else "no_answer"
+
+
+def _uncovered(review: Review) -> str:
+    """Why its Ready does not speak for the whole change."""
+    scope, target = review.start.scope, review.log.target
+    skipped = review.material.coverage.skipped
+    if scope.paths and any(item.reason == omissions.EXCLUDED for item in skipped):
+        return "the last review read only the paths that it was given"
+    # A base or a range that the user named is their own word for what will be merged.
+    if not target or not (scope.is_default or scope.diff in ("worktree", "staged")):
+        return ""
+    root = Path(review.start.place.root or "")
+    whole = targets.all_that_would_be_merged(root).target
+    if target.base in (whole.base, git.empty_tree(root)):
+        return ""
+    if git.is_ancestor(root, target.base, whole.base):
+        return ""
+    # Only a review asks GitHub for the base, so one that it found holds while the branch has it.
+    if scope.is_default and scope.diff != "worktree" and _has_same_parent(root, review):
+        return ""
+    return "the last review left out commits that would be merged"
+
+
+def _has_same_parent(root: Path, review: Review) -> bool:
+    scope, target = review.start.scope, review.log.target
+    fork = git.attempt(root, "merge-base", "--end-of-options", scope.diff or "", "HEAD")
+    return bool(fork and target and git.is_ancestor(root, target.base, fork))
