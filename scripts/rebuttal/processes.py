@@ -28,14 +28,16 @@ shift 2
 exec "$@"
 """
 # This one removes a folder. If we died, it first gives our children a moment to die too. It changes
-# the mode of folders only, because a file may be a hard link to one of the user's.
+# the mode of folders only, because a file may be a hard link to one of the user's. A second
+# argument names a folder to remove afterwards, if it is empty.
 _SWEEPER = """
 trap '' HUP INT TERM
 read -r _ || sleep 1
 for _ in 1 2 3 4 5; do
-  rm -rf "$1" && exit
+  rm -rf "$1" && break
   find "$1" -type d ! -perm -700 -exec chmod u+rwx {} ';'
 done
+[ -z "$2" ] || rmdir "$2"
 """
 
 
@@ -182,10 +184,11 @@ def detach(arguments: Sequence[str], *, inherits: int) -> None:
 
 
 @contextmanager
-def removing(folder: Path) -> Iterator[None]:
+def removing(folder: Path, *, and_empty_parent: bool = False) -> Iterator[None]:
     """Remove a folder when the block ends, or when we are killed."""
+    parent = str(folder.parent) if and_empty_parent else ""
     with subprocess.Popen(
-        ["/bin/sh", "-c", _SWEEPER, "rebuttal-sweeper", folder],
+        ["/bin/sh", "-c", _SWEEPER, "rebuttal-sweeper", folder, parent],
         cwd="/",
         env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
         stdin=PIPE,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.replies import BUG, SCRIPT, answer, critique, objection, opening, proposal, ruling
-from support.sandboxes import install_srt
+from support.sandboxes import install_srt, processes_naming
 from support.world import GOOD_CODE, eventually
 
 PROVABLE = objection(evidence=[BUG], reproduction=SCRIPT)
@@ -179,7 +179,7 @@ def test_a_script_is_denied_what_a_seat_is_and_its_output_is_masked(repo, target
 def test_a_crash_during_a_run_loses_nothing_and_leaves_nothing(repo):
     repo.codex.script(critique("REVISE", objection(reproduction="sleep 654")))
     session = repo.connect().debate(diff="worktree", quick=True, wait_seconds=0)["session_id"]
-    eventually(lambda: list(repo.tmp.glob("rebuttal-run-*/runs/*/home")), "the copies")
+    eventually(lambda: processes_naming("sleep\0" + "654"), "the script")
     repo.kill_worker()
     eventually(lambda: not list(repo.tmp.glob("rebuttal-*")), "the copies to go")
     repo.settings(reproduction_timeout_seconds=1)

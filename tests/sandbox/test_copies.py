@@ -1,50 +1,13 @@
 """A copy works as the project does, and the base never loads the change."""
 
-import json
 import shutil
-import subprocess
 
 import pytest
 
-from support.sandboxes import codex_binary, command, install_srt
-from support.world import tools_folder
+from support.installs import LOAD, python_project
+from support.sandboxes import outputs
 
 pytestmark = pytest.mark.real_cli
-
-BACKENDS = {"setuptools": "setuptools.build_meta", "hatchling": "hatchling.build"}
-LOAD = "python3 -I -c 'import shop; print(shop.VERSION)'"
-
-
-def outputs(world, *scripts, sandbox="codex", **options):
-    """For each script, what it printed on the change and on the base."""
-    if sandbox == "srt":
-        install_srt(world)
-    codex = codex_binary() if sandbox == "codex" else None
-    rows = json.loads(world.run(*command(scripts, codex, **options), check=True).stdout)
-    assert isinstance(rows, list), rows
-    return [[output.strip() for _, output in row] for row in rows]
-
-
-def python_project(world, installer, backend, folder, venv=".venv", editable=True):
-    """Installing needs the registry, so it alone runs with the test's own environment."""
-    world.git("init", "-qb", "main")
-    world.write(".gitignore", "*.egg-info\n__pycache__\nbuild\n")  # the venv is left to itself
-    world.write(
-        "pyproject.toml",
-        f'[build-system]\nrequires = ["{backend}"]\nbuild-backend = "{BACKENDS[backend]}"\n'
-        '[project]\nname = "shop"\nversion = "1"\nscripts = {shop = "shop:main"}\n',
-    )
-    code = 'VERSION = "base"\ndef main():\n    print(VERSION)\n'
-    world.write(f"{folder}/__init__.py", code)
-    world.commit()
-    world.write(f"{folder}/__init__.py", code.replace("base", "change"))
-    python, uv = (tools_folder() / f"venv/bin/{name}" for name in ("python", "uv"))
-    steps = {
-        "pip": [[python, "-m", "venv", venv], [f"{venv}/bin/pip", "install", "-q"]],
-        "uv": [[uv, "venv", "-qp", python, venv], [uv, "pip", "install", "-qp", venv]],
-    }[installer]
-    for step in (steps[0], [*steps[1], *["-e"] * editable, "."]):
-        subprocess.run(step, cwd=world.project, check=True)
 
 
 @pytest.mark.parametrize(
@@ -168,3 +131,29 @@ def test_a_project_may_have_an_odd_path(repo, sandbox):
     script = f'cat node_modules/library/index.js "{repo.project}/pages.py" 2>/dev/null'
     repo.write(".gitignore", "node_modules")
     assert outputs(repo, script, sandbox=sandbox) == [["kept"] * 2]
+
+
+def test_a_written_version_is_treated_like_a_borrowed_one(repo):
+    for name in ("private/notes", "env/pyvenv.cfg", "env/__pycache__/old"):
+        repo.write(name, "x")
+    (repo.project / "key").symlink_to(repo.write("~/my.key", "SECRET"))
+    (repo.project / "absolute").symlink_to(repo.project / "pages.py")
+    repo.commit()
+    script = "find . ! -type d | sort; grep -c last_page absolute"
+    listed = "./absolute\n./env/pyvenv.cfg\n./pages.py\n1"
+    assert outputs(repo, script, frozen=True, denied=[repo.project / "private"]) == [[listed] * 2]
+
+
+def test_borrowed_files_replace_written_ones_and_never_pass_through_a_link(repo):
+    outside = repo.write("~/elsewhere/file", "kept")
+    (repo.project / "was-link").symlink_to(outside.parent)
+    repo.write("was-file", "old")
+    repo.commit()
+    for name in ("was-link", "was-file"):
+        (repo.project / name).unlink()
+        repo.write(f"{name}/file", "new\n")
+    repo.write("pages.py", "new\n")
+    borrowed = ["was-link", "was-file/file", "pages.py", "absent", "../home/elsewhere", ".."]
+    ((_, base),) = outputs(repo, "cat */file pages.py; ls", borrowed=borrowed)
+    assert base.split() == ["new", "new", "new", "pages.py", "was-file", "was-link"]
+    assert outside.read_text() == "kept"

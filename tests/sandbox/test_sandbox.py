@@ -6,6 +6,7 @@ import select
 import shlex
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -109,7 +110,7 @@ def test_a_script_sees_no_secret_variable(repo, codex):
 
 
 def test_a_run_reads_no_other_version_and_no_other_copy(repo, codex):
-    look = f"sleep 2; cat pages.py {repo.project}/pages.py ../../*/*/pages.py"
+    look = f"sleep 2; cat pages.py {repo.project}/pages.py ../../../*/*/*/pages.py"
     for row in run(repo, look, look, codex=codex):
         for (_, output), other in zip(row, ("(total + size - 1) //", "return total //")):
             assert 1 <= output.count("def last_page") <= 2  # the glob may find its own
@@ -274,3 +275,65 @@ def test_srt_does_not_keep_its_own_writable_folder(repo):
     before = in_namespace("; ".join([*setup, f"$mount --rbind {shared.parent} /tmp"]))
     assert on_change(repo, "touch /tmp/claude/new; echo ran", codex=None, before=before)[0] == 0
     assert os.listdir(shared) == ["kept"]
+
+
+def test_a_script_reads_nothing_of_another_review(repo, codex):
+    export = repo.tmp / "rebuttal-0123abcd-0000-4000-8000-000000000000"
+    export.mkdir()
+    (export / "pages.py").write_text("OTHER")
+    signal = repo.base / "later-review-runs"
+    code = "import os, sys, time\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.1)"
+    wait = shlex.join(["python3", "-c", code, str(signal)])
+    look = f"{wait}; cat $(cat {signal}) {export}/pages.py; echo looked"
+    with repo.start(*command([look], codex)) as earlier:
+        eventually(lambda: len(processes_naming(f"\0{signal}\0")) >= 2, "the first review")
+        mark = f"second-{repo.base.name}"
+        script = f"echo OTHER > note; python3 -c 'import time; time.sleep(600)' {mark} $PWD/note"
+        with repo.start(*command([script], codex)) as later:
+            line, *_ = eventually(lambda: processes_naming(mark), "the second review")
+            note = Path(line.decode().split("\0")[-2])
+            assert note.read_text() == "OTHER\n"
+            repo.write("~/signal", str(note)).rename(signal)
+            printed = earlier.communicate()[0]
+            later.kill()
+    assert "looked" in printed
+    assert "OTHER" not in printed
+    shutil.rmtree(export)
+    assert_nothing_is_left(repo, mark)
+
+
+def test_the_folder_for_copies_must_be_the_users_own(repo):
+    (repo.tmp / f"rebuttal-copies-{os.getuid()}").symlink_to(repo.home)
+    assert "is not your own folder" in run(repo, "true", codex=codex_binary())
+
+
+def test_on_macos_no_denied_folder_lies_above_the_copy(repo):
+    """Seatbelt would not let a script enter its copy, so this Codex refuses such a profile."""
+    seatbelt = repo.write(
+        "~/seatbelt.py",
+        """import re, sys
+rules = re.findall(r'"(/[^"]*)"="(deny|write)"', " ".join(sys.argv))
+(copy,) = (path for path, access in rules if access == "write")
+if any(copy.startswith(path + "/") for path, access in rules if access == "deny"):
+    sys.exit("cd: Operation not permitted")
+""",
+    )
+    repo.fake("codex", f'python3 {seatbelt} "$@" && exec {codex_binary()} "$@"')
+    assert "Operation not permitted" in run(repo, "true", codex=repo.bin / "codex")
+    look = f"sleep 1; cat pages.py {repo.project}/pages.py {repo.tmp}/*/*/*/*/work/pages.py"
+    (row,) = run(repo, look, codex=repo.bin / "codex", platform="darwin")
+    assert [output.count("def last_page") for _, output in row] == [1, 1]
+    assert not os.listdir(repo.tmp)
+
+
+def test_a_refused_write_in_tmp_puts_the_run_in_doubt(repo, codex):
+    file = f"/tmp/{repo.base.name}.txt"
+    scripts = [f"echo bug > {file}; grep bug {file} && exit 20; exit 0", "echo /tmp/ > $TMPDIR/out"]
+    (refused, _), (written, _) = run(repo, *scripts, codex=codex, doubts=True)
+    assert (refused[0], "$TMPDIR" in refused[2]) == (0, True)
+    assert written == [0, "", ""]
+    assert not os.path.exists(file)
+
+
+def test_go_is_told_not_to_look_for_a_repository(repo):
+    assert on_change(repo, "echo $GOFLAGS", codex=codex_binary()) == (0, "-buildvcs=false\n")

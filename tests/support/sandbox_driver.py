@@ -5,6 +5,7 @@ Options:
     frozen    Git writes the change too, from the index. Otherwise it is borrowed.
     borrowed  What HEAD borrows from the working tree.
     doubts    Each run has its doubt as a third item.
+    probe     Print the probe's text instead.
     platform  What sys.platform is to say.
 """
 
@@ -65,7 +66,7 @@ def main(asked):
         "is_cancelled": (Path.cwd().parent / "cancel").exists,
     }
     try:
-        return rows(asked, where)
+        return sandbox.probe(**where) if asked.get("probe") else rows(asked, where)
     except sandbox.Unavailable as error:
         return str(error)
 

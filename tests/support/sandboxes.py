@@ -31,6 +31,24 @@ def command(scripts, codex, denied=(), seconds=120, **options):
     return "python3", "-I", _DRIVER, ROOT / "scripts", json.dumps(asked, default=str)
 
 
+def runs(world, *scripts, sandbox="codex", **options):
+    """For each script, [exit, output, doubt] on the change and on the base."""
+    if sandbox == "srt":
+        install_srt(world)
+    codex = codex_binary() if sandbox == "codex" else None
+    words = command(scripts, codex, doubts=True, **options)
+    rows = json.loads(world.run(*words, check=True).stdout)
+    assert isinstance(rows, list), rows
+    return rows
+
+
+def outputs(world, *scripts, **options):
+    """For each script, what it printed on the change and on the base. No run may be in doubt."""
+    rows = runs(world, *scripts, **options)
+    assert not any(doubt for row in rows for _, _, doubt in row), rows
+    return [[output.strip() for _, output, _ in row] for row in rows]
+
+
 def processes_naming(text):
     """A script has a HOME of its own, so World.processes does not see it."""
     found = []

@@ -77,5 +77,6 @@ def _bubblewrap(site, folder):
             arguments += ["--tmpfs", path]
         elif os.path.exists(path):
             arguments += ["--ro-bind", os.devnull, path]
+    arguments += ["--ro-bind", str(site.mirrors), str(site.mirrors)]
     arguments += ["--bind", str(folder), str(folder), "--"]
     return sandboxes.Command(arguments, site.own, site.variables)

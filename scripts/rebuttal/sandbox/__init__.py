@@ -2,7 +2,19 @@
 
 from rebuttal.sandbox.canary import Unavailable
 from rebuttal.sandbox.copies import Version
-from rebuttal.sandbox.process import Run, throwaway
+from rebuttal.sandbox.folders import throwaway
+from rebuttal.sandbox.probing import probe
+from rebuttal.sandbox.process import Run
 from rebuttal.sandbox.runs import Job, Runner, runner, serving
 
-__all__ = ["Job", "Run", "Runner", "Unavailable", "Version", "runner", "serving", "throwaway"]
+__all__ = [
+    "Job",
+    "Run",
+    "Runner",
+    "Unavailable",
+    "Version",
+    "probe",
+    "runner",
+    "serving",
+    "throwaway",
+]

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 from threading import Event
 
-from rebuttal.sandbox import sandboxes
-from rebuttal.sandbox.process import execute, throwaway
+from rebuttal.sandbox import folders, sandboxes
+from rebuttal.sandbox.process import execute
 from rebuttal.sandbox.sandboxes import Sandbox, Site
 from rebuttal.text import one_line
 
@@ -63,7 +63,7 @@ def _fault(sandbox: Sandbox, site: Site, cancelled: Event) -> str:
     secret.write_text("Hidden from every run.")
     hidden = [str(secret), *filter(None, map(_a_file_in, site.hidden))]
     with (
-        throwaway(site.runs) as folder,
+        folders.for_one_copy(site.runs) as folder,
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(socket.AF_UNIX) as unix,
     ):

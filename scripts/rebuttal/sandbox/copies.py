@@ -31,6 +31,16 @@ class Version(NamedTuple):
     borrowed: Sequence[str] = ()
 
 
+class Project(NamedTuple):
+    """What the copies of every version take from the live project."""
+
+    top: Path
+    checkouts: Sequence[Path]  # the repository's other worktrees
+    denied: Collection[Path]
+    dependencies: Sequence[Path]
+    relinked: Mapping[Path, Path]  # packages among the dependencies, each with its source
+
+
 def file_names(version: Version, project: Path) -> list[str]:
     return [*version.names, *_borrowed_files(project, version.borrowed)]
 
@@ -41,24 +51,19 @@ class Blueprint:
     Its paths are those of the project. `moved` says where each one goes.
     """
 
-    def __init__(
-        self,
-        version: Version,
-        project: Path,
-        denied: Collection[Path],
-        dependencies: Sequence[Path],
-    ) -> None:
-        self._write, self._project, self._denied = version.write, project, denied
-        self._left_out = {*denied, *filter(is_venv, dependencies)}
-        self._places = _places(project, dependencies)
+    def __init__(self, version: Version, project: Project) -> None:
+        self._write, self._project, self._denied = version.write, project.top, project.denied
+        self._relinked = project.relinked
+        self._left_out = {*project.denied, *filter(is_venv, project.dependencies)}
+        self._places = _places(project)
         self._folders: set[Path] = set()
         self._files: list[Path] = []  # copied as they are
         self._texts: list[Path] = []  # copied with the project's path replaced
         self._links: dict[Path, str] = {}  # each with its text
         self.shared: dict[Path, Path] = {}  # too large to copy, so linked to; with its dependency
-        borrowed = list(_borrowed_files(project, version.borrowed))
+        borrowed = list(_borrowed_files(project.top, version.borrowed))
         self._add_borrowed(borrowed)
-        self._add_dependencies(dependencies, {*version.names, *borrowed})
+        self._add_dependencies(project.dependencies, {*version.names, *borrowed})
 
     def _add_borrowed(self, names: Sequence[str]) -> None:
         for path in (self._project / name for name in names):
@@ -87,16 +92,23 @@ class Blueprint:
         self._folders.add(folder)
         real = folder.resolve()
         for path in folder.iterdir():
-            if path.name in _CACHES or real / path.name in self._denied:
+            if path in self._relinked:
+                self._links[path] = str(self._relinked[path])
+            elif path.name in _CACHES or real / path.name in self._denied:
                 continue
-            if path.is_symlink():
+            elif path.is_symlink():
                 self._links[path] = os.readlink(path)
-            elif path.is_dir() and _LEVELS.fullmatch(path.name):
+            elif path.is_dir() and self._may_lead_to_project(path):
                 self._add_dependency(path, dependency)
             elif _is_small_text(path):
                 self._texts.append(path)
             else:
                 self.shared[path] = dependency
+
+    def _may_lead_to_project(self, folder: Path) -> bool:
+        if _LEVELS.fullmatch(folder.name):
+            return True
+        return any(folder in package.parents for package in self._relinked)
 
     def moved(self, path: Path, run: Path) -> str:
         for place, name in self._places.items():
@@ -177,12 +189,18 @@ def _make_folder(folder: Path) -> None:
     folder.mkdir()
 
 
-def _places(project: Path, dependencies: Sequence[Path]) -> dict[Path, str]:
+def _places(project: Project) -> dict[Path, str]:
     """The folders that have a counterpart in a run's folder, and its name there."""
-    places = {path: "venv" for path in dependencies if not path.is_relative_to(project)}
-    linked = (path for path in dependencies if path.is_symlink())
-    places.update({path.resolve(): f"work/{path.relative_to(project)}" for path in linked})
-    return {project: "work", **places}
+    # A virtualenv that several worktrees share names only the one that it was installed from.
+    places = dict.fromkeys([project.top, *project.checkouts], "work")
+    for path in project.dependencies:
+        if not path.is_relative_to(project.top):
+            places[path] = "venv"
+        elif path.is_symlink():
+            places[path.resolve()] = f"work/{path.relative_to(project.top)}"
+    # One may lie inside another, and the first that matches a path decides.
+    deepest_first = sorted(places, key=lambda place: len(place.parts), reverse=True)
+    return {place: places[place] for place in deepest_first}
 
 
 def _borrowed_files(project: Path, names: Sequence[str]) -> Iterator[str]:

@@ -12,14 +12,10 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-from rebuttal import processes
 from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
-from rebuttal.privacy.hiding import within
-from rebuttal.sandbox import toolchains
-from rebuttal.text import dig, json_object
+from rebuttal.sandbox import checkouts, toolchains
 
 _FOLDERS = re.compile(
     r"(.*/)?[._]*(node_modules|bower_components|(.*[-_.]|py)?(deps|dependencies|packages)_*"
@@ -40,9 +36,10 @@ def find(project: Path, tracked: Collection[str]) -> list[Path]:
     found = {path for path in project.iterdir() if is_venv(path)}
     if not any(name.startswith("node_modules/") for name in tracked):
         found.add(project / "node_modules")
-    found.update(project / name for name in _ignored(project) if _is_wanted(project, name))
+    found.update(project / name for name in checkouts.ignored(project) if _is_wanted(project, name))
     active = [entry.parent for entry in toolchains.search_path() if is_venv(entry.parent)]
-    found.update(active[:1])
+    linked = {path.resolve() for path in found if path.is_symlink()}
+    found.update(set(active[:1]) - linked)
     found = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
     return outermost(found)
 
@@ -59,37 +56,11 @@ def _leads_back(path: Path, project: Path) -> bool:
     return project.is_relative_to(real) or (real != path and real.is_relative_to(project))
 
 
-def _ignored(project: Path) -> list[str]:
-    git = shutil.which("git", path=toolchains.for_sandbox(project, project)["PATH"])
-    listing = (
-        "-c core.fsmonitor=false ls-files -z --others --ignored --exclude-standard --directory"
-    )
-    if not git:
-        return []
-    done = processes.run([git, *listing.split()], project, os.environ)
-    return [name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0") if name]
-
-
-def withheld(dependency: Path, project: Path) -> Iterator[Path]:
-    """Credentials, and the project's own code where an installer has copied it."""
+def credentials(dependency: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(dependency):
         for name in (*files, *(f"{name}/" for name in folders)):
             if is_credential(name) and not _PUBLIC_CERTIFICATES.fullmatch(name):
                 yield Path(folder, name)
-        if "direct_url.json" in files:
-            with suppress(OSError, ValueError):
-                yield from _installed_from(project, Path(folder))
-
-
-def _installed_from(project: Path, metadata: Path) -> set[Path]:
-    origin = json_object((metadata / "direct_url.json").read_text())
-    url = urlsplit(dig(origin, str, "url"))
-    source = Path(os.path.realpath(unquote(url.path)))
-    is_ours = url.scheme == "file" and within(source, [project])
-    if not is_ours or dig(origin, bool, "dir_info", "editable"):
-        return set()
-    tops = {re.split("[/,]", line)[0] for line in (metadata / "RECORD").read_text().splitlines()}
-    return {metadata.parent / top for top in tops - {"", "..", "__pycache__", metadata.name}}
 
 
 def mirror(source: Path, target: Path, denied: Collection[Path]) -> None:

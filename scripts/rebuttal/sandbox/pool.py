@@ -11,8 +11,8 @@ from queue import Empty, Queue
 from threading import Lock
 from typing import NamedTuple
 
+from rebuttal.sandbox import folders
 from rebuttal.sandbox.pristine import Snapshot
-from rebuttal.sandbox.process import throwaway
 
 
 class _Copy(NamedTuple):
@@ -74,6 +74,6 @@ class Pool:
 
     @contextmanager
     def _new_folder(self) -> Iterator[Path]:
-        with throwaway(self._parent) as folder:
+        with folders.for_one_copy(self._parent) as folder:
             self._build(folder)
             yield folder

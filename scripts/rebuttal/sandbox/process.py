@@ -1,14 +1,12 @@
-"""Running one script in a sandbox, in a folder that does not outlast us."""
+"""Running one script in a sandbox, and reading its output and status."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import signal
-import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -39,15 +37,6 @@ class Command(NamedTuple):
     arguments: Sequence[str]
     folder: Path
     variables: Mapping[str, str]
-
-
-@contextmanager
-def throwaway(parent: Path | None = None) -> Iterator[Path]:
-    """A new private folder, which is removed even if this process is killed."""
-    folder = Path(parent or tempfile.gettempdir()).resolve() / f"rebuttal-run-{os.urandom(6).hex()}"
-    with processes.removing(folder):
-        folder.mkdir(mode=0o700)
-        yield folder
 
 
 def execute(

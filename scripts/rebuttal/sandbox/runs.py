@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,15 +11,17 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple, TypeVar
 
-from rebuttal.privacy import hiding
-from rebuttal.sandbox import canary, dependencies, toolchains
-from rebuttal.sandbox.copies import Blueprint, Version, file_names
+from rebuttal.sandbox import canary, folders, toolchains
+from rebuttal.sandbox.copies import Version
+from rebuttal.sandbox.layout import Layout
 from rebuttal.sandbox.pool import Pool
-from rebuttal.sandbox.process import Run, execute, throwaway
+from rebuttal.sandbox.process import Run, execute
 from rebuttal.sandbox.sandboxes import Sandbox, Site
 
 _AT_ONCE = 4
 _SOCKET_FOLDER_BYTES = 60  # a socket's whole path holds about 100
+_REFUSALS = ("read-only file system", "operation not permitted")  # on Linux, and on macOS
+_TMP_DOUBT = "The script tried to write in /tmp, which is read-only; have it write in $TMPDIR."
 _Result = TypeVar("_Result")
 
 
@@ -44,12 +45,16 @@ def runner(
     denied: Sequence[Path],
     codex: str | None,
     is_cancelled: Callable[[], bool],
+    search_dependencies: bool = True,
 ) -> Iterator[Runner]:
     """Raises Unavailable. Only the caller's thread asks `is_cancelled`."""
     project = project.resolve()
     with _site(project) as site:
         with _os_errors_explained():
-            made = Runner(versions, project, denied, codex, site, is_cancelled)
+            layout = Layout(
+                versions, project, denied, codex, site, search_dependencies=search_dependencies
+            )
+            made = Runner(layout, len(versions), codex, is_cancelled)
         try:
             yield made
         finally:
@@ -60,34 +65,13 @@ class Runner:
     """A sandbox that has passed its check, and the copies that scripts have needed so far."""
 
     def __init__(
-        self,
-        versions: Sequence[Version],
-        project: Path,
-        denied: Sequence[Path],
-        codex: str | None,
-        site: Site,
-        is_cancelled: Callable[[], bool],
+        self, layout: Layout, versions: int, codex: str | None, is_cancelled: Callable[[], bool]
     ) -> None:
+        self._layout, self._site = layout, layout.site
+        self.dependencies = layout.dependencies
         self._is_cancelled, self._cancelled = is_cancelled, Event()
-        # What hides the whole project still holds for a script, but must not empty its copy.
-        private = {path for path in denied if not project.is_relative_to(path)}
-        names = [name for version in versions for name in file_names(version, project)]
-        found = dependencies.find(project, names)
-        found = [path for path in found if not hiding.within(path.resolve(), private)]
-        private.update(p for path in found for p in dependencies.withheld(path.resolve(), project))
-        self._blueprints = [Blueprint(version, project, private, found) for version in versions]
-        needed = {site.runs.parent, site.own, Path(sys.base_prefix).resolve()}
-        needed.update([Path(codex).resolve()] if codex else [])
-        closed = {path for path in (*denied, *private, project, site.runs) if os.path.exists(path)}
-        shared = {path for blueprint in self._blueprints for path in blueprint.shared.values()}
-        readable = _readable(shared, closed, private, site)
-        hidden = hiding.around(closed, {*needed, *readable.values()})
-        spared = {*needed, *readable.values(), Path.home().resolve(), *toolchains.search_path()}
-        self._site = site._replace(hidden=hiding.folded(hidden, spared))
-        venvs = [p for p in found if p.parent == project and dependencies.is_venv(p)]
-        self._programs = [*(venv / "bin" for venv in venvs), project / "node_modules/.bin"]
-        builders = (partial(blueprint.build, readable=readable) for blueprint in self._blueprints)
-        self._pools = [Pool(site.runs, build) for build in builders]
+        builders = (partial(layout.build, version) for version in range(versions))
+        self._pools = [Pool(self._site.runs, build) for build in builders]
         (self._sandbox,) = self._side_by_side([partial(self._checked_sandbox, codex)])
 
     def run(self, jobs: Sequence[Job]) -> list[Run]:
@@ -112,10 +96,12 @@ class Runner:
         if self._cancelled.is_set() or not self._sandbox:
             return Run(None, "[Cancelled.]")
         with self._pools[job.version].pristine_copy() as folder:
-            moved = partial(self._blueprints[job.version].moved, run=folder)
-            variables = toolchains.for_script(folder, self._programs, moved)
+            variables = self._layout.variables(job.version, folder)
             command = self._sandbox.command(self._site, folder)
-            return execute(command, folder, job.script, variables, job.seconds, self._cancelled)
+            run = execute(command, folder, job.script, variables, job.seconds, self._cancelled)
+        if "/tmp/" in job.script and any(map(_is_refusal_in_tmp, run.output.splitlines())):
+            return run._replace(doubt=_TMP_DOUBT)
+        return run._replace(doubt=self._layout.doubt)
 
     def _side_by_side(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
         """Other threads do the tasks, while this one watches for a cancellation."""
@@ -135,28 +121,21 @@ class Runner:
         self._cancelled.set()
 
 
-def _readable(
-    shared: Collection[Path], closed: Collection[Path], private: Collection[Path], site: Site
-) -> dict[Path, Path]:
-    """Where scripts read each dependency: in place, unless too much around it would need hiding."""
-    places = {path: path.resolve() for path in shared}
-    if len(hiding.around(closed, places.values())) - len(hiding.around(closed, [])) > hiding.MANY:
-        for number, path in enumerate(shared):
-            places[path] = site.runs.parent / str(number) / path.name
-            dependencies.mirror(path.resolve(), places[path], private)
-    return places
+def _is_refusal_in_tmp(line: str) -> bool:
+    return "/tmp/" in line and any(refusal in line.lower() for refusal in _REFUSALS)
 
 
 @contextmanager
 def _site(project: Path | None) -> Iterator[Site]:
     with ExitStack() as stack:
         with _os_errors_explained():
-            own = root = stack.enter_context(throwaway())
-            if len(os.fsencode(root)) > _SOCKET_FOLDER_BYTES:
-                own = stack.enter_context(throwaway(Path("/tmp")))
-            for folder in (root / "runs", own / "t"):
+            runs = stack.enter_context(folders.for_all_runs())
+            root = own = stack.enter_context(folders.throwaway())
+            if len(os.fsencode(own)) > _SOCKET_FOLDER_BYTES:
+                own = stack.enter_context(folders.throwaway(Path("/tmp")))
+            for folder in (root / "mirrors", own / "t"):
                 folder.mkdir()
-        yield Site(root / "runs", own, [], toolchains.for_sandbox(project, own / "t"))
+        yield Site(runs, own, root / "mirrors", [], toolchains.for_sandbox(project, own / "t"))
 
 
 @contextmanager

@@ -20,6 +20,7 @@ class Site(NamedTuple):
 
     runs: Path  # holds each run's folder, and is hidden from them
     own: Path  # for the sandbox's own files
+    mirrors: Path  # for dependencies that scripts cannot read in place
     hidden: Sequence[Path]
     variables: dict[str, str]  # for the sandbox itself; a script can read them from /proc
 
@@ -52,7 +53,11 @@ def _proxy_is_ours() -> bool:
 
 
 def _codex(executable: str, proxy: bool, site: Site, folder: Path) -> Command:
-    filesystem = {**codex_flags.read_only_filesystem(site.hidden), str(folder): "write"}
+    hidden = site.hidden
+    if sys.platform != "linux":
+        # Under Codex's Seatbelt policy, nothing can enter a folder that lies inside a denied one.
+        hidden = hiding.around(hidden, [folder.parent])
+    filesystem = {**codex_flags.read_only_filesystem(hidden), str(folder): "write"}
     profile = f"rebuttal-{os.urandom(4).hex()}"  # so that no other configuration adds to it
     settings: dict[str, object] = {
         f"permissions.{profile}.filesystem": filesystem,
@@ -81,7 +86,7 @@ def _srt(executable: str, site: Site, folder: Path) -> Command:
             "denyWrite": ["/tmp/claude", "/private/tmp/claude"],
         },
     }
-    file = site.runs / f"{folder.name}.json"
+    file = site.runs / f"{folder.parent.name}.json"
     file.write_text(json.dumps(settings))
     variables = {**site.variables, "HOME": str(site.own)}
     return Command([executable, "-s", str(file), "--"], site.own, variables)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -37,21 +39,41 @@ def search_path(variable: str = "PATH") -> list[Path]:
     return [Path(os.path.realpath(entry)) for entry in entries if os.path.isabs(entry)]
 
 
+def python_libraries() -> list[Path]:
+    """Where the `python3` on PATH finds packages when no virtual environment is active."""
+    python = shutil.which("python3", path=_joined(search_path()))
+    if not python:
+        return []
+    prefix = Path(python).resolve().parent.parent
+    prefixes = [prefix, prefix / "local", Path(_tools().get("PYTHONUSERBASE", prefix))]
+    if Path(python).parent.name == "shims":  # pyenv chooses among these when it is called.
+        prefixes += prefix.glob("versions/*")
+    patterns = (f"{glob.escape(str(place))}/lib/python3*/*-packages" for place in prefixes)
+    return sorted({Path(found) for pattern in patterns for found in glob.glob(pattern)})
+
+
 def for_sandbox(project: Path | None, temporary: Path) -> dict[str, str]:
     """The sandbox itself runs unconfined, so the project supplies none of its programs."""
     path = (entry for entry in search_path() if not (project and entry.is_relative_to(project)))
     return {**_tools(), "PATH": _joined(path), "HOME": str(Path.home()), "TMPDIR": str(temporary)}
 
 
-def for_script(folder: Path, first: Iterable[Path], moved: Callable[[Path], str]) -> dict[str, str]:
-    """`first` go to the front of PATH. `moved` leads from the project into the copy."""
+def for_script(
+    folder: Path, programs: Iterable[Path], imports: Iterable[Path], moved: Callable[[Path], str]
+) -> dict[str, str]:
+    """`programs` go to the front of PATH, and `imports` to the front of PYTHONPATH.
+
+    `moved` leads from the project into the copy.
+    """
     variables = {
         **_tools(),
         **_OFFLINE,
-        "PATH": _joined(map(moved, [*first, *search_path()])),
-        "PYTHONPATH": _joined(map(moved, search_path("PYTHONPATH"))),
+        "PATH": _joined(map(moved, [*programs, *search_path()])),
+        "PYTHONPATH": _joined(map(moved, [*imports, *search_path("PYTHONPATH")])),
         # A dependency is loaded from where it really is, and could not find a workspace from there.
         "NODE_PATH": str(folder / "work/node_modules"),
+        # Codex puts an empty .git above the copy, on which Go's version stamping fails.
+        "GOFLAGS": "-buildvcs=false",
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),
         "TMPPREFIX": str(folder / "tmp/zsh"),

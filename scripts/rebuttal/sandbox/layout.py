@@ -1,0 +1,90 @@
+"""What the copies of a project hold, and what is hidden from the scripts that run in them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+
+from rebuttal.privacy import hiding, temporary
+from rebuttal.sandbox import checkouts, dependencies, toolchains
+from rebuttal.sandbox.copies import Blueprint, Project, Version, file_names
+from rebuttal.sandbox.own_code import OwnCode
+from rebuttal.sandbox.sandboxes import Site
+
+
+class Layout:
+    """Searching the dependencies for credentials takes long. Only our own script may skip it."""
+
+    def __init__(
+        self,
+        versions: Sequence[Version],
+        top: Path,
+        denied: Sequence[Path],
+        codex: str | None,
+        site: Site,
+        *,
+        search_dependencies: bool = True,
+    ) -> None:
+        # What hides the whole project still holds for a script, but must not empty its copy.
+        private = {path for path in denied if not top.is_relative_to(path)}
+        names = {name for version in versions for name in file_names(version, top)}
+        found = dependencies.find(top, names)
+        self.dependencies = [path for path in found if not hiding.within(path.resolve(), private)]
+        others = checkouts.others(top)
+        self._own_code = OwnCode(top, others, names, self.dependencies)
+        private.update(self._own_code.withheld)
+        if search_dependencies:
+            for dependency in self.dependencies:
+                private.update(dependencies.credentials(dependency.resolve()))
+
+        project = Project(top, others, private, self.dependencies, self._own_code.relinked)
+        self._blueprints = [Blueprint(version, project) for version in versions]
+        venvs = [p for p in self.dependencies if p.parent == top and dependencies.is_venv(p)]
+        self._programs = [*(venv / "bin" for venv in venvs), top / "node_modules/.bin"]
+
+        unreadable = (*denied, *private, top, *others, temporary.copies_folder(), *_exports())
+        closed = {path for path in unreadable if os.path.exists(path)}
+        shared = {path for blueprint in self._blueprints for path in blueprint.shared.values()}
+        self._readable = _readable(shared, closed, private, site)
+        self.site = site._replace(hidden=_hidden(closed, self._readable.values(), codex, site))
+
+    @property
+    def doubt(self) -> str:
+        return self._own_code.doubt
+
+    def build(self, version: int, folder: Path) -> None:
+        self._blueprints[version].build(folder, self._readable)
+
+    def variables(self, version: int, folder: Path) -> dict[str, str]:
+        moved = partial(self._blueprints[version].moved, run=folder)
+        return toolchains.for_script(folder, self._programs, self._own_code.import_roots, moved)
+
+
+def _exports() -> list[Path]:
+    """The versions that sessions have written out for their reviewers to read."""
+    return list(temporary.copies_folder().parent.glob("rebuttal-" + "[0-9a-f]" * 8 + "*"))
+
+
+def _readable(
+    shared: Collection[Path], closed: Collection[Path], private: Collection[Path], site: Site
+) -> dict[Path, Path]:
+    """Where scripts read each dependency: in place, unless too much around it would need hiding."""
+    places = {path: path.resolve() for path in shared}
+    if len(hiding.around(closed, places.values())) - len(hiding.around(closed, [])) > hiding.MANY:
+        for number, path in enumerate(shared):
+            places[path] = site.mirrors / str(number) / path.name
+            dependencies.mirror(path.resolve(), places[path], private)
+    return places
+
+
+def _hidden(
+    closed: Collection[Path], readable: Collection[Path], codex: str | None, site: Site
+) -> list[Path]:
+    needed = {site.mirrors, site.own, Path(sys.base_prefix).resolve(), *readable}
+    if codex:
+        needed.add(Path(codex).resolve())
+    spared = {*needed, Path.home().resolve(), *toolchains.search_path()}
+    return hiding.folded(hiding.around(closed, needed), spared)
