@@ -277,13 +277,41 @@ def reviews() -> Iterator[Row]:
         )
 
 
+def checks() -> Iterator[Row]:
+    with World() as world:
+        change(world, files=3)
+        world.codex.script(slowly(critique))
+
+        def review(*commands: str) -> Callable[[], float]:
+            def run() -> None:
+                world.settings(checks=commands)
+                result = world.json("review", "--quick", "--fresh")
+                assert [check["status"] for check in result["checks"]] == [
+                    "holds" for _ in commands
+                ]
+
+            return timed(run)
+
+        measure = "A quick review with a project check of 3 s, against one without"
+        yield Row(measure, ratio(review("sleep 3"), review(), runs=5), 1.1)
+
+
 def scripts() -> Iterator[Row]:
     return (Row(*row) for row in proofs())
 
 
 if __name__ == "__main__":
     print("| Measure | Result | At most |\n|---|---|---|")
-    for benchmark in (reviews, turns, scripts, server_start, text_sent, long_history, scaling):
+    for benchmark in (
+        reviews,
+        turns,
+        checks,
+        scripts,
+        server_start,
+        text_sent,
+        long_history,
+        scaling,
+    ):
         if benchmark.__name__ in sys.argv[2:] or not sys.argv[2:]:
             for row in benchmark():
                 print(row, flush=True)

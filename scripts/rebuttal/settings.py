@@ -15,7 +15,15 @@ from rebuttal.text import decode, some
 
 TEAM_FILE = ".rebuttal/config.json"
 # Nothing here grants access or picks a provider, so a repository can be trusted with it.
-_TEAM_KEYS = ("exclude", "hidden_paths", "guidelines", "rounds", "review_parts")
+_TEAM_KEYS = (
+    "exclude",
+    "hidden_paths",
+    "guidelines",
+    "rounds",
+    "review_parts",
+    "checks",
+    "check_timeout_seconds",
+)
 
 
 def load() -> Settings:

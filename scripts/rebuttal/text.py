@@ -66,6 +66,11 @@ def one_line(text: str, length: int = 200) -> str:
     return clip(" ".join(filter(None, lines)), length)
 
 
+def last_line(output: str, length: int = 200) -> str:
+    """Programs say last how they ended."""
+    return one_line(output.strip().rpartition("\n")[2], length)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -154,7 +154,7 @@ def test_no_encoding_loses_text(repo, locale):
     repo.env.update(locale)
     quotes = [("café.txt", "crême"), ("café.txt", "crème"), (snow, "雪が降って")]
     prompt, checks, _ = review(repo, quotes=quotes)
-    assert '<diff name="café.txt">' in prompt and "-crème brûlée\n+crême brûlée" in prompt
+    assert '<diff name="café.txt">' in prompt and "-crème brûlée\n1 +crême brûlée" in prompt
     assert checks == ["verified"] * 3
 
 

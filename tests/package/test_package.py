@@ -115,6 +115,7 @@ LIMIT_ROWS = {
     "One request": ["REQUEST_BYTES"],
     "Rounds; parts; a panel's members": ["ROUNDS", "PARTS", "PANEL"],
     "Named files; attachments": ["FILES", "ATTACHMENTS"],
+    "Checks in one call": ["CHECKS", "REVIEWERS_CHECKS"],
     "Globs in": ["GLOBS"],
     "One file of a plan": ["PLAN_LINES"],
     "A whole prompt": ["PROMPT_CHARS"],

@@ -38,6 +38,7 @@ def test_a_clean_change_takes_one_turn_of_each_side_and_they_run_together(repo):
 def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     long = {key: f"`{key}` <b> & " * 500 for key in ("claim", "failure", "fix")}
     nit = objection("A nit.", "minor")
+    repo.settings(review_reasoning=None)
     repo.codex.script(critique("REVISE", nit, {**BLOCKER, **long}))
     done = repo.rebuttal("review", "--quick")
     lines = done.stdout.splitlines()

@@ -24,7 +24,7 @@ def attach(bundle: Bundle, paths: Sequence[Path], denials: Denials) -> None:
         real = Path(os.path.realpath(path))
         if not os.path.isfile(real):
             raise UsageError(f"The attachment {path} is not a file. Check the path.")
-        if _is_private(real, denials) or credentials.is_credential(str(path)):
+        if is_private(path, denials):
             bundle.leave_out(path.name, WITHHELD)
             continue
         share = bundle.budget // 2 // len(paths)
@@ -41,12 +41,13 @@ def attach(bundle: Bundle, paths: Sequence[Path], denials: Denials) -> None:
         bundle.share(Section("attachment", name, text))
 
 
-def _is_private(real: Path, denials: Denials) -> bool:
+def is_private(path: Path, denials: Denials) -> bool:
     """Plan mode writes into Claude's own folder, of which all the rest is private."""
+    real = Path(os.path.realpath(path))
     claudes = os.path.realpath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     if real.suffix == ".md" and real.parent == Path(claudes, "plans"):
         denials = denials.without_logins()
-    return denials.is_private(real) or credentials.is_credential(str(real))
+    return denials.is_private(real) or any(credentials.is_credential(str(p)) for p in (path, real))
 
 
 def _tail(path: Path, most_bytes: int) -> tuple[str, bool]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from rebuttal.change.numbering import as_sent
 from rebuttal.model.material import Section
 from rebuttal.text import clip, plural, some
 
@@ -14,7 +15,7 @@ _WORTH_SHOWING = 1000  # the shortest piece of a file
 
 
 def cost(section: Section) -> int:
-    return len(section.text) + len(section.name) + _TAG_CHARS
+    return len(as_sent(section)) + len(section.name) + _TAG_CHARS
 
 
 class Bundle:
@@ -53,7 +54,9 @@ class Bundle:
     def add_start_of(self, section: Section) -> None:
         room = self.capacity - min(self._loads) - cost(section._replace(text=""))
         if room > _WORTH_SHOWING:
-            self.add(section._replace(text=clip(section.text, room)))
+            start = section._replace(text=clip(section.text, room))
+            numbers = len(as_sent(start)) - len(start.text)
+            self.add(start._replace(text=clip(start.text, max(room - numbers, 1))))
 
     def spread(self, sections: Sequence[Section]) -> dict[str, int]:
         """Place these in as few parts as may be, a folder's files together. Returns their parts.

@@ -109,7 +109,7 @@ def is_pull_request(name: str) -> bool:
     return name.lower().startswith("pr:")
 
 
-def _pull_number(name: str) -> str:
+def pull_number(name: str) -> str:
     return name[3:].strip().lstrip("#")
 
 
@@ -119,7 +119,7 @@ def resolve(root: Path, name: str) -> Target:
         base = head or git.empty_tree(root)
         return Target(base, WORKTREE if name == "worktree" else INDEX)
     if is_pull_request(name):
-        return _pull_request(root, _pull_number(name))
+        return _pull_request(root, pull_number(name))
     left, dots, right = _sides(name)
     starts, end = _starts(root, left), _commit(root, right)
     if not dots:
@@ -158,7 +158,7 @@ def latest(root: Path, name: str, target: Target) -> Target:
 def branch(root: Path, name: str, target: Target) -> str:
     """Whose work this is: a branch, a pull request, or failing both a commit."""
     if is_pull_request(name):
-        return f"pr:{_pull_number(name)}"
+        return f"pr:{pull_number(name)}"
     if target.follows:
         return target.follows.removeprefix("refs/heads/")
     if not target.is_uncommitted and target.tip != git.commit(root, "HEAD"):

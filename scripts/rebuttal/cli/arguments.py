@@ -69,6 +69,16 @@ def parser() -> argparse.ArgumentParser:
         metavar="TARGET",
         help=f"{_TARGETS}; by default all that would be merged",
     )
+    sub.add_argument("--task", metavar="TEXT", help="what the change is meant to do")
+    sub.add_argument("--plan", metavar="FILE|FOLDER", help="its plan, whose Verify lines are run")
+    sub.add_argument("--focus", metavar="TEXT", help="what to look at hardest")
+    sub.add_argument(
+        "--check",
+        dest="checks",
+        action="append",
+        metavar="COMMAND",
+        help="a command that must pass",
+    )
     sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
@@ -188,7 +198,7 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
 
 def _run_flags(sub: argparse.ArgumentParser) -> None:
     sub.add_argument(
-        "--run", action="store_true", default=None, help="run findings' scripts, in a sandbox"
+        "--run", action="store_true", default=None, help="run scripts and checks, in a sandbox"
     )
     sub.add_argument("--no-run", dest="run", action="store_false", help="run none")
 

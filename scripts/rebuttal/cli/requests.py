@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from pathlib import Path
 
 from rebuttal import limits
 from rebuttal.cli import output
@@ -11,7 +12,8 @@ from rebuttal.debate.request import Brief, DebateRequest, Pace
 from rebuttal.errors import UsageError
 from rebuttal.model.replies import Proposal
 from rebuttal.model.start import Seating
-from rebuttal.review.request import ReviewRequest
+from rebuttal.planning import for_review
+from rebuttal.review.request import Purpose, ReviewRequest
 from rebuttal.session.subject import ChangeChoice
 
 
@@ -25,6 +27,8 @@ def review_request(options: Namespace) -> ReviewRequest:
         seating=_seating(options),
         pace=_pace(options),
         run=options.run,
+        purpose=Purpose(options.task, for_review.load(options.plan, Path.cwd()), options.focus),
+        checks=options.checks or (),
         fresh=options.fresh,
     )
 

@@ -54,7 +54,7 @@ class Briefings:
             {**self.entry(finding, seat), "reason": finding.reason, "answer": finding.answer}
             for finding in debate.ledger
         ]
-        news = question(debate.log) + material(shown) + data("proposal", debate.proposal)
+        news = self.question() + material(shown) + data("proposal", debate.proposal)
         news += data("opponents_summary", debate.opponents_view) + data("ledger", entries)
         turn = Turn(seat, "judge", debate.rounds)
         return Ask(turn, "judge", ("judge_ledger",), news, [], is_fresh=True)
@@ -65,8 +65,14 @@ class Briefings:
     def tasks(self, seat: Seat, task: str) -> tuple[str, ...]:
         return (task,)
 
+    def offers_checks(self, seat: Seat) -> bool:
+        return False
+
     def first_look(self, seat: Seat) -> list[Passage]:
-        return question(self.debate.log) + self._transcript(seat, self.debate.materials[:1])
+        return self.question() + self._transcript(seat, self.debate.materials[:1])
+
+    def question(self) -> list[Passage]:
+        return question(self.debate.log)
 
     def proposers_findings(self, answer: Answered, reply: Proposal) -> list[Passage]:
         """Those that are not in the ledger, as the host's are."""
@@ -90,7 +96,9 @@ class Briefings:
             entry.update(failure=finding.failure, fix=finding.fix, evidence=finding.evidence)
             entry.update(reproduction=finding.reproduction)
         if proof := finding.proof:
-            entry.update(proof={"status": proof.status, "change": proof.change, "base": proof.base})
+            is_neutral = finding.may_be_promised and proof.status == "pre_existing"
+            status = "fails_before_and_after" if is_neutral else proof.status
+            entry.update(proof={"status": status, "change": proof.change, "base": proof.base})
         if finding.other_claims:
             entry.update(other_claims=finding.other_claims)
         if finding.lapsed_dismissal:
@@ -99,7 +107,15 @@ class Briefings:
 
     def _ask(self, turn: Turn, task: str, news: list[Passage], recap: list[Passage]) -> Ask:
         persona, tasks = self.persona(turn.seat), self.tasks(turn.seat, task)
-        return Ask(turn, persona, tasks, news, recap, demands=self.demands)
+        return Ask(
+            turn,
+            persona,
+            tasks,
+            news,
+            recap,
+            demands=self.demands,
+            offers_checks=self.offers_checks(turn.seat),
+        )
 
     def _critique(self, seat: Seat) -> Ask:
         debate, history = self.debate, self._history()
@@ -122,7 +138,7 @@ class Briefings:
         news += data("objections_to_rule_on", [self.entry(f, seat) for f in to_rule_on])
         news += data(f"findings_before_other_{self.opponents_title}s", list(map(mention, others)))
         news += dismissed(debate.ledger)
-        recap = question(debate.log) + self._transcript(seat, earlier)
+        recap = self.question() + self._transcript(seat, earlier)
         ask = self._ask(Turn(seat, "opponent", debate.rounds + 1), task, news, recap)
         return ask._replace(tasks=(*ask.tasks, "rulings")) if to_rule_on else ask
 
@@ -140,7 +156,7 @@ class Briefings:
         standing = [self.entry(finding, seat) for finding in debate.before(seat) if finding.stands]
         news = self._misquoted(seat) + self._transcript(seat, recent)
         news += data("objections_to_answer", standing)
-        recap = question(debate.log) + self._transcript(seat, earlier)
+        recap = self.question() + self._transcript(seat, earlier)
         return self._ask(turn, "respond", news, recap)
 
     def _history(self) -> list[Told]:

@@ -98,6 +98,7 @@ def refuse_if_blank(material: Material) -> None:
 
 def refuse_if_too_long(log: Log, move: Proposal) -> None:
     texts = [log.start.topic, log.start.terms.context, log.start.terms.position, move.proposal]
+    texts += log.start.intent
     texts += [section.text for section in log.sections if section.part < 2]
     limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
 

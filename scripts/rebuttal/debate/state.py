@@ -205,6 +205,7 @@ class Debate:
             finding
             for finding in self.ledger
             if finding.reproduction
+            and not finding.regressed  # its check is run instead
             and (finding.stands or finding.status == "resolved")
             and (not finding.proof or finding.id in self._stale)
         ]
@@ -241,11 +242,12 @@ class Debate:
 
     def before(self, seat: Seat) -> list[Finding]:
         """The findings that this seat answers or rules on."""
+        arguable = [finding for finding in self.ledger if not finding.regressed]
         if seat.role == PROPOSER:
-            return [f for f in self.ledger if f.part == seat.part or self.host_seat == "host"]
+            return [f for f in arguable if f.part == seat.part or self.host_seat == "host"]
         return [
             finding
-            for finding in self.ledger
+            for finding in arguable
             if finding.part == seat.part and seat.speaker in ledger.rulers(finding, self.speakers)
         ]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Protocol
 
-from rebuttal.model.findings import Check, Evidence
+from rebuttal.model.findings import Evidence, QuotationCheck
 from rebuttal.model.material import Section
 from rebuttal.privacy import masking
 from rebuttal.text import digest, legible, squeeze
@@ -156,11 +156,14 @@ def _old_sides(patch: str) -> Iterator[_Passage]:
 def _readings(quote: str) -> list[str]:
     """The quote as written, then without the marks of a diff, a numbered listing or Markdown."""
     bare = re.sub(r"(?m)^(?:[+-]|[ \t]*\d+[\t:→|])", "", quote.strip("`"))
-    readings = dict.fromkeys((_bare(quote), _bare(bare)))
+    unnumbered = re.sub(r"(?m)^(?:\[line \d+\]$| *\d+ [-+ ]| *[-+])", "", quote.strip("`"))
+    readings = dict.fromkeys((_bare(quote), _bare(bare), _bare(unnumbered)))
     return [text for text in readings if len(text) >= _SHORTEST_QUOTE and re.search(r"\w", text)]
 
 
-def _find(passages: list[_Passage], quote: str, line: int) -> tuple[Check, int, _Passage] | None:
+def _find(
+    passages: list[_Passage], quote: str, line: int
+) -> tuple[QuotationCheck, int, _Passage] | None:
     for passage in passages:
         if line and passage.touches(quote, line):
             return "verified", line, passage

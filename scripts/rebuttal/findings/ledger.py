@@ -31,6 +31,7 @@ class Sitting(NamedTuple):
     last_number: int = 0
     unshown: frozenset[str] = frozenset()  # source of the change that no reviewer was given
     sent: frozenset[str] | None = None  # the files that were; None outside a review
+    has_promises: bool = False  # whether the change comes with a task or a plan
 
 
 def identifier(text: str) -> str:

@@ -6,8 +6,15 @@ from rebuttal.errors import Json
 from rebuttal.model.findings import Finding, Proof
 from rebuttal.store.mapping import as_json
 
-_FOR_THE_RULES_ONLY = ("stances", "part", "version", "dismissed_code", "was_edited")
-_LEFT_OUT_IF_EMPTY = ("other_scripts", "lapsed_dismissal")
+_FOR_THE_RULES_ONLY = (
+    "stances",
+    "part",
+    "version",
+    "dismissed_code",
+    "was_edited",
+    "may_be_promised",
+)
+_LEFT_OUT_IF_EMPTY = ("other_scripts", "lapsed_dismissal", "regressed")
 
 
 def objection(finding: Finding) -> Json:

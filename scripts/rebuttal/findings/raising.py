@@ -53,6 +53,7 @@ def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sittin
             scripted_by=speaker if script else "",
             part=part_of(objection.evidence, sitting.parts, part) if speaker == PROPOSER else part,
             version=sitting.version,
+            may_be_promised=sitting.has_promises,
         )
         twin = next((f for f in ledger if _is_again(f, new, f.id in earlier)), None)
         if known := twin or _cited(ledger, objection.same_as, sitting):
@@ -66,16 +67,20 @@ def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sittin
 def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
     """The finding that `same_as` names, if anything may be joined to it."""
     finding, seat = named(ledger, typed, sitting), sitting.seat
-    # The user dismissed what they read. Whether a new account is the same is theirs to say too.
-    if not finding or finding.status == "dismissed":
+    if not finding or not _may_be_joined(finding):
         return None
     # A reviewer has no say on another part's finding.
     return finding if seat.role != OPPONENT or finding.part == seat.part else None
 
 
+def _may_be_joined(finding: Finding) -> bool:
+    """The user dismissed only what they read, and a check that passes closes only its own."""
+    return finding.status != "dismissed" and not finding.regressed
+
+
 def _is_again(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
     """The same words about the same place. Anything less takes `same_as`."""
-    if _words(known.claim) != _words(new.claim):
+    if known.regressed or _words(known.claim) != _words(new.claim):
         return False
     if not new.evidence or not known.evidence:
         is_own = new.raised_by[0] in known.raised_by and new.part == known.part
@@ -119,7 +124,7 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
 def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledger:
     """Make one finding of two, under the older id."""
     first, second = find(ledger, own), _cited(ledger, typed, sitting)
-    if not first or not second or first.id == second.id or first.status == "dismissed":
+    if not first or not second or first.id == second.id or not _may_be_joined(first):
         return ledger
     kept, gone = sorted((first, second), key=ledger.index)
     finding = _combined(kept, gone)._replace(

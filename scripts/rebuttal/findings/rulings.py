@@ -70,6 +70,8 @@ def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting) ->
 
 
 def may_rule(finding: Finding, sitting: Sitting) -> bool:
+    if finding.regressed:  # a run outweighs any model's word
+        return False
     seat = sitting.seat
     is_ruler = seat.speaker in rulers(finding, sitting.opponents) | set(finding.raised_by)
     return seat.role == JUDGE or (is_ruler and finding.part == seat.part)

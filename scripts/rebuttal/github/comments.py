@@ -50,8 +50,11 @@ def place(review: ReviewResult, finding: Finding) -> tuple[str, int]:
 
 
 def answer_text(answer: Summary) -> str:
+    checks = [" ".join(check).rstrip() for check in answer.checks]
     remarks = [f"{remark.label}: {remark.text}" for remark in answer.remarks]
-    return inert.plain("\n".join([answer.headline, answer.subject, *remarks, *answer.notes]))
+    return inert.plain(
+        "\n".join([answer.headline, *checks, answer.subject, *remarks, *answer.notes])
+    )
 
 
 def finding_text(review: ReviewResult, finding: Finding) -> str:

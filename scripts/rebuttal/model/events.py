@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Optional, Union
 
+from rebuttal.model.checks import CheckResult
 from rebuttal.model.findings import Ledger, Parked
 from rebuttal.model.material import Coverage, Section, Snapshot, Target
 from rebuttal.model.plans import Problem, Stage
@@ -10,6 +11,7 @@ from rebuttal.model.replies import Form, LogEntry, Reply
 from rebuttal.model.start import (
     Host,
     HostSeat,
+    Intent,
     Place,
     PlanOptions,
     Scope,
@@ -35,6 +37,7 @@ class Started:
     scope: Scope = field(default_factory=Scope)
     scripts: ScriptPolicy = field(default_factory=ScriptPolicy)
     plan: PlanOptions = field(default_factory=PlanOptions)
+    intent: Intent = field(default_factory=Intent)
     is_review: bool = False  # a review is stored as a kind of debate
     fingerprint: str = ""  # of all that a stored review must share to stand in for a new one
     warnings: tuple[str, ...] = ()
@@ -182,6 +185,12 @@ class Proved:
 
 
 @dataclass(frozen=True)
+class ChecksRan:
+    results: tuple[CheckResult, ...]
+    ledger: Ledger  # with the findings that they raised or closed
+
+
+@dataclass(frozen=True)
 class Dismissed:
     ledger: Ledger
     id: str
@@ -262,6 +271,7 @@ Event = Union[
     TurnFailed,
     Recalled,
     Proved,
+    ChecksRan,
     Dismissed,
     Compared,
     Checked,

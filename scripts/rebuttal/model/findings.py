@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple, Optional
 Severity = Literal["blocker", "major", "minor"]
 Status = Literal["open", "accepted", "resolved", "withdrawn", "dismissed"]
 Stance = Literal["resolved", "accepted", "withdrawn", "maintained", "disputed"]
-Check = Literal["unchecked", "verified", "relocated", "not_found", "outside"]
+QuotationCheck = Literal["unchecked", "verified", "relocated", "not_found", "outside"]
 ProofStatus = Literal["reproduced", "pre_existing", "not_reproduced", "fixed", "broken", "not_run"]
 
 WORST_FIRST: tuple[Severity, ...] = ("blocker", "major", "minor")
 PROPOSER, OPPONENT, JUDGE = "proposer", "opponent", "judge"
+CHECKS = "checks"  # raises a finding when a check regresses
 DEFECT_SHOWN = 20  # no shell or interpreter exits so by accident
 
 
@@ -17,7 +18,7 @@ class Evidence(NamedTuple):
     path: str
     line: Optional[int] = None
     quote: str = ""
-    check: Check = "unchecked"
+    check: QuotationCheck = "unchecked"
     removed: bool = False  # found only among the lines that the change removes
 
     @property
@@ -104,6 +105,14 @@ class Proof(NamedTuple):
         return (*self.other_runs, *latest)
 
 
+class Check(NamedTuple):
+    """A claim, and a script that exits 0 if it holds."""
+
+    claim: str
+    script: str
+    source: Literal["project", "user", "plan", "reviewer"] = "reviewer"
+
+
 class Finding(NamedTuple):
     id: str
     severity: Severity
@@ -128,6 +137,8 @@ class Finding(NamedTuple):
     dismissed_code: tuple[str, ...] = ()  # marks of the quoted lines, as the user saw them
     lapsed_dismissal: str = ""  # the user's reason, if they had dismissed it and it is back
     was_edited: bool = False  # whether its file has changed between reviews since it was raised
+    may_be_promised: bool = False  # the review had a task, so a base that fails excuses nothing
+    regressed: Optional[Check] = None  # then only a pass of that check, or the user, closes it
 
     @property
     def is_serious(self) -> bool:

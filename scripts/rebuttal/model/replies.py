@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Optional, Union
 
-from rebuttal.model.findings import Evidence, Objection, Response, Ruling
+from rebuttal.model.findings import Check, Evidence, Objection, Response, Ruling
 
 Shape = Literal["opening", "opponent", "proposer", "advocate", "critic", "judge", "text"]
 # "mixed" is the schema with content beside it, which is then kept with the reply's prose.
@@ -16,6 +16,7 @@ class Opening(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
     objections: tuple[Objection, ...] = ()
     change_is_ready: Optional[bool] = None
+    checks: tuple[Check, ...] = ()
 
 
 class Critique(NamedTuple):
@@ -25,12 +26,14 @@ class Critique(NamedTuple):
     objections: tuple[Objection, ...] = ()
     rulings: tuple[Ruling, ...] = ()
     change_is_ready: Optional[bool] = None
+    checks: tuple[Check, ...] = ()
 
 
 class Proposal(NamedTuple):
     proposal: str = ""  # empty if it is unchanged
     answers: tuple[Response, ...] = ()
     findings: Optional[tuple[Objection, ...]] = None  # None says nothing; () says "I found none"
+    checks: tuple[Check, ...] = ()
 
 
 class Advocacy(NamedTuple):

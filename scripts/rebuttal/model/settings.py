@@ -32,6 +32,9 @@ class Settings(NamedTuple):
     guidelines: tuple[str, ...] = ()
     run_reproductions: bool = True
     reproduction_timeout_seconds: float = 60
+    checks: tuple[str, ...] = ()
+    check_timeout_seconds: float = 600
+    review_reasoning: Optional[str] = "high"
     vs: Optional[str] = None
     proposer: Optional[str] = None
     reviewers: tuple[Reviewer, ...] = ()

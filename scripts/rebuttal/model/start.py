@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple, Optional
 
+from rebuttal.model.findings import Check
 from rebuttal.model.material import Target
 from rebuttal.model.turns import Selection
 
@@ -62,10 +63,26 @@ class Scope(NamedTuple):
 
 
 class ScriptPolicy(NamedTuple):
-    """Whether findings' scripts may run."""
+    """Whether scripts may run, which, and where."""
 
     no_runs: str = ""  # why they are not run, if the call chose so
     must_run: bool = False  # the user's own flag, which outranks their settings
+    checks: tuple[Check, ...] = ()  # those that are known before anyone is asked
+    check_seconds: float = 600
+    surroundings: str = ""  # what a probe found in the sandbox
+
+
+class Intent(NamedTuple):
+    """What a change is meant to do."""
+
+    task: str = ""
+    plan: str = ""
+    focus: str = ""
+    pull_request: str = ""  # its title and text
+
+    @property
+    def promises_something(self) -> bool:
+        return bool(self.task or self.plan or self.pull_request)
 
 
 class PlanOptions(NamedTuple):

@@ -153,13 +153,19 @@ def _after_approval(
         "attempt": review.attempt,
         "problems": [problem._asdict() for problem in review.problems],
         "verify": [{"id": step.id, "verify": step.verify} for step in steps],
-        "unplanned_files": [
-            name for name in changed if not any(f"{name}/".startswith(f"{path}/") for path in named)
+        "unplanned_files": [n for n in changed if not any(_is_in(n, path) for path in named)],
+        "untouched_files": [
+            path for path in dict.fromkeys(named) if not any(_is_in(n, path) for n in changed)
         ],
         "next": f"Implement from {source}; when that is done, call plan_check for "
-        "`unplanned_files`, run each `verify` and the project's checks, and offer a review "
-        "of the change against the plan (review_start, with the plan as context).",
+        "`unplanned_files` and `untouched_files`, run each `verify` and the project's checks, and "
+        "offer a review of the change against the plan (review_start, with `folder` as plan).",
     }
+
+
+def _is_in(name: str, path: str) -> bool:
+    """A step may name a file or a folder."""
+    return f"{name}/".startswith(f"{path}/")
 
 
 def ask(caller: Caller, arguments: Json) -> Json:

@@ -43,18 +43,19 @@ def read(folder: Path) -> dict[str, Document]:
         raise UsageError(f"{folder} is not a folder. Plans are in {PLANS}/NAME in the project.")
     files = {}
     for path in filter(Path.is_file, folder.glob("*.md")):
-        if path.stat().st_size > limits.FILE_BYTES:
-            raise UsageError(
-                f"{path} is over the limit of {limits.FILE_BYTES:,} bytes. Shorten it."
-            )
-        text = decode(path.read_bytes())
-        if text.count("\n") > limits.PLAN_LINES:
-            raise UsageError(
-                f"{path} is over the limit of {limits.PLAN_LINES:,} lines. Shorten it."
-            )
+        text = text_of(path)
         if words := text.split():  # other line endings make no other plan
             files[path.name] = Document(text, digest(" ".join(words)), path.stat().st_mtime_ns)
     return files
+
+
+def text_of(path: Path) -> str:
+    if path.stat().st_size > limits.FILE_BYTES:
+        raise UsageError(f"{path} is over the limit of {limits.FILE_BYTES:,} bytes. Shorten it.")
+    text = decode(path.read_bytes())
+    if text.count("\n") > limits.PLAN_LINES:
+        raise UsageError(f"{path} is over the limit of {limits.PLAN_LINES:,} lines. Shorten it.")
+    return text
 
 
 def problems(files: dict[str, Document], project: Path) -> list[Problem]:

@@ -59,7 +59,12 @@ def row(finding: Finding, state: str, by_round: list[str]) -> Row:
 
 
 def script_result(finding: Finding) -> str:
-    return _SCRIPT_RESULTS[finding.proof.status] if finding.proof else ""
+    if not finding.proof:
+        return ""
+    # What a change was asked to do and does not do fails on the base too, yet is no old fault.
+    if finding.proof.status == "pre_existing" and finding.may_be_promised:
+        return "fails before and after"
+    return _SCRIPT_RESULTS[finding.proof.status]
 
 
 def short_path(path: str) -> str:
@@ -83,14 +88,14 @@ def _script(finding: Finding) -> Script | None:
     proof, runs = finding.proof, []
     for other in proof.other_runs if proof else ():
         version = f"version {other.tree[:8]}" if other.tree else "an earlier version"
-        runs.append(_run(f"Another run, on {version}", Run(other.exit, other.output)))
+        runs.append(run_block(f"Another run, on {version}", Run(other.exit, other.output)))
     if proof and proof.base:
-        runs.append(_run("Before the change", proof.base))
+        runs.append(run_block("Before the change", proof.base))
     if proof and proof.change:
-        runs.append(_run("After the change" if proof.base else "Its run", proof.change))
+        runs.append(run_block("After the change" if proof.base else "Its run", proof.change))
     return Script(finding.reproduction, script_result(finding) or "not run yet", runs)
 
 
-def _run(when: str, run: Run) -> Block:
+def run_block(when: str, run: Run) -> Block:
     status = "stopped" if run.exit is None else f"exit {run.exit}"
     return Block(f"{when}: {status}", run.output)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rebuttal.model.findings import Evidence
 from rebuttal.render import inert
-from rebuttal.render.outline import Block, Point, Report, Row, Summary, check_of
+from rebuttal.render.outline import Block, CheckLine, Point, Report, Row, Script, Summary, check_of
 from rebuttal.text import clip, one_line
 
 _ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
@@ -17,11 +17,19 @@ def render(report: Report) -> str:
 
 
 def summary(answer: Summary) -> str:
-    blocks = [inert.line(answer.headline), inert.line(answer.subject), *map(point, answer.points)]
+    blocks = [inert.line(answer.headline)]
+    if answer.checks:
+        blocks.append("\n".join(map(_check_line, answer.checks)))
+    blocks += [inert.line(answer.subject), *map(point, answer.points)]
     blocks += [
         f"{inert.line(remark.label)}: {inert.line(remark.text)}" for remark in answer.remarks
     ]
     return "\n\n".join([*blocks, *map(inert.line, answer.notes)])
+
+
+def _check_line(check: CheckLine) -> str:
+    detail = f": {inert.line(check.detail)}" if check.detail else ""
+    return f"- **{check.status}** {inert.line(check.claim)}{detail}"
 
 
 def shortened(text: str, chars: int) -> str:
@@ -57,7 +65,12 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "## Findings"
         yield "\n".join(map(_row, report.rows))
     for row in report.rows:
-        yield from _script(row)
+        if row.script:
+            yield from _script(f"{row.id}'s script", row.script)
+    if report.checks:
+        yield "## Checks"
+    for claim, script in report.checks:
+        yield from _script(inert.line(claim), script)
     if report.warnings:
         yield "## Warnings"
         yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in report.warnings)
@@ -82,12 +95,11 @@ def _row(row: Row) -> str:
     return "\n".join([heading, *(f"  - {detail}" for detail in details)])
 
 
-def _script(row: Row) -> Iterator[str]:
-    if row.script:
-        yield f"### {row.id}'s script: {row.script.result}"
-        yield _fenced(row.script.source, "sh")
-        for run in row.script.runs:
-            yield from (run.label, _fenced(run.text))
+def _script(title: str, script: Script) -> Iterator[str]:
+    yield f"### {title}: {script.result}"
+    yield _fenced(script.source, "sh")
+    for run in script.runs:
+        yield from (run.label, _fenced(run.text))
 
 
 def _block(block: Block, heading: str) -> Iterator[str]:

@@ -69,6 +69,12 @@ class Point(NamedTuple):
     credit: str
 
 
+class CheckLine(NamedTuple):
+    status: str
+    claim: str
+    detail: str
+
+
 class Summary(NamedTuple):
     """The answer to "is it ready?". Any of it may hold others' words."""
 
@@ -78,6 +84,7 @@ class Summary(NamedTuple):
     points: list[Point]
     remarks: list[Block]
     notes: list[str]
+    checks: Sequence[CheckLine] = ()
 
 
 class Ending(NamedTuple):
@@ -101,6 +108,7 @@ class Report(NamedTuple):
     rows: Sequence[Row] = ()
     columns: Sequence[str] = ()
     summary: Summary | None = None
+    checks: Sequence[tuple[str, Script]] = ()  # each under its claim
 
 
 def bullets(items: Iterable[str]) -> str:
@@ -113,7 +121,7 @@ def check_of(item: Evidence) -> str:
 
 def tone_of(word: str) -> Tone:
     """The colour of a verdict, a check, a proof or a finding's state."""
-    if word.startswith(("AGREE", "ready", "verified", "fixed", "resolved")):
+    if word.startswith(("AGREE", "ready", "proved", "holds", "verified", "fixed", "resolved")):
         return GOOD
     bad = (
         "DISAGREE",
@@ -124,5 +132,7 @@ def tone_of(word: str) -> Tone:
         "open",
         "reproduced",
         "not ready",
+        "regressed",
+        "fail",
     )
     return BAD if word.startswith(bad) else NEUTRAL

@@ -15,6 +15,7 @@ from rebuttal.render.outline import (
     Point,
     Report,
     Row,
+    Script,
     Speech,
     Summary,
     check_of,
@@ -46,7 +47,7 @@ def render(report: Report) -> str:
 <main>
 {_ending(report.ending) if report.ending else ""}
 <dl class="facts">{facts}</dl>
-{"".join(map(_script, report.rows))}
+{_scripts(report)}
 {_grid(report)}
 {warnings and f'<section><h2>Warnings</h2><ul class="warnings">{warnings}</ul></section>'}
 {"".join(map(_chapter, report.chapters))}
@@ -66,7 +67,11 @@ def _badge(word: str) -> str:
 
 
 def _summary(answer: Summary) -> str:
-    head = f"<h2>{_text(answer.headline)}</h2><p>{_text(answer.subject)}</p>"
+    checks = "".join(
+        f"<p>{_badge(check.status)} {_text(check.claim)} <small>{_text(check.detail)}</small></p>"
+        for check in answer.checks
+    )
+    head = f"<h2>{_text(answer.headline)}</h2>{checks}<p>{_text(answer.subject)}</p>"
     notes = "".join(f"<p><small>{_text(note)}</small></p>" for note in answer.notes)
     body = "".join(map(_point, answer.points)) + _blocks(answer.remarks)
     foot = notes and f'<div class="point">{notes}</div>'
@@ -91,15 +96,19 @@ def _ending(ending: Ending) -> str:
     return f'<section class="outcome {ending.tone}">{content}</section>'
 
 
-def _script(row: Row) -> str:
-    if not row.script:
-        return ""
+def _scripts(report: Report) -> str:
+    of_findings = [(f"{row.id}'s script", row.script) for row in report.rows if row.script]
+    of_checks = [(f"Check: {_text(claim)}", script) for claim, script in report.checks]
+    return "".join(_script(title, script) for title, script in of_findings + of_checks)
+
+
+def _script(title: str, script: Script) -> str:
     runs = "".join(
         f'<article class="run"><h3>{run.label}</h3><pre>{_text(run.text)}</pre></article>'
-        for run in row.script.runs
+        for run in script.runs
     )
-    source = f'<article class="judge"><pre>{_text(row.script.source.strip())}</pre></article>'
-    heading = f"<h2>{row.id}'s script {_badge(row.script.result)}</h2>"
+    source = f'<article class="judge"><pre>{_text(script.source.strip())}</pre></article>'
+    heading = f"<h2>{title} {_badge(script.result)}</h2>"
     return f'<section>{heading}<div class="sides">{source}{runs}</div></section>'
 
 

@@ -13,9 +13,11 @@ from rebuttal.render.outline import (
     NEUTRAL,
     Block,
     Chapter,
+    CheckLine,
     Ending,
     Report,
     Row,
+    Script,
     Summary,
     check_of,
     tone_of,
@@ -23,6 +25,7 @@ from rebuttal.render.outline import (
 from rebuttal.text import clip, one_line, printable
 
 _CODES = {GOOD: "32", BAD: "31", NEUTRAL: "33", "bold": "1", "dim": "2"}
+_CLAIM_COLUMN = 44
 _RULE = "═" * 72
 
 
@@ -76,6 +79,7 @@ def render(report: Report, style: Style | None = None) -> str:
 
 def summary(answer: Summary, style: Style) -> Iterator[str]:
     yield from style.lines(answer.headline, "", "  ", answer.tone)
+    yield from _check_lines(answer.checks, style)
     yield from style.lines(answer.subject, "", "  ")
     for point in answer.points:
         tags = f"[{', '.join(point.tags)}]" if point.tags else ""
@@ -91,6 +95,18 @@ def summary(answer: Summary, style: Style) -> Iterator[str]:
     yield from [""] * bool(answer.notes)
     for note in answer.notes:
         yield from style.lines(note, "", "  ")
+
+
+def _check_lines(checks: Sequence[CheckLine], style: Style) -> Iterator[str]:
+    """A table of three columns. A long claim does not widen it."""
+    status_width = max((len(check.status) for check in checks), default=0)
+    claim_width = max((len(c.claim) for c in checks if len(c.claim) <= _CLAIM_COLUMN), default=0)
+    for check in checks:
+        status = check.status.ljust(status_width)
+        text = f"{check.claim.ljust(claim_width)}  {check.detail}"
+        first, *rest = style.lines(text, " " * (status_width + 4))
+        yield f"  {style.paint(status, tone_of(check.status))}  {first.lstrip()}"
+        yield from rest
 
 
 def shortened(rendered: str, chars: int) -> str:
@@ -114,6 +130,7 @@ def _lines(report: Report, style: Style) -> Iterator[str]:
         yield from _findings(report.rows, style)
     else:
         yield from _findings(report.rows, style)
+        yield from _checks(report.checks, style)
         yield from _transcript(report.chapters, style)
     if report.warnings:
         yield from ("", style.paint("Warnings", "bold"))
@@ -149,11 +166,23 @@ def _findings(rows: Sequence[Row], style: Style) -> Iterator[str]:
         title = f"{row.id} {row.severity}, {row.state}"
         yield from _block(Block(title, text), style, "  ", tone_of(row.state))
         yield from _places(row.evidence, style, "    ", with_quotes=False)
-        if script := row.script:
-            source = Block(f"Its script: {script.result}", script.source)
-            yield from _block(source, style, "    ", tone_of(script.result))
-            for run in script.runs:
-                yield from _block(run, style, "    ")
+        if row.script:
+            yield from _script(row.script, style)
+
+
+def _checks(checks: Sequence[tuple[str, Script]], style: Style) -> Iterator[str]:
+    if checks:
+        yield from ("", style.paint("Checks", "bold"))
+    for claim, script in checks:
+        yield from style.lines(claim, "  │ ")
+        yield from _script(script, style)
+
+
+def _script(script: Script, style: Style) -> Iterator[str]:
+    source = Block(f"Its script: {script.result}", script.source)
+    yield from _block(source, style, "    ", tone_of(script.result))
+    for run in script.runs:
+        yield from _block(run, style, "    ")
 
 
 def _block(block: Block, style: Style, indent: str, look: str = "") -> Iterator[str]:

@@ -43,6 +43,8 @@ def _departure(review: Review, finding: Finding) -> str:
 
 
 def _resolution(review: Review, finding: Finding) -> str:
+    if finding.regressed:
+        return f"Fixed: {finding.id}, and its check now passes"
     if finding.version == review.material.version:
         return f"Settled with no change: {finding.id}"
     if finding.proof and finding.proof.status == "fixed":

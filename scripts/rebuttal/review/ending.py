@@ -28,7 +28,7 @@ def outcome(review: Review) -> Outcome | None:
 
 def _after_rulings(review: Review) -> Outcome | None:
     is_settled = not ledger.blocking(review.ledger)
-    is_agreed_unready = is_settled and any(finding.is_serious for finding in review.standing)
+    is_agreed_unready = is_settled and any(finding.is_serious for finding in review.arguable)
     # A host may still fix what both sides accept. A CLI cannot, so it has nothing to add.
     if is_agreed_unready and review.host_seat == "cli" and _is_up_to_date(review):
         return "consensus"
@@ -43,7 +43,7 @@ def needs_no_rulings(review: Review) -> bool:
     if review.step != "critique" or not _is_up_to_date(review):
         return False
     all_agree = all(map(review.agrees, review.opponents))
-    standing = review.standing
+    standing = review.arguable
     if not review.rounds:
         return all_agree and not any(f.is_serious or f.is_carried_over for f in standing)
     moves = [answer.reply for answer in review.last_said if isinstance(answer.reply, Proposal)]

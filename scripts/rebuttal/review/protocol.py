@@ -7,14 +7,19 @@ from functools import cached_property
 from rebuttal.debate import rules
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json
+from rebuttal.findings import regressions
+from rebuttal.model.checks import CheckResult
 from rebuttal.model.events import Answered, Compared
+from rebuttal.model.findings import Check, Ledger
 from rebuttal.model.log import Log
+from rebuttal.model.settings import Reviewer, Settings
+from rebuttal.model.turns import Seat
 from rebuttal.render.outline import Report
 from rebuttal.review import ending, readiness, report, result, scoring
 from rebuttal.review.briefings import ReviewBriefings
 from rebuttal.review.result import ReviewResult
 from rebuttal.review.state import Review
-from rebuttal.session.moves import Grade, Move
+from rebuttal.session.moves import Finish, Grade, Move, RunChecks, Wait
 
 
 class ReviewProtocol(DebateProtocol):
@@ -36,7 +41,25 @@ class ReviewProtocol(DebateProtocol):
         return result.conclude(self.state, is_reused=self.is_reused, hindsight=self.hindsight)
 
     def _next_move(self) -> Move:
-        return rules.next_move(self.state, ReviewBriefings(self.state), ending.outcome(self.state))
+        move = rules.next_move(self.state, ReviewBriefings(self.state), ending.outcome(self.state))
+        # Checks run while the reviewers think. Only an answer has to wait for them.
+        gives_an_answer = isinstance(move, (Finish, Wait)) and not self.is_sealed
+        return RunChecks(self.due_checks) if gives_an_answer and self.due_checks else move
+
+    @property
+    def due_checks(self) -> list[Check]:
+        return self.state.due_checks
+
+    def weigh_checks(self, results: list[CheckResult]) -> Ledger:
+        """Results for a version that the review has since left behind change no finding."""
+        snapshot = self.log.snapshot
+        current = [result for result in results if snapshot and result.tree == snapshot.tree]
+        return regressions.with_results(self.state.ledger, current, self.state.last_number)
+
+    def reasoning(self, seat: Seat, reviewer: Reviewer, settings: Settings) -> str | None:
+        """Both sides review, so both think hard. A local model may refuse to be told how hard."""
+        usual = None if reviewer.has_own_endpoint else settings.review_reasoning
+        return self.log.start.seating.reasoning or reviewer.reasoning or usual
 
     def _grade(self) -> Grade:
         return readiness.GRADES[self.conclusion.readiness]

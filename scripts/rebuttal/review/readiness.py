@@ -25,6 +25,8 @@ def readiness(review: Review) -> Readiness:
         return "incomplete"
     if any(f.stands and f.is_serious for f in review.ledger) or dissenters(review):
         return "not_ready"
+    if any(result.is_unmet and result.ran_to_its_end for result in review.check_results):
+        return "not_ready"
     return "incomplete" if gaps(review) else "ready"
 
 
@@ -68,6 +70,12 @@ def gaps(review: Review) -> list[str]:
         found.append("the judge came to no decision")
     if outdated := out_of_date(review.comparison):
         found.append(outdated)
+    if unfinished := [r for r in review.check_results if r.is_unmet and not r.ran_to_its_end]:
+        found.append(f"{plural(len(unfinished), 'check')} could not run to the end")
+    if review.due_checks and not halt and not review.is_sealed:
+        found.append("checks are still running")
+    elif review.due_checks and isinstance(halt, Finished):
+        found.append("it was closed before its checks had run")
     if seen.unread:
         found.append(f"{plural(len(seen.unread), 'source file')} went unread")
     if review.start.seating.self_critique:

@@ -8,7 +8,7 @@ from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER
 from rebuttal.model.replies import Critique, Opening, Proposal
 from rebuttal.render.outline import Block, Chapter, Report, Speech
-from rebuttal.review import summary
+from rebuttal.review import checks, summary
 from rebuttal.review.result import ReviewResult
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
 from rebuttal.session.protocol import Protocol
@@ -22,8 +22,9 @@ def write(protocol: Protocol, review: Review, result: ReviewResult) -> Report:
     report = plain_report(protocol, "REVIEW", ending=None)._replace(
         topic=summary.subject(review.start.scope),
         summary=result.summary,
+        checks=checks.in_full(result.checks),
         facts=_who_took_part(review) + details(protocol),
-        chapters=_Transcript(protocol).chapters() + _hosts_advice(review),
+        chapters=_intent(review) + _Transcript(protocol).chapters() + _hosts_advice(review),
     )
     return with_findings(report, review, unanswered="open")
 
@@ -34,6 +35,12 @@ def _who_took_part(review: Review) -> list[Block]:
         reviewers += participants(review.log, PROPOSER)
     named = {"Reviewers": reviewers, "Judge": participants(review.log, JUDGE)}
     return [Block(label, "; ".join(names)) for label, names in named.items() if names]
+
+
+def _intent(review: Review) -> list[Chapter]:
+    labelled = zip(("Task", "Plan", "Focus", "Pull request"), review.start.intent)
+    said = [Block(label, text) for label, text in labelled if text]
+    return [Chapter("What the change is for", [Speech("judge", "Asked", said)])] if said else []
 
 
 def _hosts_advice(review: Review) -> list[Chapter]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from rebuttal.debate import result as debate_result
 from rebuttal.errors import Json
 from rebuttal.findings import ledger
+from rebuttal.model.checks import CheckResult
 from rebuttal.model.events import Compared
 from rebuttal.model.findings import Finding
 from rebuttal.model.material import Coverage, Target
 from rebuttal.model.start import Scope
 from rebuttal.render import markdown
 from rebuttal.render.outline import Point, Summary
-from rebuttal.review import readiness, summary
+from rebuttal.review import checks, readiness, summary
 from rebuttal.review.readiness import Readiness
 from rebuttal.review.state import Review
 from rebuttal.session import results
@@ -32,6 +33,7 @@ class ReviewResult(NamedTuple):
     standing: list[Finding]  # worst first
     points: dict[str, Point]  # how each of those is shown, by its id
     closed: list[Finding]
+    checks: list[CheckResult]
     coverage: Coverage
     files_sent: list[str]
     is_reused: bool
@@ -61,6 +63,7 @@ def conclude(
         standing=review.standing,
         points={finding.id: summary.point(review, finding) for finding in review.standing},
         closed=[] if review.is_sealed else [f for f in review.ledger if not f.stands],
+        checks=review.check_results,
         coverage=readiness.coverage(review),
         files_sent=[name for names in review.material.parts for name in names],
         is_reused=is_reused,
@@ -79,6 +82,9 @@ def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
         told["readiness"] = result.readiness
         told["summary"] = markdown.summary(result.summary)
         told["coverage"] = as_json(result.coverage)
+        told["checks"] = list(map(checks.published, result.checks))
+    else:
+        told.update(_for_the_hosts_reading(review))
     told["snapshot"] = result.snapshot
     if result.is_reused:
         told["reused"] = True
@@ -89,6 +95,18 @@ def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
     if not is_self_critique_due and (step := _next(protocol, review)):
         told["next"] = step
     return told
+
+
+def _for_the_hosts_reading(review: Review) -> Json:
+    """What the other reviewer is told too, and the host may not know."""
+    scripts = review.start.scripts
+    told = {
+        "base": review.log.target and review.log.target.base,
+        "intent": {key: text for key, text in review.start.intent._asdict().items() if text},
+        "where_scripts_run": scripts.surroundings,
+        "checks_that_run_anyway": [check.script for check in scripts.checks if check.script],
+    }
+    return {key: value for key, value in told.items() if value}
 
 
 def for_status(protocol: Protocol, result: ReviewResult) -> Json:
@@ -121,10 +139,13 @@ def _next(protocol: Protocol, review: Review) -> str | None:
     if log.halt:
         return None
     if review.is_sealed:
-        return (
+        step = (
             "Review the change yourself now, and send every fault that you find, but for any in "
             "`objections`, as `findings` with debate_respond; `findings: []` if there is none."
         )
+        if review.start.scripts.surroundings:
+            step += " Add `checks`: the project's tests for it, and one for each thing it promises."
+        return step
     is_doubted = any(finding.is_disputed for finding in ledger.blocking(review.ledger))
     if review.standing and not is_doubted and not ledger.owed_answers(review.ledger):
         return (

@@ -44,6 +44,7 @@ def _sitting(review: Review, answer: Answered) -> Sitting:
         version=material.version,
         parts=material.parts,
         sent=frozenset(section.name for section in review.log.sections),
+        has_promises=review.start.intent.promises_something,
         last_number=review.last_number,
         unshown=frozenset(item.path for item in (*excluded, *material.coverage.unread)),
     )

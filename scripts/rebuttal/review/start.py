@@ -14,10 +14,12 @@ from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Material, Started
 from rebuttal.model.replies import Proposal
 from rebuttal.review import freshness, memory, summary
+from rebuttal.review.intent import with_intent
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.review.recall import recall
 from rebuttal.review.request import ReviewRequest
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
+from rebuttal.review.surroundings import with_surroundings
 from rebuttal.session import control, subject
 from rebuttal.session.caller import Caller
 from rebuttal.session.protocol import Protocol
@@ -61,6 +63,8 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
 
         # Freeze the change, gather what the reviewers are shown of it, and seat them.
         with caller.drafting(log) as session, session.workspace(log, about.settings) as space:
+            previous = known.previous(space.change) if goes_on and space.change else None
+            log = log.starting(with_intent(started, request, space, previous, about.settings))
             log, gathered = setup.gather(session, log, space, request.brief, about.settings)
             _refuse_if_unreadable(request, log.start, gathered.event)
             setup.refuse_if_too_long(log, move)
@@ -71,7 +75,6 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
                 review = memory.with_fingerprint(review, move, about.settings)
 
             # Recall the previous review, unless it is this very one, finished or not.
-            previous = known.previous(space.change) if goes_on and space.change else None
             if previous:
                 earlier = caller.session(previous.log.id)
                 if memory.answers_already(earlier, previous, review.state, space):
@@ -81,6 +84,7 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
                 review = review.plus(recall(known, earlier, previous, review.state, space))
 
             # Ask the reviewers. A worker takes their turns and runs the scripts, by the protocol.
+            review = with_surroundings(caller, review, space)
             review = setup.with_hosts_move(review, move, Checker(space, log.sections))
             setup.announce(caller, review, _size(review))
             key = memory.key(found.root, found.branch) if request.remembers else ""
@@ -94,6 +98,10 @@ def _describe(
     started, move = setup.describe(caller, request, about)
     if request.pace.quick and not move.proposal and not move.findings:
         move = move._replace(proposal=STAND_IN_PROPOSAL.proposal)
+    elif move.checks and move == Proposal(checks=move.checks):
+        # The host has yet to give its view, so its checks wait with the others that are known.
+        started = replace(started, scripts=started.scripts._replace(checks=move.checks))
+        move = Proposal()
     warnings = started.warnings
     forgotten = [f.id for f in last.standing if f.is_serious] if last and request.fresh else []
     if forgotten:

@@ -6,11 +6,13 @@ they argue only about findings. The opponents have the last word on each.
 
 from __future__ import annotations
 
+from rebuttal import limits
 from rebuttal.debate.state import Debate
-from rebuttal.model.events import Answered, Compared, Event, Material, Recalled
-from rebuttal.model.findings import Finding, Parked
+from rebuttal.model.checks import CheckResult
+from rebuttal.model.events import Answered, ChecksRan, Compared, Event, Material, Recalled
+from rebuttal.model.findings import Check, Finding, Parked
 from rebuttal.model.log import Log
-from rebuttal.model.replies import Opening, Proposal, Verdict
+from rebuttal.model.replies import Critique, Opening, Proposal, Verdict
 from rebuttal.model.turns import Seat
 
 # In a quick review nobody speaks for the change, so this is put to the reviewer instead.
@@ -20,6 +22,7 @@ STAND_IN_PROPOSAL = Proposal("The change is ready to merge as it stands.")
 class Review(Debate):
     def __init__(self, log: Log) -> None:
         self.last_number = 0  # of the findings of the branch's earlier reviews
+        self._check_results: dict[str, CheckResult] = {}  # on the latest version, by script
         self.parked: tuple[Parked, ...] = ()
         self.comparison = Compared()  # the latest of the user's files with the reviewed tree
         super().__init__(log)
@@ -30,9 +33,21 @@ class Review(Debate):
             self.last_number = event.last_number
             self._stale = {finding.id for finding in event.ledger}
             self.parked = event.parked
-        elif isinstance(event, (Compared, Material)):
-            self.comparison = event if isinstance(event, Compared) else Compared()
+        elif isinstance(event, ChecksRan):
+            self.ledger = event.ledger
+            current = (r for r in event.results if r.tree == self._tree_of(self.material))
+            self._check_results.update({result.check.script: result for result in current})
+        elif isinstance(event, Compared):
+            self.comparison = event
+        elif isinstance(event, Material):
+            self.comparison = Compared()
+            if self._tree_of(event) != self._tree_of(self.material):
+                self._check_results = {}
         super()._take(event)
+
+    @staticmethod
+    def _tree_of(material: Material) -> str:
+        return material.snapshot.tree if material.snapshot else ""
 
     def _concerns(self, seat: Seat) -> bool:
         if self.step == "views" and not self.has_sent_findings:
@@ -50,6 +65,41 @@ class Review(Debate):
         """Whether every file of the change was left out, so that no turn is worth taking."""
         kinds = {section.kind for section in self.materials[0].sections}
         return kinds.isdisjoint(("diff", "new_file", "file"))
+
+    @property
+    def checks(self) -> list[Check]:
+        """One for each script. What people asked for comes first, and so keeps its source."""
+        listed = [*self.start.scripts.checks]
+        listed += [finding.regressed for finding in self.ledger if finding.regressed]
+        for answer in [] if self.is_sealed else self.answers:
+            if isinstance(answer.reply, (Opening, Critique, Proposal)):
+                offered = [check for check in answer.reply.checks if check.script.strip()]
+                listed += offered[: limits.REVIEWERS_CHECKS]
+        by_script: dict[str, Check] = {}
+        for check in listed:
+            by_script.setdefault(check.script or check.claim, check)
+        return list(by_script.values())
+
+    def result_of(self, check: Check) -> CheckResult | None:
+        """Its result on the version under review."""
+        result = self._check_results.get(check.script)
+        return result and result._replace(check=check)
+
+    @property
+    def due_checks(self) -> list[Check]:
+        if self.has_nothing_to_read or not self.material.snapshot:
+            return []
+        return [check for check in self.checks if not self.result_of(check)]
+
+    @property
+    def check_results(self) -> list[CheckResult]:
+        pending = "the review stopped first" if self.log.halt else "it has yet to run"
+        return [self.result_of(c) or CheckResult(c, "not_run", reason=pending) for c in self.checks]
+
+    @property
+    def arguable(self) -> list[Finding]:
+        """What stands on a model's word, and so may be worth a turn."""
+        return [finding for finding in self.standing if not finding.regressed]
 
     @property
     def remembered(self) -> list[Finding]:

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 
 from rebuttal.change.omissions import REMEDIES
 from rebuttal.model.events import Answered, Compared, Failed, Recalled
-from rebuttal.model.findings import OPPONENT, PROPOSER, Finding, Proof
+from rebuttal.model.findings import CHECKS, OPPONENT, PROPOSER, Finding, Proof
 from rebuttal.model.material import Omission
 from rebuttal.model.replies import Critique, Opening
-from rebuttal.model.start import Scope
+from rebuttal.model.start import Intent, Scope
 from rebuttal.render import finding as layout
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
-from rebuttal.review import departures, readiness
+from rebuttal.review import checks, departures, readiness
 from rebuttal.review.readiness import Readiness
 from rebuttal.review.state import Review
-from rebuttal.text import one_line, plural, some
+from rebuttal.text import last_line, one_line, plural, some
 
 _TONES: dict[Readiness, Tone] = {"ready": GOOD, "not_ready": BAD, "incomplete": NEUTRAL}
 _REUSED = "Nothing has changed since this review, so it is the stored one. --fresh starts over."
@@ -35,6 +35,8 @@ def summarise(
     notes += _omissions("Unread", seen.unread, most_named=10)
     notes += _omissions("Skipped", seen.skipped, most_named=3)
     notes += _scripts(review.standing)
+    notes += checks.notes(review.check_results)
+    notes += _intent(review.start.intent)
     notes += _readers(review)
     read = f"{seen.reviewed:,} of {plural(seen.files, 'file')} read"
     return Summary(
@@ -44,6 +46,7 @@ def summarise(
         points=[_together([point(review, finding) for finding in group]) for group in groups],
         remarks=[*_outdated(review, hindsight), *_remarks(review)],
         notes=notes,
+        checks=checks.lines(review.check_results),
     )
 
 
@@ -99,15 +102,22 @@ def _together(points: list[Point]) -> Point:
 def _headline(review: Review, answer: Readiness, groups: list[list[Finding]]) -> str:
     if answer == "incomplete":
         return f"Incomplete: {'; '.join(readiness.gaps(review)[:3])}."
-    if answer == "ready" and groups:
-        minor = plural(len(groups), "minor finding")
-        return f"Ready: nothing serious stands, and {minor} to consider."
     if answer == "ready":
-        return "Ready: nothing serious stands."
+        return _ready(review, minor_findings=len(groups))
     if serious := [group for group in groups if group[0].is_serious]:
         return f"Not ready: {_tally(serious)}."
+    if unmet := sum(result.is_unmet for result in review.check_results):
+        return f"Not ready: {plural(unmet, 'check')} {'fails' if unmet == 1 else 'fail'}."
     names = [readiness.title(review, seat) for seat in readiness.dissenters(review)]
     return f"Not ready: {some(names, 5)} did not agree that it is."
+
+
+def _ready(review: Review, minor_findings: int) -> str:
+    verb = "stands" if any(finding.is_serious for finding in review.ledger) else "found"
+    headline = f"Ready: nothing serious {verb}, {checks.evidence(review.check_results)}."
+    if minor_findings:
+        headline += f" {plural(minor_findings, 'minor finding')} to consider."
+    return headline
 
 
 def _tally(groups: list[list[Finding]]) -> str:
@@ -144,6 +154,8 @@ def point(review: Review, finding: Finding) -> Point:
 
 
 def _finder(review: Review, name: str) -> str:
+    if name == CHECKS:
+        return "running the check"
     if name not in (PROPOSER, OPPONENT):  # a member of a panel goes by its own name
         return name
     clis = [a.sitter for a in review.answers if a.turn.seat.role == name and a.sitter]
@@ -187,13 +199,29 @@ def _omissions(label: str, omitted: Sequence[Omission], most_named: int) -> Iter
 
 
 def _scripts(standing: list[Finding]) -> Iterator[str]:
-    proofs = [finding.proof for finding in standing if finding.proof]
+    proofs = [finding.proof for finding in standing if finding.proof and not finding.regressed]
     reproduced = [proof for proof in proofs if proof.status == "reproduced"]
     if reproduced and all(proof.base and proof.base.exit == 0 for proof in reproduced):
         yield "Reproduced means that a model's script passes before your change and fails after it."
     elif reproduced:
         yield "Reproduced means that a model's script fails on your change."
     yield from script_caveats(proofs)
+    yield from broken_scripts(standing)
+
+
+def broken_scripts(findings: list[Finding]) -> Iterator[str]:
+    """The last line of each, and what would help."""
+    runs = {f.id: f.proof.change for f in findings if f.proof and f.proof.status == "broken"}
+    broken = {number: run for number, run in runs.items() if run and run.exit != 0}
+    for number, run in broken.items():
+        yield f"{number}'s script broke: {last_line(run.output) or f'exit {run.exit}'}"
+    if any("deadline" in last_line(run.output) for run in broken.values() if run.exit is None):
+        yield 'If a script only needs more time, raise "reproduction_timeout_seconds".'
+    if any(run.exit is not None for run in broken.values()):
+        yield (
+            "If a script lacked a program or a package, or met too old a version, put the right "
+            "one first on PATH or into the project's virtual environment, and verify."
+        )
 
 
 def script_caveats(proofs: list[Proof]) -> Iterator[str]:
@@ -201,6 +229,15 @@ def script_caveats(proofs: list[Proof]) -> Iterator[str]:
     for reason, has_run in dict.fromkeys((p.reason, bool(p.change)) for p in proofs if p.reason):
         lead = "A script's result is in doubt" if has_run else "Scripts were not run"
         yield f"{lead}: {one_line(reason, 400).rstrip('.')}."
+
+
+def _intent(intent: Intent) -> Iterator[str]:
+    """It may have been remembered, so the user has to see what it was."""
+    held_to = {"The task": intent.task, "The plan": intent.plan, "The focus": intent.focus}
+    for label, text in held_to.items():
+        if text:
+            first_line = text.strip().partition("\n")[0].lstrip("# ")
+            yield f"{label}: {one_line(first_line, 120)}"
 
 
 def _readers(review: Review) -> Iterator[str]:

@@ -19,7 +19,7 @@ from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
-from rebuttal.review.summary import script_caveats
+from rebuttal.review.summary import broken_scripts, script_caveats
 from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
@@ -62,7 +62,8 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
         if space.change and _is_as_format_two_reviewed_it(log, space.change):
             scripted = [f._replace(proof=with_tree(f.proof, space.tree)) for f in scripted]
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
-        run_all = proofs.in_project(space, caller.settings, caller.stop.is_set)
+        deadlines = proofs.deadlines_of(scripted, log.start.scripts, caller.settings)
+        run_all = proofs.in_project(space, deadlines, caller.stop.is_set)
         proved = proofs.prove(scripted, run_all, space.tree, refusal) if scripted else []
 
     # A run that did not happen takes nothing from those that did.
@@ -146,6 +147,7 @@ def summary(checked: Verification) -> Summary:
     elif not any(finding.is_serious for finding in checked.findings):
         headline = "No serious finding stands, so there is nothing to verify."
     notes = list(script_caveats([finding.proof for finding in checked.findings if finding.proof]))
+    notes += broken_scripts(checked.findings)
     if checked.absence:
         notes = ["Go back to that work and verify again. If you gave it up, review what is left."]
     notes.append("Only a review says whether the change is ready: run `rebuttal review` again.")

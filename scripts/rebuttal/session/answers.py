@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered
-from rebuttal.model.findings import Evidence, Finding, Objection, Response, Ruling
+from rebuttal.model.findings import Check, Evidence, Finding, Objection, Response, Ruling
 from rebuttal.model.replies import Reply
 from rebuttal.model.values import every, with_every
 from rebuttal.privacy import masking
@@ -36,6 +36,7 @@ def _masked(reply: Reply) -> Reply:
     scripts = {objection.reproduction for objection in every(Objection, reply)}
     scripts |= {response.reproduction for response in every(Response, reply)}
     scripts |= {ruling.reproduction for ruling in every(Ruling, reply)}
+    scripts |= {check.script for check in every(Check, reply)}
     return with_every(str, lambda text: masking.mask(text, spare_words=text in scripts), reply)
 
 

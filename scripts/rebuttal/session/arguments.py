@@ -98,6 +98,8 @@ def proposal(move: Proposal, warnings: list[str]) -> Proposal:
     """The host's move, within its limits and with its text masked."""
     limits.refuse_long("list of answers", to_json(as_json(move.answers)))
     limits.refuse_long("list of findings", to_json(as_json(move.findings)))
+    limits.refuse_long("list of checks", to_json(as_json(move.checks)))
+    limits.refuse_many("checks", move.checks, limits.REVIEWERS_CHECKS)
     if any(not finding.claim.strip() for finding in move.findings or ()):
         raise UsageError("A finding's claim is empty. Say in one sentence what is wrong.")
     return move._replace(proposal=text("proposal", move.proposal, warnings))

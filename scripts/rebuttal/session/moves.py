@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Union
 
+from rebuttal.change.numbering import as_sent
 from rebuttal.model.events import Outcome
-from rebuttal.model.findings import Finding
+from rebuttal.model.findings import Check, Finding
 from rebuttal.model.log import Log
 from rebuttal.model.material import Section
 from rebuttal.model.turns import Turn
@@ -32,6 +33,7 @@ class Ask(NamedTuple):
     recap: list[Passage]  # what a new conversation needs before the news
     is_fresh: bool = False  # never continue a conversation
     demands: tuple[str, ...] = ()  # keys of the reply that are optional elsewhere
+    offers_checks: bool = False  # whether its reply may bring checks, which will then be run
     hides: tuple[str, ...] = ()  # further paths that the seat may not read
 
 
@@ -47,6 +49,10 @@ class Prove(NamedTuple):
     findings: list[Finding]
 
 
+class RunChecks(NamedTuple):
+    checks: list[Check]
+
+
 class Wait(NamedTuple):
     """It is the host's move."""
 
@@ -58,7 +64,7 @@ class Finish(NamedTuple):
     outcome: Outcome | None
 
 
-Move = Union[AskAll, Prove, Wait, Finish]
+Move = Union[AskAll, Prove, RunChecks, Wait, Finish]
 
 
 def data(tag: str, value: object) -> list[Passage]:
@@ -70,7 +76,7 @@ def data(tag: str, value: object) -> list[Passage]:
 
 
 def material(sections: Iterable[Section]) -> list[Passage]:
-    return [Passage(section.kind, section.text, section.name) for section in sections]
+    return [Passage(section.kind, as_sent(section), section.name) for section in sections]
 
 
 def question(log: Log) -> list[Passage]:

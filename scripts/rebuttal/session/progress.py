@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from rebuttal.model.events import (
     Answered,
     Asked,
+    ChecksRan,
     Event,
     Forgotten,
     Material,
@@ -25,6 +28,9 @@ def describe(log: Log, event: Event) -> str | None:
     if isinstance(event, Proved):
         results = (f"{f.id} {script_result(f)}" for f in event.ledger if f.id in event.ids)
         return f"Scripts: {some(results, 10)}"
+    if isinstance(event, ChecksRan):
+        counts = Counter(result.status.replace("_", " ") for result in event.results)
+        return "Checks: " + ", ".join(f"{count} {status}" for status, count in counts.items())
     if isinstance(event, Asked):
         return f"{_who(log, event.turn)} is thinking"
     if isinstance(event, TurnFailed):

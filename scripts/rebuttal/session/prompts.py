@@ -37,8 +37,13 @@ def reply_schema(ask: Ask) -> Json | None:
     if ask.turn.shape == "text":
         return None
     rules = schema.load(ask.turn.shape)
+    keys = {
+        key: rule
+        for key, rule in rules["properties"].items()
+        if key != "checks" or ask.offers_checks
+    }
     wanted = (*rules["required"], *ask.demands)
-    return {**rules, "required": [key for key in rules["properties"] if key in wanted]}
+    return {**rules, "properties": keys, "required": [key for key in keys if key in wanted]}
 
 
 def _tagged(passage: Passage) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from rebuttal.errors import UsageError
 from rebuttal.findings import proofs
 from rebuttal.model.findings import DEFECT_SHOWN, Finding, Proof, Run
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import ScriptPolicy
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS
 from rebuttal.text import clip_middle
@@ -56,21 +57,31 @@ def kept(run: sandbox.Run) -> Run:
     return Run(run.exit, clip_middle(masking.mask(run.output), limits.SCRIPT_OUTPUT_CHARS))
 
 
-def in_project(space: Workspace, settings: Settings, is_cancelled: Callable[[], bool]) -> RunAll:
+def in_project(
+    space: Workspace, deadlines: Mapping[str, float], is_cancelled: Callable[[], bool]
+) -> RunAll:
+    """`deadlines` has the seconds that each script may take."""
+
     def run_all(scripts: list[str]) -> list[list[sandbox.Run]]:
+        versions = [CHANGE, BASE] if space.change else [CHANGE]
+        jobs = [sandbox.Job(s, version, deadlines[s]) for s in scripts for version in versions]
         with runner_for(space, is_cancelled) as runner:
-            versions = [CHANGE, BASE] if space.change else [CHANGE]
-            return on_each(runner, scripts, versions, settings.reproduction_timeout_seconds)
+            runs = iter(runner.run(jobs))
+        return [[next(runs) for _ in versions] for _ in scripts]
 
     return run_all
 
 
-def on_each(
-    runner: sandbox.Runner, scripts: list[str], versions: list[int], seconds: float
-) -> list[list[sandbox.Run]]:
-    jobs = [sandbox.Job(script, version, seconds) for script in scripts for version in versions]
-    runs = iter(runner.run(jobs))
-    return [[next(runs) for _ in versions] for _ in scripts]
+def deadlines_of(
+    findings: list[Finding], policy: ScriptPolicy, settings: Settings
+) -> dict[str, float]:
+    """The script of a regression runs its check up to twice."""
+    usual = settings.reproduction_timeout_seconds
+    return {
+        script: 2 * policy.check_seconds if finding.regressed else usual
+        for finding in findings
+        for script in _scripts_of(finding)
+    }
 
 
 @contextmanager

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import ClassVar, Literal, TypeVar
 
 from rebuttal.errors import Json
+from rebuttal.model.checks import CheckResult
 from rebuttal.model.events import Answered, Cancelled, Event, Failed, Started
-from rebuttal.model.findings import Finding, Ledger
+from rebuttal.model.findings import PROPOSER, Check, Finding, Ledger
 from rebuttal.model.log import Log
-from rebuttal.model.settings import Settings
-from rebuttal.model.turns import Side
+from rebuttal.model.settings import Reviewer, Settings
+from rebuttal.model.turns import Seat, Side
 from rebuttal.render.outline import Report
 from rebuttal.session.moves import Grade, Move, Wait
 
@@ -59,6 +60,20 @@ class Protocol(ABC):
     def weigh_proofs(self, proved: list[Finding]) -> Ledger:
         """The ledger once these findings have their new proofs."""
         return ()
+
+    @property
+    def due_checks(self) -> list[Check]:
+        """These run beside whatever else is due."""
+        return []
+
+    def weigh_checks(self, results: list[CheckResult]) -> Ledger:
+        """The ledger once these results are in."""
+        return ()
+
+    def reasoning(self, seat: Seat, reviewer: Reviewer, settings: Settings) -> str | None:
+        """The effort to ask of this reviewer, if not its own default."""
+        asked = None if seat.role == PROPOSER else self.log.start.seating.reasoning
+        return asked or reviewer.reasoning
 
     def has_web(self, settings: Settings) -> bool:
         return settings.debate_web

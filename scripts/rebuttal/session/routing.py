@@ -48,7 +48,7 @@ def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Ro
         warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
     if standings[name].level == policy.UNSURE:
         warnings.append(f"Going ahead although {name} {standings[name].reason}.")
-    reviewer = _tuned(protocol, seat, candidates[name], choice.fallback, warnings)
+    reviewer = _tuned(protocol, seat, candidates[name], choice.fallback, settings, warnings)
     routed = Routed(
         seat,
         reviewer.cli,
@@ -85,12 +85,17 @@ def _candidates(
 
 
 def _tuned(
-    protocol: Protocol, seat: Seat, reviewer: Reviewer, is_fallback: bool, warnings: list[str]
+    protocol: Protocol,
+    seat: Seat,
+    reviewer: Reviewer,
+    is_fallback: bool,
+    settings: Settings,
+    warnings: list[str],
 ) -> Reviewer:
     """With the model and effort that were asked for, as far as they mean anything to it."""
     log, side = protocol.log, protocol.sides[seat.role]
     model = None if side == "for" else log.start.seating.model
-    reasoning = None if seat.role == "proposer" else log.start.seating.reasoning
+    reasoning = protocol.reasoning(seat, reviewer, settings)
     if model and not _is_meant_for(reviewer, model, log, is_fallback):
         warnings.append(f"{model} is not a model of {reviewer.name}, so its default took the seat.")
         model = None

@@ -17,6 +17,7 @@ from rebuttal import settings
 from rebuttal.errors import RebuttalError, explain
 from rebuttal.model.events import (
     Asked,
+    ChecksRan,
     Error,
     Failed,
     Finished,
@@ -28,29 +29,33 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
-from rebuttal.session import launch, proofs, routing, turns
-from rebuttal.session.moves import Ask, AskAll, Finish, Prove
+from rebuttal.session import checks, launch, proofs, routing, turns
+from rebuttal.session.moves import Ask, AskAll, Finish, Prove, RunChecks
 from rebuttal.session.protocol import Protocol, ProtocolFor
 from rebuttal.session.session import Session, why_no_runs
 from rebuttal.store import locks
 from rebuttal.store.database import Store
 
-Job = Union[Ask, Prove]
+Job = Union[Ask, Prove, RunChecks]
 _SANDBOX = Seat("sandbox")  # where scripts run: one batch at a time, like a seat's turns
+_CHECKS = Seat("checks")
 
 
 def due(session: Session, protocol: Protocol, *, is_busy: bool = False) -> dict[Seat, Job]:
     """What can be done now. Unless jobs are still running, it stores the end if that has come."""
     log, move = protocol.log, protocol.next_move
+    jobs: dict[Seat, Job] = {}
+    if protocol.due_checks and not log.halt:
+        jobs[_CHECKS] = RunChecks(protocol.due_checks)
     if isinstance(move, Prove):
-        return {_SANDBOX: move}
+        return {**jobs, _SANDBOX: move}
     if isinstance(move, Finish) and not is_busy:
         session.append(Finished(move.outcome))
     if not isinstance(move, AskAll):
-        return {}
+        return jobs
     failures = [event for event in log.since(Resumed) if isinstance(event, TurnFailed)]
     out = {failure.turn.seat for failure in failures}
-    jobs: dict[Seat, Job] = {ask.turn.seat: ask for ask in move.asks if ask.turn.seat not in out}
+    jobs.update({ask.turn.seat: ask for ask in move.asks if ask.turn.seat not in out})
     if not jobs and not is_busy:
         first = failures[0]
         told = " ".join(dict.fromkeys(failure.error.message for failure in failures))
@@ -140,6 +145,8 @@ def _do(session: Session, protocol: Protocol, job: Job) -> None:
     try:
         if isinstance(job, Ask):
             turns.take(session, protocol, job, settings.load())
+        elif isinstance(job, RunChecks):
+            _check(session, protocol.log, job, settings.load())
         else:
             _prove(session, protocol.log, job, settings.load())
     except Exception as error:  # noqa: BLE001 - nobody reads our stderr, so it goes in the log
@@ -156,7 +163,8 @@ def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
 
     is_cancelled = turns.cancellation(session, log)
     space = session.workspace(log, chosen)
-    run_all = proofs.in_project(space, chosen, is_cancelled)
+    deadlines = proofs.deadlines_of(job.findings, log.start.scripts, chosen)
+    run_all = proofs.in_project(space, deadlines, is_cancelled)
     proved = proofs.prove(job.findings, run_all, space.tree, why_no_runs(log.start.scripts, chosen))
     with session.store.transaction():
         now = session.protocol()
@@ -164,6 +172,16 @@ def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
         if not is_cancelled() and len(now.log.all(Material)) == len(log.all(Material)):
             ledger = now.weigh_proofs(proved)
             session.append(Proved(ledger, tuple(finding.id for finding in proved)))
+
+
+def _check(session: Session, log: Log, job: RunChecks, chosen: Settings) -> None:
+    is_cancelled = turns.cancellation(session, log)
+    space, policy = session.workspace(log, chosen), log.start.scripts
+    refusal = why_no_runs(policy, chosen)
+    results = checks.run(job.checks, space, policy.check_seconds, is_cancelled, refusal)
+    with session.store.transaction():
+        if not is_cancelled():
+            session.append(ChecksRan(tuple(results), session.protocol().weigh_checks(results)))
 
 
 def fail(session: Session, error: Error) -> None:

@@ -39,7 +39,7 @@ MIGRATIONS = [
     ],
     # Format 2 has the same tables. Its events hold what a release that knows only 1 would misread.
     [],
-    # So has format 3. Its events name frozen trees, and one of them, `compared`, is new.
+    # So has format 3. Its events name frozen trees, and `compared` and `checks_ran` are new.
     [],
 ]
 

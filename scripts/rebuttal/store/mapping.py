@@ -11,7 +11,7 @@ from rebuttal.model.events import Answered, Closed, Event, Failed, Resumed
 from rebuttal.model.findings import Evidence, Finding, Response
 from rebuttal.model.material import Target
 from rebuttal.model.plans import Problem
-from rebuttal.model.replies import SHAPES, LogEntry, Proposal
+from rebuttal.model.replies import SHAPES, Critique, LogEntry, Opening, Proposal
 from rebuttal.model.start import Host, Place, PlanOptions, Scope, ScriptPolicy, Seating, Terms
 from rebuttal.model.turns import Seat, Turn
 
@@ -33,7 +33,9 @@ _OPTIONAL: dict[type, tuple[str, ...]] = {
     Evidence: ("removed",),
     Finding: ("answer",),
     Response: ("id", "reproduction", "same_as"),
-    Proposal: ("findings",),
+    Proposal: ("findings", "checks"),
+    Opening: ("checks",),
+    Critique: ("checks",),
     LogEntry: LogEntry._fields[1:],
     Answered: ("provider", "usage", "ledger", "entry"),
     Failed: ("turn", "provider", "conversation", "allowance_selection"),

@@ -6,7 +6,7 @@ from rebuttal.debate import response, resuming
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json
 from rebuttal.model.events import Closed, Finished
-from rebuttal.model.findings import Objection, Response
+from rebuttal.model.findings import Check, Objection, Response
 from rebuttal.model.replies import Proposal
 from rebuttal.review import dismissal, freshness, verification
 from rebuttal.session import arguments as given
@@ -70,10 +70,12 @@ def verify(caller: Caller, arguments: Json) -> Json:
 
 
 def proposal_in(arguments: Json) -> Proposal:
+    own_checks = [check for check in arguments.get("checks", ()) if isinstance(check, dict)]
     return Proposal(
         proposal=arguments.get("proposal", ""),
         answers=from_json(tuple[Response, ...], arguments.get("answers", [])),
         findings=from_json(tuple[Objection, ...], arguments.get("findings")),
+        checks=from_json(tuple[Check, ...], own_checks),
     )
 
 

@@ -10,9 +10,11 @@ from rebuttal.debate.request import Brief, DebateRequest, Pace
 from rebuttal.errors import Json, UsageError
 from rebuttal.model.events import Proved
 from rebuttal.model.start import Seating
+from rebuttal.planning import for_review
 from rebuttal.review import result
 from rebuttal.review import start as reviews
-from rebuttal.review.request import ReviewRequest
+from rebuttal.review.request import Purpose, ReviewRequest
+from rebuttal.session.arguments import project_folder
 from rebuttal.session.caller import Caller
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
@@ -28,6 +30,8 @@ def review_start(caller: Caller, arguments: Json) -> Json:
         seating=_seating(arguments),
         pace=_pace(arguments),
         run=arguments.get("run"),
+        purpose=_purpose(arguments),
+        checks=[check for check in arguments.get("checks", ()) if isinstance(check, str)],
         fresh=arguments.get("fresh", False),
     )
     try:
@@ -88,6 +92,18 @@ def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
             return protocol
         return caller.wait(session, wait_seconds(arguments), lambda log: bool(log.last(Proved)))
     return caller.wait(session, wait_seconds(arguments))
+
+
+def _purpose(arguments: Json) -> Purpose:
+    plan = arguments.get("plan")
+    if plan is not None:
+        is_text = "\n" in plan.strip()
+        plan = (
+            for_review.of_text(plan)
+            if is_text
+            else for_review.load(plan, project_folder(arguments["cwd"]))
+        )
+    return Purpose(arguments.get("task"), plan, arguments.get("focus"))
 
 
 def _change(arguments: Json, target: str) -> ChangeChoice:

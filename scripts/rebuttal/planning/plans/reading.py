@@ -35,6 +35,7 @@ class Step(NamedTuple):
     after: list[str]
     files: dict[str, bool]  # path → marked (new)
     verify: str
+    heading: str
 
 
 def _defined(line: Line, letter: str, word: str) -> str | None:
@@ -142,7 +143,7 @@ def steps(plan: str) -> list[Step]:
                 "\n".join(line.text for line in fields[k]) for k in ("covers", "after")
             )
             files, verify = paths(fields["files"]), command(fields["verify"])
-            found.append(Step(name, _ids("R", covers), _ids("S", after), files, verify))
+            found.append(Step(name, _ids("R", covers), _ids("S", after), files, verify, head.text))
     return found
 
 
@@ -152,6 +153,22 @@ def _fields(block: list[Line]) -> dict[str, list[Line]]:
         if field := labelled(line, _FIELDS):
             fields[_FIELD_NAMES[field[0][0]]] += _value(block, index, field[1])
     return fields
+
+
+def verifications(plan: str) -> list[tuple[str, str]]:
+    """Each `Verify:` with the heading of its step. In a plan without steps, it heads itself."""
+    if found := steps(plan):
+        return [(step.heading, step.verify) for step in found if step.verify]
+    lines, commands = outline.lines(plan), []
+    for index, line in enumerate(lines):
+        if label := labelled(line, "verify"):
+            commands.append(command(_value(lines, index, label[1])))
+    return [(text, text) for text in commands if text]
+
+
+def requirement_texts(architecture: str) -> list[str]:
+    blocks = _blocks(outline.lines(architecture), "R", "requirement")
+    return ["\n".join(line.raw for line in block).rstrip() for _, block in blocks]
 
 
 def dropped(plan: str) -> dict[str, bool]:

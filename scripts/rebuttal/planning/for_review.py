@@ -1,0 +1,64 @@
+"""A plan as a review takes it: its text with that of its requirements, and its `Verify:` lines."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.errors import UsageError
+from rebuttal.model.findings import Check
+from rebuttal.planning import plan_folder
+from rebuttal.planning.plans import ARCHITECTURE, MASTER_PLAN, reading
+from rebuttal.review.request import Plan
+from rebuttal.text import one_line
+
+_PROSE = re.compile(r"[A-Z][a-z']*[,:]? ")  # "Open the page", and not "FOO=1 make" or "Rscript"
+
+
+def load(typed: str | None, cwd: Path) -> Plan | None:
+    """`typed` names a file, or a plan's folder. An empty name is an empty plan."""
+    if typed is None:
+        return None
+    if not typed.strip():
+        return Plan()
+    path = cwd / os.path.expanduser(typed)
+    file = path / MASTER_PLAN if os.path.isdir(path) else path
+    if not os.path.isfile(file):
+        raise UsageError(
+            f'There is no plan at "{one_line(typed)}". '
+            f"Name its file, or a folder with {MASTER_PLAN}."
+        )
+    plan = of_text(plan_folder.text_of(file))._replace(files=[file])
+    if not plan.text.strip():
+        raise UsageError(f"The plan {file} is empty. Write it, or leave it out.")
+    architecture = file.with_name(ARCHITECTURE)
+    if file.name != MASTER_PLAN or not os.path.isfile(architecture):
+        return plan
+    # Its steps name the requirements only by their ids.
+    requirements = "\n".join(reading.requirement_texts(plan_folder.text_of(architecture)))
+    text = f"{plan.text.rstrip()}\n\n## Requirements\n{requirements}"
+    return Plan(text, plan.checks, [file, architecture])
+
+
+def of_text(text: str) -> Plan:
+    limits.refuse_long("plan", text)
+    checks = [
+        Check(claim, _command(verify), "plan") for claim, verify in reading.verifications(text)
+    ]
+    limits.refuse_many("Verify:", checks, limits.CHECKS)
+    return Plan(text, checks)
+
+
+def _command(verify: str) -> str:
+    """Empty for a sentence that names no command, which only a person can carry out."""
+    if not _PROSE.match(verify) and not verify.startswith("`"):
+        # Each line of a block has to succeed, and not only the last.
+        return f"set -e\n{verify}" if "\n" in verify else verify
+    spans = re.findall(r"`([^`]+)`", verify)
+    is_a_list = not re.sub(r"`[^`]+`|\band\b|\bthen\b|\W", "", verify)
+    is_an_order = verify.startswith(("`", "Run "))
+    if is_a_list:
+        return " && ".join(spans)
+    return spans[0] if spans and is_an_order else ""

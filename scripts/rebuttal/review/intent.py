@@ -1,0 +1,105 @@
+"""What a review holds the change to: its task, its plan, and the checks that are known at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from rebuttal import limits
+from rebuttal.change import attachments, git, targets, whereabouts
+from rebuttal.change.workspace import Workspace
+from rebuttal.errors import UsageError
+from rebuttal.model.events import Started
+from rebuttal.model.findings import Check
+from rebuttal.model.settings import Settings
+from rebuttal.model.start import Intent
+from rebuttal.privacy import masking
+from rebuttal.review.request import Plan, ReviewRequest
+from rebuttal.review.state import Review
+from rebuttal.session import arguments as given
+from rebuttal.text import clip, dig, json_object, legible, one_line
+
+_PULL_REQUEST_CHARS = 10_000
+
+
+def with_intent(
+    started: Started,
+    request: ReviewRequest,
+    space: Workspace,
+    previous: Review | None,
+    settings: Settings,
+) -> Started:
+    """What the request leaves out comes from the previous review, if that was of the same work."""
+    earlier = previous.start if previous and _is_same_work(previous, space) else None
+    known, purpose = earlier.intent if earlier else Intent(), request.purpose
+    plan = purpose.plan or Plan(known.plan, _plans_checks(earlier))
+    _refuse_if_private(plan, space)
+    warnings = list(started.warnings)
+    intent = Intent(
+        task=given.text("task", known.task if purpose.task is None else purpose.task, warnings),
+        plan=given.text("plan", plan.text, warnings),
+        focus=given.text(
+            "focus", known.focus if purpose.focus is None else purpose.focus, warnings
+        ),
+        pull_request=given.text("pull request", _pull_request(started), warnings),
+    )
+    checks = [
+        *(Check(command, command, "project") for command in _commands(settings.checks)),
+        *(Check(command, command, "user") for command in _commands(request.checks)),
+        *plan.checks,
+        *started.scripts.checks,
+    ]
+    scripts = started.scripts._replace(
+        checks=tuple(map(_masked, checks)), check_seconds=settings.check_timeout_seconds
+    )
+    return replace(started, intent=intent, scripts=scripts, warnings=tuple(warnings))
+
+
+def _is_same_work(previous: Review, space: Workspace) -> bool:
+    """On a trunk, one task follows another under the same name."""
+    change, target = space.change, previous.log.target
+    if not change or not target:
+        return False
+    reviewed, current = whereabouts.shown_in(previous.log.sections), whereabouts.done_in(change)
+    shares_lines = not whereabouts.lines_of(reviewed).isdisjoint(whereabouts.lines_of(current))
+    return shares_lines or target.base == change.base
+
+
+def _plans_checks(earlier: Started | None) -> list[Check]:
+    return [check for check in earlier.scripts.checks if check.source == "plan"] if earlier else []
+
+
+def _refuse_if_private(plan: Plan, space: Workspace) -> None:
+    for file in plan.files:
+        if attachments.is_private(file, space.denials):
+            raise UsageError(
+                f"The plan {file} is a credential file or a hidden path. Copy it elsewhere."
+            )
+
+
+def _commands(typed: Iterable[str]) -> list[str]:
+    commands = [command.strip() for command in typed]
+    limits.refuse_many("checks", commands, limits.CHECKS)
+    limits.refuse_long("list of checks", "".join(commands))
+    if not all(commands):  # an empty script would pass
+        raise UsageError("A check is empty. Give its command, or leave it out.")
+    return commands
+
+
+def _masked(check: Check) -> Check:
+    """As in any script, a short password stays, because the check would fail without it."""
+    script = legible(masking.mask(check.script, spare_words=True))
+    return check._replace(claim=one_line(legible(masking.mask(check.claim))), script=script)
+
+
+def _pull_request(started: Started) -> str:
+    name = started.scope.diff or ""
+    if not targets.is_pull_request(name):
+        return ""
+    question = ("pr", "view", targets.pull_number(name), "--json", "title,body")
+    details = json_object(
+        git.run("gh", Path(started.place.root or ""), *question).decode(errors="replace")
+    )
+    text = f"{dig(details, str, 'title')}\n\n{dig(details, str, 'body')}".strip()
+    return clip(text, _PULL_REQUEST_CHARS)

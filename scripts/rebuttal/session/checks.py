@@ -1,0 +1,75 @@
+"""Runs checks on the change and on its base, and says what the runs amount to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rebuttal import sandbox
+from rebuttal.change.workspace import Workspace
+from rebuttal.model.checks import CheckResult, CheckStatus
+from rebuttal.model.findings import Check
+from rebuttal.session.proofs import BASE, CHANGE, kept, runner_for
+
+_NO_COMMAND = "its Verify line is no command"
+_FAILED_ONCE = "it failed once, and passed when run alone"
+
+
+def run(
+    checks: list[Check],
+    space: Workspace,
+    seconds: float,
+    is_cancelled: Callable[[], bool],
+    refusal: str = "",
+) -> list[CheckResult]:
+    """With a `refusal`, nothing is run."""
+    runnable = [] if refusal else [check for check in checks if check.script.strip()]
+    results: dict[Check, CheckResult] = {}
+    try:
+        if runnable:
+            with runner_for(space, is_cancelled) as runner:
+                results = _Batch(runner, seconds, space.tree).run(runnable)
+    except sandbox.Unavailable as error:
+        refusal = str(error)
+    return [
+        results.get(check)
+        or CheckResult(check, "not_run", space.tree, reason=refusal or _NO_COMMAND)
+        for check in checks
+    ]
+
+
+class _Batch:
+    def __init__(self, runner: sandbox.Runner, seconds: float, tree: str) -> None:
+        self._runner, self._seconds, self._tree = runner, seconds, tree
+
+    def run(self, checks: list[Check]) -> dict[Check, CheckResult]:
+        # A project's check is not meant to show what a change did, so its base can wait.
+        wanted = [(check, CHANGE) for check in checks]
+        wanted += [(check, BASE) for check in checks if check.source != "project"]
+        jobs = [sandbox.Job(check.script, version, self._seconds) for check, version in wanted]
+        runs = dict(zip(wanted, self._runner.run(jobs)))
+        return {c: self._settle(c, runs[c, CHANGE], runs.get((c, BASE))) for c in checks}
+
+    def _settle(self, check: Check, change: sandbox.Run, base: sandbox.Run | None) -> CheckResult:
+        """Tests fail by chance on a busy machine, so a failure counts only if it repeats alone."""
+        reason = ""
+        if change.exit != 0:
+            change = self._alone(check, CHANGE)
+            reason = _FAILED_ONCE if change.exit == 0 else ""
+        # The base's run now decides between a regression and an old failure, so it must be sure.
+        if change.exit != 0 and (not base or base.exit not in (0, None)):
+            base = self._alone(check, BASE)
+        status = _status(change, base)
+        return CheckResult(
+            check, status, self._tree, kept(change), base and kept(base), change.doubt or reason
+        )
+
+    def _alone(self, check: Check, version: int) -> sandbox.Run:
+        return self._runner.run([sandbox.Job(check.script, version, self._seconds)])[0]
+
+
+def _status(change: sandbox.Run, base: sandbox.Run | None) -> CheckStatus:
+    if change.exit != 0:
+        return "regressed" if base and base.exit == 0 else "failing"
+    if change.doubt:  # it may have passed on other code than the change's
+        return "not_run"
+    return "proved" if base and base.exit not in (0, None) else "holds"
