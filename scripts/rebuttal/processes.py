@@ -18,13 +18,20 @@ GRACE_SECONDS = 2  # between the signal that asks a child to stop and SIGKILL
 # Both scripts read a pipe from us, which closes however we die.
 #
 # This one leaves a guard in its process group, and then becomes the command. Its arguments are the
-# signal that stops the group, the file for stdin, and the command. The guard waits for less than
-# GRACE_SECONDS, so whoever finds us dead and waits that long knows that the group has ended.
+# signal that stops the group, the file for stdin, a reprieve's file and seconds, and the command.
+# After its signal the guard waits for less than GRACE_SECONDS, so whoever finds us dead and waits
+# that long knows that a group without a reprieve has ended.
 _GUARD = """
 exec 3<&0
-(trap '' TERM; read -r _ <&3; kill -s "$1" 0; sleep 1; kill -s KILL 0) >/dev/null 2>&1 &
+(
+  trap '' TERM
+  read -r _ <&3
+  left=$4
+  while [ -e "$3" ] && [ "$left" -gt 0 ] && kill -0 $$; do sleep 1; left=$((left - 1)); done
+  kill -s "$1" 0; sleep 1; kill -s KILL 0
+) >/dev/null 2>&1 &
 exec <"$2" 3<&-
-shift 2
+shift 4
 exec "$@"
 """
 # This one removes a folder. If we died, it first gives our children a moment to die too. It changes
@@ -49,6 +56,13 @@ class Finished(NamedTuple):
     exit: int
     stdout: bytes
     stderr: bytes
+
+
+class Reprieve(NamedTuple):
+    """If we are killed, a command may go on while `file` exists, for so long at most."""
+
+    file: Path
+    seconds: float
 
 
 class Child:
@@ -154,13 +168,24 @@ def guarded(
     stdout: int,
     stderr: int,
     stop_with: signal.Signals,
+    reprieve: Reprieve | None = None,
 ) -> Iterator[Child]:
     """As `running`, but the group also ends if we are killed.
 
     Either way it gets `stop_with` first, and SIGKILL after a moment's grace.
     """
     signal_name = stop_with.name.removeprefix("SIG")
-    command = ["/bin/sh", "-c", _GUARD, "rebuttal-guard", signal_name, str(stdin), *arguments]
+    spared = [str(reprieve.file), str(int(reprieve.seconds))] if reprieve else ["", "0"]
+    command = [
+        "/bin/sh",
+        "-c",
+        _GUARD,
+        "rebuttal-guard",
+        signal_name,
+        str(stdin),
+        *spared,
+        *arguments,
+    ]
     with running(command, folder, variables, stdin=PIPE, stdout=stdout, stderr=stderr) as child:
         try:
             yield child

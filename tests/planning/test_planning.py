@@ -152,10 +152,13 @@ def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(
     assert "pages.py" in planning.client.call("plan_check")["warnings"][0]
 
     planning.client.call("plan_check", approved=True)
+    world.write("pages.py", "half implemented")
+    assert planning.client.call("plan_check")["untouched_files"] == ["tests/test_pages.py"]
     for name in ("pages.py", "tests/test_pages.py", "extra.py"):
         world.write(name, "implemented")
     after = planning.client.call("plan_check")
     assert after["unplanned_files"] == ["extra.py"] and "warnings" not in after
+    assert after["untouched_files"] == [] and "`folder` as plan" in after["next"]
     assert after["verify"][1] == {"id": "S2", "verify": "pytest tests/test_pages.py"}
 
 

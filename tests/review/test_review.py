@@ -334,11 +334,11 @@ def test_a_version_is_exported_once_and_a_terminated_server_leaves_no_export(rep
     client = repo.connect()
     client.debate(diff="staged")
     client.call("debate_respond", proposal="Second.")
-    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-") == 1
+    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-copies-") == 1
     repo.write("pages.py", GOOD_CODE + "# Staged.\n")
     repo.git("add", "-A")
     client.call("debate_respond", proposal="Third.")
-    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-") == 2
+    assert (repo.base / "calls").read_text().count(f"--prefix={repo.tmp}/rebuttal-copies-") == 2
     client.process.terminate()
     client.process.wait(60)
     assert not list(repo.tmp.glob("rebuttal-*"))

@@ -278,8 +278,8 @@ def test_srt_does_not_keep_its_own_writable_folder(repo):
 
 
 def test_a_script_reads_nothing_of_another_review(repo, codex):
-    export = repo.tmp / "rebuttal-0123abcd-0000-4000-8000-000000000000"
-    export.mkdir()
+    export = repo.tmp / f"rebuttal-copies-{os.getuid()}" / "rebuttal-export"
+    export.mkdir(parents=True)
     (export / "pages.py").write_text("OTHER")
     signal = repo.base / "later-review-runs"
     code = "import os, sys, time\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.1)"
@@ -299,6 +299,7 @@ def test_a_script_reads_nothing_of_another_review(repo, codex):
     assert "looked" in printed
     assert "OTHER" not in printed
     shutil.rmtree(export)
+    export.parent.rmdir()
     assert_nothing_is_left(repo, mark)
 
 

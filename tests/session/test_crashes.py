@@ -46,12 +46,10 @@ sys.exit(main())
 # Five turns of routed, asked and answered, two updates of the material, and the outcome make 18
 # events, which are committed in 11 transactions.
 BOUNDARIES = 29
-SIDE_BY_SIDE = 11
 
 
 @pytest.mark.parametrize("boundary", range(1, BOUNDARIES + 2))
 def test_no_finished_turn_is_lost_or_paid_for_twice(repo, boundary):
-    # By what is asked, since a turn that the crash cut short is asked again.
     repo.codex.script(
         {**opening(), "when": "Someone else is reviewing", "times": -1},
         {**critique(rulings=[ruling("O1", "withdrawn")]), "when": "Above is only what is new"},
@@ -71,9 +69,7 @@ def test_no_finished_turn_is_lost_or_paid_for_twice(repo, boundary):
     (session,) = repo.json("list")["sessions"]
     result = repo.json("resume", session["session_id"])
     assert (result["exit"], result["round"], result["usage"]["turns"]) == (0, 2, 5)
-    # The two first views are written side by side, so a crash can cut one short. It is the only
-    # turn that may be asked twice, and only if it had not finished.
-    assert len(repo.codex.requests) + len(repo.claude.requests) <= 5 + (boundary < SIDE_BY_SIDE)
+    assert len(repo.codex.requests) + len(repo.claude.requests) == 5
     repo.await_quiet()
     assert not list(repo.state.glob("sessions/*/turn*"))
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rebuttal.errors import UsageError
+from rebuttal.privacy.temporary import copies_folder, make_inside
 from rebuttal.store import locks
 
 
 def temporary(name: str) -> Path:
-    """Outside the state folder, which the models cannot read."""
-    chosen = os.environ.get("TMPDIR", "")
-    return Path(chosen if os.path.isdir(chosen) else "/tmp").resolve() / f"rebuttal-{name}"
+    """Outside the state folder, which the models cannot read, and where no script can look."""
+    return copies_folder() / f"rebuttal-{name}"
 
 
 class SharedExport:
@@ -43,12 +43,14 @@ class SharedExport:
 
     def _make(self) -> None:
         try:
-            self.folder.mkdir(mode=0o700)
+            make_inside(self.folder.name)
         except FileExistsError as error:
             raise UsageError(f"{self.folder} is in the way. Remove it, or set TMPDIR.") from error
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):  # another review is using it
+            copies_folder().rmdir()
 
     def remove_if_idle(self) -> None:
         with locks.if_free(self._use) as is_idle:

@@ -19,6 +19,7 @@ from rebuttal.store import locks
 from rebuttal.text import json_object
 
 STDOUT, STDERR = "stdout", "stderr"
+REPRIEVE = "reprieve"  # while a spool has this file, its CLI outlives a worker that dies
 
 
 class Exchange(NamedTuple):
@@ -49,6 +50,7 @@ def run_turn(
             stdout=stdout,
             stderr=stderr.fileno(),
             stop_with=signal.SIGTERM,  # The CLI may be saving a refreshed login.
+            reprieve=processes.Reprieve(spool / REPRIEVE, seconds),
         ) as cli,
     ):
         deadline = time.monotonic() + seconds
@@ -63,6 +65,11 @@ def run_turn(
                 return "timeout"
             if is_cancelled():
                 return "cancelled"
+
+
+def is_reprieved(spool: Path) -> bool:
+    """Whether a CLI is still at work there, with leave to outlive its worker."""
+    return (spool / REPRIEVE).exists() and locks.is_held(spool / STDOUT)
 
 
 def spooled(spool: Path) -> tuple[str, str]:

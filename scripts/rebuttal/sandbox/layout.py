@@ -45,7 +45,7 @@ class Layout:
         venvs = [p for p in self.dependencies if p.parent == top and dependencies.is_venv(p)]
         self._programs = [*(venv / "bin" for venv in venvs), top / "node_modules/.bin"]
 
-        unreadable = (*denied, *private, top, *others, temporary.copies_folder(), *_exports())
+        unreadable = (*denied, *private, top, *others, temporary.copies_folder())
         closed = {path for path in unreadable if os.path.exists(path)}
         shared = {path for blueprint in self._blueprints for path in blueprint.shared.values()}
         self._readable = _readable(shared, closed, private, site)
@@ -61,11 +61,6 @@ class Layout:
     def variables(self, version: int, folder: Path) -> dict[str, str]:
         moved = partial(self._blueprints[version].moved, run=folder)
         return toolchains.for_script(folder, self._programs, self._own_code.import_roots, moved)
-
-
-def _exports() -> list[Path]:
-    """The versions that sessions have written out for their reviewers to read."""
-    return list(temporary.copies_folder().parent.glob("rebuttal-" + "[0-9a-f]" * 8 + "*"))
 
 
 def _readable(

@@ -29,7 +29,7 @@ def observe(session: Session) -> Protocol:
     protocol = session.protocol()
     if _is_deserted(session, protocol):
         protocol = _recover(session)
-    if protocol.log.halt and not session.is_running():
+    if protocol.log.halt and not session.is_running() and not session.spools():
         session.tidy(is_over=True)
     return protocol
 
@@ -100,6 +100,7 @@ def _is_asking(event: Event) -> bool:
 def cancel(session: Session) -> Protocol:
     """Stop a session that has not stopped yet, and wait until its processes are gone."""
     observe(session)
+    spools.end_reprieves(session)
     with session.store.transaction():
         if not session.log().halt:
             session.append(Cancelled())

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
+
 from rebuttal import limits
 from rebuttal import settings as settings_file
 from rebuttal.change.workspace import Workspace
@@ -9,7 +12,7 @@ from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered, Asked
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
-from rebuttal.model.turns import Usage
+from rebuttal.model.turns import Seat, Usage
 from rebuttal.providers import PROVIDERS, process, survey
 from rebuttal.providers.base import Answer, Failure
 from rebuttal.replies import reading
@@ -20,15 +23,40 @@ from rebuttal.store import locks
 
 def recover_finished_turns(session: Session) -> None:
     """Store the answers of turns that finished under a worker that did not."""
-    log, settings = session.log(), settings_file.load()
+    still_running = [spool for spool in session.spools() if process.is_reprieved(spool)]
+    for asked in _unanswered(session.log()):
+        if session.spool(asked.turn) not in still_running:
+            _recover(session, asked)
+    for spool in session.spools():
+        if spool not in still_running:
+            remove(spool)
+
+
+def adopt_turn(session: Session, log: Log, seat: Seat, is_cancelled: Callable[[], bool]) -> bool:
+    """Wait for a turn of this seat that outlived its worker, and store it. False if none did."""
     for asked in _unanswered(log):
         spool = session.spool(asked.turn)
-        if (spool / process.STDOUT).exists():
-            answer = PROVIDERS[asked.provider].read(*process.spooled(spool))
-            with session.workspace(log, settings) as space:
-                store_answer(session, asked, answer, space, settings)
+        if asked.turn.seat == seat and (spool / process.REPRIEVE).exists():
+            while process.is_reprieved(spool) and not is_cancelled():
+                time.sleep(0.1)
+            (spool / process.REPRIEVE).unlink(missing_ok=True)
+            _recover(session, asked)
+            remove(spool)
+            return True
+    return False
+
+
+def end_reprieves(session: Session) -> None:
     for spool in session.spools():
-        remove(spool)
+        (spool / process.REPRIEVE).unlink(missing_ok=True)
+
+
+def _recover(session: Session, asked: Asked) -> None:
+    spool, settings = session.spool(asked.turn), settings_file.load()
+    if (spool / process.STDOUT).exists():
+        answer = PROVIDERS[asked.provider].read(*process.spooled(spool))
+        with session.workspace(session.log(), settings) as space:
+            store_answer(session, asked, answer, space, settings)
 
 
 def _unanswered(log: Log) -> list[Asked]:

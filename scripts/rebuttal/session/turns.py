@@ -24,11 +24,12 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
+from rebuttal.paths import write_private
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Answer, Failure, Request
 from rebuttal.session import prompts, routing, spools
-from rebuttal.session.moves import Ask
+from rebuttal.session.moves import Ask, AskAll
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, remove
 from rebuttal.store import locks
@@ -45,6 +46,8 @@ _ADVICE = {
 def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> None:
     log = protocol.log
     is_cancelled = cancellation(session, log)
+    if spools.adopt_turn(session, log, ask.turn.seat, is_cancelled):
+        return
     routed = routing.route(protocol, ask.turn.seat, session.store.folder, settings)
     provider, spool = PROVIDERS[routed.provider], session.spool(ask.turn)
     seconds = log.start.seating.timeout or settings.turn_timeout_seconds
@@ -58,6 +61,8 @@ def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> 
                 return
             session.append(routed)
             session.append(asked)
+        if _has_company(protocol):
+            write_private(spool / process.REPRIEVE, "")
         ending = process.run_turn(invocation, space.folder, spool, seconds, is_cancelled)
         answer = provider.read(*process.spooled(spool))
         failure = spools.store_answer(session, asked, answer, space, settings)
@@ -66,6 +71,12 @@ def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> 
     elif failure:
         _store_failure(session, asked, routed, answer, _cause(failure, ending, seconds))
     remove(spool)
+
+
+def _has_company(protocol: Protocol) -> bool:
+    """Whether other work runs beside this turn. A crash in that must not cost this turn too."""
+    move = protocol.next_move
+    return bool(protocol.due_checks) or (isinstance(move, AskAll) and len(move.asks) > 1)
 
 
 def cancellation(session: Session, log: Log) -> Callable[[], bool]:
