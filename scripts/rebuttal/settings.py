@@ -44,9 +44,9 @@ def overrides() -> Json:
     return _checked(values, origin)
 
 
-def team(source: bytes, commit: str) -> Json:
-    """The keys that the team's file sets, as it stands in `commit`."""
-    origin = f"{TEAM_FILE} in the base version ({commit[:10]})"
+def team(source: bytes, version: str) -> Json:
+    """The keys that the team's file sets, as it stands in this version."""
+    origin = f"{TEAM_FILE} in {version}"
     values = _parsed(source, origin)
     if refused := [
         f'"{key}"' for key in values if key in Settings._fields and key not in _TEAM_KEYS
@@ -57,6 +57,13 @@ def team(source: bytes, commit: str) -> Json:
             origin,
         )
     return _checked(values, origin)
+
+
+def hidden_paths_in(source: bytes, origin: str) -> tuple[tuple[str, ...], bool]:
+    """A team file's `hidden_paths`, and whether it has other keys, which are not checked."""
+    values = _parsed(source, origin)
+    listed = _checked({"hidden_paths": values.pop("hidden_paths", [])}, origin)
+    return listed["hidden_paths"], bool(values)
 
 
 def broken(problem: str, origin: str = "") -> RebuttalError:

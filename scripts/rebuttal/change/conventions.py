@@ -1,37 +1,28 @@
-"""The project's own rules and settings. They come from the base, so no change excuses itself."""
+"""The project's own rules. They come from the base, so no change excuses itself."""
 
 from __future__ import annotations
 
 import posixpath
-import shutil
-from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 
-from rebuttal import settings
 from rebuttal.change import git
 from rebuttal.change.bundle import Bundle, cost
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.omissions import OVER_BUDGET, WITHHELD, matches
-from rebuttal.errors import Json
 from rebuttal.model.material import Section
 from rebuttal.privacy import masking
 from rebuttal.privacy.denials import Denials
 from rebuttal.text import clip, decode
 
-_RULE_FILES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
+# What reviewers are told by name, and what Codex and Claude Code load in each folder.
+_RULE_FILES = ("review.md", "agents.md", "agents.override.md", "claude.md", ".claude/claude.md")
+_RULES_FOLDER = ".claude/rules/"
 _LINK_MODE = "120000"
-_MOST_FOLDERS = 300  # more would not fit on a command line, nor their rules in the budget
-
-
-def team_settings(root: Path, base: str) -> Json:
-    source = git.blob(root, base, settings.TEAM_FILE)
-    return settings.team(source, base) if source else {}
-
-
-def team_settings_if_any(project: Path) -> Json:
-    """As committed, for a session that has no base. Most projects are spared a call to git."""
-    may_have_them = (project / ".rebuttal").exists() and shutil.which("git")
-    return team_settings(project, "HEAD") if may_have_them else {}
+_MOST_FILES = 300  # more would not fit in the budget
+_IMPORT_DEPTH = 5  # as in Claude Code
 
 
 def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials) -> None:
@@ -52,31 +43,73 @@ def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Den
 def _rules(
     bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials
 ) -> Iterator[Section]:
-    root, base = change.trees.root, change.base
-    above = {str(folder) for name in change.names for folder in PurePosixPath(name).parents}
-    folders = sorted(above | {"."}, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
-    usual = [posixpath.normpath(f"{folder}/{name}") for folder in folders for name in _RULE_FILES]
-    entries = change.trees.entries(base)
-    wanted = [name for name in usual if name in entries]
+    entries = change.trees.entries(change.base)
+    wanted = _loaded_by_the_hosts(entries, change.names)
     for entry in named:
         listed = [name for name in entries if matches(name, [f"./{entry}"])]
-        wanted += listed[:_MOST_FOLDERS]
+        wanted += listed[:_MOST_FILES]
         if not listed:
             bundle.leave_out(entry, "named in guidelines, but not in the base version")
-    seen = set()
-    for name in wanted:
-        mode, content = entries[name]
-        if mode == _LINK_MODE:  # CLAUDE.md often leads to AGENTS.md
-            link = decode(git.blob(root, base, name))
-            name = posixpath.normpath(posixpath.join(posixpath.dirname(name), link))
-            content = git.attempt(root, "rev-parse", "--verify", "--quiet", f"{base}:{name}") or ""
+    seen: set[str] = set()
+    queue = deque((name, 0) for name in wanted)
+    while queue and len(seen) < _MOST_FILES:
+        name, depth = queue.popleft()
+        name = _without_link(change, name)
+        if name not in entries or entries[name].id in seen:
+            continue
+        seen.add(entries[name].id)
         if denials.withholds(name):
             bundle.leave_out(name, WITHHELD)
-        elif content and content not in seen:
-            seen.add(content)
-            text = decode(git.blob(root, base, name)[: bundle.budget])
-            if text.strip() and "\0" not in text:
-                yield Section("guidelines", name, masking.mask(text, name))
+            continue
+        text = decode(git.blob(change.trees.root, change.base, name)[: bundle.budget])
+        if text.strip() and "\0" not in text and _applies(name, text, change.names):
+            yield Section("guidelines", name, masking.mask(text, name))
+            if depth < _IMPORT_DEPTH and name.lower().endswith(".md"):
+                queue += [(imported, depth + 1) for imported in _imports(name, text)]
+
+
+def _loaded_by_the_hosts(names: Iterable[str], changed: list[str]) -> list[str]:
+    """The rules of the top and of each folder above a changed file, the outermost first."""
+    above = {f"{folder}/" for name in changed for folder in PurePosixPath(name).parents}
+    folders = {"", *above}
+
+    def is_loaded(name: str) -> bool:
+        lower = name.lower()
+        if _RULES_FOLDER in lower:
+            return name[: lower.index(_RULES_FOLDER)] in folders
+        return any(lower.endswith(file) and name[: -len(file)] in folders for file in _RULE_FILES)
+
+    loaded = [name for name in names if name.lower().endswith(".md") and is_loaded(name)]
+    return sorted(loaded, key=lambda name: name.count("/"))
+
+
+def _without_link(change: FrozenChange, name: str) -> str:
+    """CLAUDE.md often leads to AGENTS.md."""
+    entry = change.trees.entries(change.base).get(name)
+    if not entry or entry.mode != _LINK_MODE:
+        return name
+    return _beside(name, decode(git.blob(change.trees.root, change.base, name)))
+
+
+def _beside(name: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
+
+
+def _imports(name: str, text: str) -> list[str]:
+    """The files that `@path` brings in. In code it is only text."""
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)
+    paths = re.findall(r"(?<!\S)@((?:\\ |\S)+)", prose)
+    return [_beside(name, path.replace("\\ ", " ").rstrip(".,;:)")) for path in paths]
+
+
+def _applies(name: str, text: str, changed: list[str]) -> bool:
+    """A file under .claude/rules may confine itself to some `paths` in its front matter."""
+    front = re.match(r"(?s)---\s*\n(.*?)\n---", text) if _RULES_FOLDER in name.lower() else None
+    listed = front and re.search(r"(?m)^paths:(.*(?:\n\s*-.*)*)", front[1])
+    if not listed or "{" in listed[1]:  # our globs have no braces, and too much is the safer fault
+        return True
+    globs = re.findall(r"[^\s,\"'\[\]]{2,}", listed[1])
+    return not globs or any(matches(file, [f"**/{glob}" for glob in globs]) for file in changed)
 
 
 def _commits(change: FrozenChange) -> Iterator[Section]:

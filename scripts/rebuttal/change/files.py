@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from rebuttal import limits
+from rebuttal import limits, notebooks
 from rebuttal.change import git, omissions, submodules
 from rebuttal.change.freezing import size
 from rebuttal.change.workspace import Workspace
@@ -112,6 +112,8 @@ def update(space: Workspace, file: File, earlier: Known, *, is_rebased: bool) ->
 
     if earlier.text is not None and not (is_rebased and patch) and obstacle in ("", _DELETED):
         news = _since(name, earlier, known, masked)
+    elif patch and notebooks.is_notebook(name) and obstacle != omissions.LINK:
+        news = Section("diff", name, _masked_patch(_patch_of_cells(space, patch, text), name))
     elif patch:
         shown = _legible_patch(space, patch, text)
         if shown is None:
@@ -163,6 +165,14 @@ def _legible_patch(space: Workspace, patch: git.Patch, text: str) -> Optional[st
     return f"{header}\n{git.difference(patch.path, before, text)}"
 
 
+def _patch_of_cells(space: Workspace, patch: git.Patch, cells: str) -> str:
+    assert space.change
+    old = decode(git.blob(space.change.trees.root, space.change.base, patch.old_path))
+    header = re.split(r"\n(?:--- |Binary files )", patch.header)[0].rstrip()
+    hunks = git.difference(patch.path, notebooks.source_of(old), cells)
+    return f"{header}\nOnly the cells' source is shown.\n{hunks or 'None of it has changed.'}"
+
+
 def _masked_patch(patch: str, name: str) -> str:
     masked = masking.mask(patch, name)
     if masked == patch:
@@ -183,13 +193,17 @@ def _read(path: Path) -> tuple[str, str]:
         return "", omissions.LINK
     if not os.path.isfile(path):
         return "", omissions.NESTED if os.path.lexists(path / ".git") else _DELETED
-    if size(path) > limits.FILE_BYTES:
+    is_notebook = notebooks.is_notebook(path.name)
+    if size(path) > (limits.FROZEN_FILE_BYTES if is_notebook else limits.FILE_BYTES):
         return "", omissions.TOO_LARGE
     try:
         data = path.read_bytes()
     except OSError:
         return "", omissions.UNREADABLE
-    return ("", omissions.BINARY) if _is_binary(data) else (decode(data).replace("\0", "␀"), "")
+    if _is_binary(data):
+        return "", omissions.BINARY
+    text = notebooks.source_of(decode(data)) if is_notebook else decode(data)
+    return text.replace("\0", "␀"), ""
 
 
 def _is_binary(data: bytes) -> bool:

@@ -42,7 +42,7 @@ def gather(
     changed = change.names if change else []
     bundle = Bundle(settings.context_budget_chars, scope.most_parts, len(last.parts) if last else 1)
     attach(bundle, attachments, space.denials)
-    if change and changed and not last:
+    if change and changed and not last and not scope.obstacle:
         _add_background(bundle, space, change, scope, settings)
 
     with _written_out(space, scope, before) as found:
@@ -157,14 +157,24 @@ def _updates(
 def _left_out(space: Workspace, scope: Scope, file: File) -> Update | None:
     """The omission of a file that must not be sent, or that the frozen tree lacks."""
     names = {file.name, file.patch.old_path if file.patch else file.name}  # a rename has two
+    if scope.obstacle:
+        return files.omitted(file, omissions.HELD_BACK)
     if any(map(space.denials.withholds, names)):
-        return files.omitted(file, omissions.WITHHELD)
+        is_evasion = space.change and _hides_itself(space.change, scope, names)
+        return files.omitted(file, omissions.NEWLY_HIDDEN if is_evasion else omissions.WITHHELD)
     if file.name not in scope.files and not any(is_chosen(name, scope) for name in names):
         return files.omitted(file, omissions.EXCLUDED)
     reason = space.change.unfrozen.get(file.name) if space.change else None
     if reason in (omissions.TOO_LARGE, omissions.NOT_FROZEN):
         return files.unseen(space, file, reason)
     return files.omitted(file, reason) if reason else None
+
+
+def _hides_itself(change: FrozenChange, scope: Scope, names: set[str]) -> bool:
+    """A change cannot pass by hiding its own source. The user's own new data is another matter."""
+    hidden = [n for n in names if omissions.matches(n, scope.newly_hidden) and is_chosen(n, scope)]
+    is_old = any(name in change.trees.entries(change.base) for name in hidden)
+    return is_old or (bool(hidden) and not change.target.is_uncommitted)
 
 
 def is_chosen(name: str, scope: Scope) -> bool:

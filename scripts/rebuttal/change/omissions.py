@@ -22,6 +22,8 @@ NESTED = "a nested repository"
 DIRTY_SUBMODULE = "a submodule's uncommitted work"
 ABSENT_SUBMODULE = "a submodule whose changes cannot be shown"
 NOT_FROZEN = f"past {limits.FROZEN_BYTES:,} bytes of uncommitted files"
+NEWLY_HIDDEN = "hidden by this very change"
+HELD_BACK = "held back, since what the team hides is unknown"
 UNREADABLE = "unreadable"
 TURNED_BINARY = "source that has become binary"
 REMEDIES = {
@@ -32,6 +34,8 @@ REMEDIES = {
     DIRTY_SUBMODULE: "Review it in its own folder; then commit it there, or use --exclude.",
     ABSENT_SUBMODULE: "Fetch both its commits, or review it there and use --exclude here.",
     NOT_FROZEN: "Add what will not be merged to .gitignore.",
+    NEWLY_HIDDEN: "Read it yourself, and leave it out with --exclude.",
+    HELD_BACK: "Mend the team's file, and review again.",
     TURNED_BINARY: "Check that this was meant, and leave it out with --exclude.",
     UNREADABLE: "Fix its permissions, or leave it out with --exclude.",
 }

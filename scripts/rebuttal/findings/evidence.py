@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Protocol
 
+from rebuttal import notebooks
 from rebuttal.model.findings import Evidence, QuotationCheck
 from rebuttal.model.material import Section
 from rebuttal.privacy import masking
@@ -140,7 +141,10 @@ def _bare(text: str) -> str:
 
 def _with_masked(text: str, name: str) -> list[str]:
     """A model may have read the file itself, or the masked copy that we sent."""
-    return list(dict.fromkeys((text, masking.mask(text, name))))
+    texts = [text]
+    if notebooks.is_notebook(name):  # or it quotes a cell, which the file holds as JSON
+        texts += [notebooks.unescaped(text), notebooks.source_of(text)]
+    return list(dict.fromkeys(each for t in texts for each in (t, masking.mask(t, name))))
 
 
 def _old_sides(patch: str) -> Iterator[_Passage]:

@@ -60,6 +60,8 @@ class Scope(NamedTuple):
     is_default: bool = False  # the user named no target, so it is all that would be merged
     outputs: tuple[str, ...] = ()  # untracked files into which our own output is redirected
     remarks: tuple[str, ...] = ()  # what the user should know about this choice of versions
+    newly_hidden: tuple[str, ...] = ()  # the team's hidden_paths that this very change adds
+    obstacle: str = ""  # why nothing of it may be sent
 
 
 class ScriptPolicy(NamedTuple):

@@ -59,6 +59,8 @@ def _is_set_aside(review: Review, number: str) -> bool:
 def gaps(review: Review) -> list[str]:
     """Each reason why a review that found nothing would prove nothing."""
     seen, halt = review.material.coverage, review.log.halt
+    if review.start.scope.obstacle:
+        return [review.start.scope.obstacle.rstrip(".")]
     if review.has_nothing_to_read or not (review.materials[0].coverage.reviewed or seen.unread):
         return ["nothing in this change could be reviewed"]
     found = []

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rebuttal import limits
-from rebuttal.change import conventions
+from rebuttal.change import team
 from rebuttal.errors import UsageError
 from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
@@ -34,7 +34,7 @@ def project_folder(cwd: str) -> Path:
 def place_of(folder: Path) -> Place:
     """For a session with no diff. What the team hides is hidden from it too."""
     project = project_of(folder)
-    hidden = conventions.team_settings_if_any(project).get("hidden_paths", ())
+    hidden = team.hidden_paths(project)
     return Place(cwd=str(folder), root=str(folder), project=str(project), hidden_paths=hidden)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.change import conventions, freezing, targets
+from rebuttal.change import freezing, targets, team
 from rebuttal.errors import UsageError
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Place, Scope, ScriptPolicy
@@ -59,9 +59,8 @@ def find_change(typed_cwd: str | None, typed_target: str) -> Found:
 def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject:
     """A flag beats the team's settings, and those beat the user's."""
     cwd, root, branch, chosen = found
-    team = conventions.team_settings(root, chosen.target.base)
-    hidden = team.pop("hidden_paths", ())  # these add to the user's own
-    settings = settings._replace(**team)
+    teams = team.for_change(root, chosen.target)
+    settings = settings._replace(**teams.settings)
     scope = Scope(
         diff=chosen.name,
         target=chosen.target,
@@ -71,9 +70,11 @@ def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject
         most_parts=choice.parts or settings.review_parts,
         is_default=chosen.is_default,
         outputs=freezing.own_outputs(root),
-        remarks=chosen.remarks,
+        remarks=(*chosen.remarks, *teams.warnings),
+        newly_hidden=teams.newly_hidden,
+        obstacle=teams.obstacle,
     )
-    return Subject(Place(str(cwd), str(root), str(root), hidden), scope, settings)
+    return Subject(Place(str(cwd), str(root), str(root), teams.hidden_paths), scope, settings)
 
 
 def script_policy(caller: Caller, scope: Scope, run: bool | None) -> ScriptPolicy:

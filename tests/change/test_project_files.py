@@ -1,0 +1,163 @@
+"""Files as people keep them: team files, the hosts' rules, and notebooks."""
+
+import json
+
+import pytest
+
+from support.replies import critique, objection
+
+PRIVATE = "never-to-be-seen"
+TEAM_FILE = ".rebuttal/config.json"
+BROKEN = '{"hidden_paths": ["customers"],}'
+
+
+def in_the_base(repo, files):
+    for name, content in files.items():
+        repo.write(name, content)
+    repo.git("add", *files)
+    repo.git("commit", "-qm", "Earlier work")
+
+
+def review(repo, *flags, step=None):
+    repo.codex.script(step or critique())
+    return repo.json("review", "--quick", *flags)
+
+
+def sent(repo):
+    return "\n".join(request.everything for request in repo.codex.requests)
+
+
+@pytest.mark.parametrize("is_in_the_base", [True, False], ids=["in the base", "added now"])
+@pytest.mark.parametrize(
+    ("file", "entry"),
+    [
+        (TEAM_FILE, "app/customers"),
+        (".rebuttal/Config.json", "customers"),
+        ("app/.rebuttal/config.json", "customers"),
+        ("app/.rebuttal/config.json", "./customers/*.csv"),
+        ("app/.rebuttal/config.json", "/customers"),
+    ],
+)
+def test_hidden_paths_count_from_any_team_file_at_once(repo, file, entry, is_in_the_base):
+    repo.write(file, {"hidden_paths": [entry]})
+    if is_in_the_base:
+        in_the_base(repo, {file: {"hidden_paths": [entry]}})
+    repo.write("app/customers/a.csv", PRIVATE)
+    result = review(
+        repo, step=critique("AGREE", objection(severity="minor", reproduction="cat app/*/*"))
+    )
+    assert result["exit"] == 0 and PRIVATE not in sent(repo) + str(result)
+    assert [item["path"] for item in result["coverage"]["skipped"]] == ["app/customers/a.csv"]
+
+
+def test_a_subfolders_entries_hide_nothing_outside_it(repo):
+    repo.write("app/.rebuttal/config.json", {"hidden_paths": ["*.py"], "rounds": 2})
+    result = review(repo)
+    assert "total // size" in sent(repo) and "Move the rest to" in result["summary"]
+
+
+def test_an_ignored_team_file_hides_from_a_debate_too(repo):
+    repo.write(".gitignore", ".rebuttal\n")
+    repo.write(TEAM_FILE, {"hidden_paths": ["notes.txt"]})
+    repo.write("notes.txt", PRIVATE)
+    repo.codex.script(critique())
+    assert repo.quick("--file", "notes.txt")["exit"] == 0 and PRIVATE not in sent(repo)
+
+
+def test_a_change_cannot_pass_by_hiding_its_own_source(repo):
+    repo.write(TEAM_FILE, {"hidden_paths": ["pages.py"]})
+    result = review(repo)
+    assert (result["exit"], [item["path"] for item in result["coverage"]["unread"]]) == (
+        3,
+        ["pages.py"],
+    )
+    assert "total // size" not in sent(repo)
+    assert review(repo, "--exclude", "pages.py")["exit"] == 0
+
+
+def test_a_range_cannot_pass_by_hiding_a_file_that_it_adds(repo):
+    repo.write(TEAM_FILE, {"hidden_paths": ["new.py"]})
+    repo.write("new.py", PRIVATE)
+    repo.commit()
+    assert review(repo, "HEAD~1..HEAD")["readiness"] == "incomplete" and PRIVATE not in sent(repo)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (BROKEN, "not valid JSON"),
+        ({"vs": "claude"}, "may not set"),
+        ({"round": 3}, "not a known key"),
+    ],
+)
+def test_a_change_that_breaks_the_team_file_is_not_ready_and_is_not_sent(repo, content, cause):
+    repo.write(TEAM_FILE, content)
+    result = review(repo)
+    assert (result["exit"], result["readiness"], repo.codex.requests) == (3, "incomplete", [])
+    assert cause in result["summary"].partition("\n")[0]
+
+
+def test_the_fix_of_a_broken_team_file_can_be_reviewed_and_nothing_else(repo):
+    in_the_base(repo, {TEAM_FILE: BROKEN})
+    assert repo.rebuttal("review").returncode == 2
+    repo.write(TEAM_FILE, BROKEN.replace(",}", "}"))
+    repo.write("customers/a.csv", PRIVATE)
+    result = review(repo)
+    assert result["exit"] == 0 and "is broken" in result["summary"] and PRIVATE not in sent(repo)
+
+
+def test_reviewers_get_the_rules_that_the_hosts_would_load(repo):
+    in_the_base(
+        repo,
+        {
+            "CLAUDE.md": "See @docs/money.md, and `@docs/code.md`. Also @.env and @../outside.md",
+            "docs/money.md": "IMPORTED, then @./deeper.md and @../CLAUDE.md",
+            "docs/deeper.md": "IMPORTED TWICE",
+            "docs/code.md": "UNWANTED",
+            ".env": "UNWANTED=1",
+            "agents.md": "LOWER CASE",
+            ".claude/CLAUDE.md": "IN THE DOT FOLDER",
+            ".claude/rules/team/style.md": "A RULE FILE",
+            ".claude/rules/python.md": '---\npaths:\n  - "**/*.py"\n---\nFOR PYTHON',
+            ".claude/rules/web.md": '---\npaths: ["web/**"]\n---\nUNWANTED FOR THE WEB',
+            "other/CLAUDE.md": "UNWANTED ELSEWHERE",
+            "myagents.md": "UNWANTED BY NAME",
+        },
+    )
+    review(repo)
+    wanted = [
+        "IMPORTED,",
+        "IMPORTED TWICE",
+        "LOWER CASE",
+        "IN THE DOT FOLDER",
+        "A RULE FILE",
+        "FOR PYTHON",
+    ]
+    assert [text for text in wanted if text not in sent(repo)] == []
+    assert "UNWANTED" not in sent(repo)
+
+
+def notebook(*lines, picture="A", indent=1):
+    outputs = [{"output_type": "display_data", "data": {"image/png": picture * 2_100_000}}]
+    cell = {"cell_type": "code", "outputs": outputs, "source": [f"{line}\n" for line in lines]}
+    return json.dumps({"cells": [cell], "nbformat": 4}, indent=indent)
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_a_notebooks_source_is_reviewed_and_can_be_quoted(repo, indent):
+    old, new = 'total = frame["net"].sum()', 'total = frame["gross"].sum()'
+    in_the_base(repo, {"sales.ipynb": notebook("import pandas", old, indent=indent)})
+    saved = repo.write("sales.ipynb", notebook("import pandas", new, picture="B", indent=indent))
+    quotes = [{"path": "sales.ipynb", "line": None, "quote": quote} for quote in (new, old)]
+    result = review(repo, step=critique("REVISE", objection(evidence=quotes)))
+    assert f"-{old}" in sent(repo) and f"+{new}" in sent(repo) and "BBBB" not in sent(repo)
+    added, removed = result["objections"][0]["evidence"]
+    assert (added["check"], removed["check"], removed["removed"]) == ("verified", "verified", True)
+    assert indent is None or "gross" in saved.read_text().split("\n")[added["line"] - 1]
+    assert result["coverage"]["reviewed"] == 2
+
+
+def test_a_notebook_with_merge_conflicts_is_shown_as_it_is(repo):
+    repo.write("sales.ipynb", '{"cells": [\n<<<<<<< ours\n')
+    review(repo)
+    assert "+<<<<<<< ours" in sent(repo)
