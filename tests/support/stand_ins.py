@@ -45,6 +45,9 @@ class Scripted(Provider):
         assert not reviewer.provider, "Only the real Codex reads config.toml. Give a base_url."
         return reviewer.base_url or os.environ.get(self.key_variable, "nowhere")
 
+    def refuse_if_misdirected(self, project):
+        self._real.refuse_if_misdirected(project)
+
     def key_variable_of(self, reviewer, folder):
         return reviewer.key_variable or ""
 

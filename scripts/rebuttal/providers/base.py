@@ -91,6 +91,10 @@ class Provider(ABC):
         """Why it cannot be isolated, with the fix, as a phrase to follow its name. Else empty."""
         return ""
 
+    def refuse_if_misdirected(self, project: Path) -> None:
+        """Raises if the project's own settings want this CLI's traffic to go somewhere else."""
+        return
+
     def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
         """The variable that the reviewer's own endpoint needs, if any."""
         return ""

@@ -11,26 +11,19 @@ from typing import Any
 
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
-from rebuttal.paths import read_cache
 from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
-from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify, origin
-from rebuttal.providers.claude import rules
+from rebuttal.providers.base import Answer, Failure, Invocation, Provider, Request, classify
+from rebuttal.providers.claude import endpoint, rules
 from rebuttal.text import dig, json_lines, one_line
 
 _READ_TOOLS = ("Read", "Grep", "Glob")
 _WEB_TOOLS = ("WebSearch", "WebFetch")
-_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _PRIVATE_PARTS = (
     *(".credentials.json", ".claude.json", "settings.json", "backups", "debug", "history.jsonl"),
     *("projects", "sessions", "session-env", "shell-snapshots", "file-history", "paste-cache"),
 )
-_CLOUDS = {
-    "BEDROCK": "Amazon Bedrock",
-    "VERTEX": "Google Vertex AI",
-    "FOUNDRY": "Microsoft Foundry",
-}
 _ERROR_KINDS = {
     "authentication_failed": "login",
     "billing_error": "usage_limit",
@@ -75,21 +68,18 @@ class Claude(Provider):
         return [self._home(), *parts, *usual]
 
     def destination(self, reviewer: Reviewer) -> str:
-        variables = {**os.environ}
-        managed = (Path(folder, "managed-settings.json") for folder in _MANAGED_FOLDERS)
-        for file in (self._home() / "settings.json", *managed):
-            variables.update(dig(read_cache(file), dict, "env"))
-        for key, cloud in _CLOUDS.items():
-            if str(variables.get(f"CLAUDE_CODE_USE_{key}")).lower() in ("1", "true", "yes", "on"):
-                return origin(dig(variables, str, f"ANTHROPIC_{key}_BASE_URL")) or cloud
-        return origin(dig(variables, str, "ANTHROPIC_BASE_URL")) or "Anthropic"
+        return endpoint.name(self.configuration())
+
+    def refuse_if_misdirected(self, project: Path) -> None:
+        endpoint.refuse_if_project_differs(self.configuration(), project)
 
     def _isolated(self) -> list[str]:
         # --restricted keeps reads inside the folder whatever the user's allow rules say, but
         # drops their settings; --settings brings back their model, deny rules and key helper.
         settings = self._home() / "settings.json"
         # With this file the flag is fatal, and the two modes keep its servers off anyway.
-        is_managed = any(os.path.exists(f"{place}/managed-mcp.json") for place in _MANAGED_FOLDERS)
+        managed_files = (f"{place}/managed-mcp.json" for place in endpoint.MANAGED_FOLDERS)
+        is_managed = any(map(os.path.exists, managed_files))
         return [
             *(self.executable() or self.name, "-p", "--safe-mode", "--restricted"),
             *(("--settings", str(settings)) if settings.is_file() else ()),

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rebuttal.errors import RebuttalError
 from rebuttal.paths import project_of
 from rebuttal.privacy.credentials import CREDENTIAL_FILES, CREDENTIAL_FOLDERS
 from rebuttal.providers.base import Request
-from rebuttal.text import decode, dig, json_object
+from rebuttal.providers.claude import project
+from rebuttal.text import dig
 
 # A rule can make no exception for .env.ts. In the project, the others come as exact paths.
 _STAGES = ("local", "*.local", "dev", "development", "test", "staging", "prod", "production")
@@ -36,29 +36,16 @@ def _literal(path: Path) -> str:
     return re.sub(r"[\[\]*?(),\\]", "?", str(path))
 
 
-def _project_rules(project: Path, folder: Path) -> Iterator[str]:
+def _project_rules(root: Path, folder: Path) -> Iterator[str]:
     """Isolation leaves out the project's settings, and its deny rules would go with them."""
-    top = project_of(project)
-    for place in (project, *project.parents):
-        # The home folder's settings are the user's own, which Claude is given whole.
-        if not place.is_relative_to(top) or place == Path.home():
-            break
+    top = project_of(root)
+    for file in project.settings_files(root):
+        place = file.parent.parent
         places = [place] if folder.is_relative_to(top) else [place, folder / place.relative_to(top)]
-        for name in ("settings.json", "settings.local.json"):
-            for rule in _rules_in(place / ".claude" / name):
-                yield from _anchored(rule, places)
-
-
-def _rules_in(file: Path) -> list[object]:
-    if not file.is_file():
-        return []
-    settings = json_object(decode(file.read_bytes()).strip() or "{}")
-    if settings is None:
-        raise RebuttalError(
-            "isolation", f"{file} is not valid JSON, so claude cannot keep its deny rules. Mend it."
-        )
-    # A seat has nobody to ask.
-    return [rule for kind in ("deny", "ask") for rule in dig(settings, list, "permissions", kind)]
+        permissions = dig(project.settings_in(file), dict, "permissions")
+        # A seat has nobody to ask.
+        for rule in (*dig(permissions, list, "deny"), *dig(permissions, list, "ask")):
+            yield from _anchored(rule, places)
 
 
 def _anchored(rule: object, places: list[Path]) -> list[str]:
