@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from rebuttal.change import omissions
+from rebuttal.privacy import hidden_paths
 from rebuttal.privacy.denials import Denials
 
 
@@ -21,8 +23,8 @@ def make(folder, *names):
         (folder / name).touch()
 
 
-def denied(project, *hidden_paths):
-    return {os.path.relpath(p, project) for p in Denials(project, hidden_paths).paths(project)}
+def denied(project, *entries):
+    return {os.path.relpath(p, project) for p in Denials(project, entries).paths(project)}
 
 
 def test_credentials_are_found_and_their_lookalikes_are_not(project):
@@ -64,3 +66,82 @@ def test_an_export_hides_its_own_copies_and_the_working_tree(project):
     make(export, "old.pem", "db/old.dump", "private/a", "app.py")
     paths = Denials(project, ["**/*.dump", "private"]).paths(export)
     assert set(paths) == {project, export / "old.pem", export / "db/old.dump", export / "private"}
+
+
+FILES = (
+    *("prod.dump", "db/prod.dump", "db/old/2020.dump", "db/dump.py", "private/a", "privateer.py"),
+    *("app/private/deep/b", "app/[id]/page", "a/customers/c.csv", "b/a/customers/d.csv"),
+)
+ENTRIES = (
+    *("*.dump", "private", "private/", "/private", "./private", "/a/customers", "a/customers/"),
+    *("db/*.dump", "db/**/*.dump", "**/customers", "*/customers", "app/[id]", "[id]", "/db/*"),
+    *("prod.dum?", "app/**", "*", "**", ".", "nothing"),
+)
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+@pytest.mark.parametrize("version", ["project", "export"])
+def test_what_exclude_matches_is_withheld_and_denied(project, entry, version):
+    folder = project.parent / version
+    make(folder, *FILES)
+    denials = Denials(project, [entry])
+    paths = denials.paths(folder)
+    excluded = {name for name in FILES if omissions.matches(name, [entry])}
+    assert set(filter(denials.withholds, FILES)) == excluded
+    assert {name for name in FILES if denials.is_private(project / name)} == excluded
+    assert {n for n in FILES if any(map((folder / n).is_relative_to, paths))} == excluded
+    assert not hidden_paths.warnings([entry], project)
+
+
+def test_paths_outside_the_project_stay_hidden_and_a_bare_name_does_not_reach_them(project):
+    make(project.parent, "home/notes/a", "beside/b", "absolute/c", "other/private/d")
+    entries = ["~/notes", "../beside", str(project.parent / "absolute"), "private"]
+    assert denied(project, *entries) == {"../home/notes", "../beside", "../absolute"}
+    assert not Denials(project, entries).is_private(project.parent / "other/private/d")
+
+
+def test_a_bare_name_leaves_gits_own_files_alone(project):
+    make(project, ".git/logs/HEAD", "app/logs/today")
+    assert denied(project, "logs") == {"app/logs"}
+
+
+def test_a_working_folder_that_is_hidden_shows_nothing(project):
+    make(project, "app/private/a", "app/private/deep/b")
+    assert denied(project / "app/private", "private") == {"a", "deep"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("*.{dump,csv}", {"db/a.dump", "db/b.csv"}),
+        ("db\\a.dump", {"db/a.dump"}),
+        ("$HOME/notes", {"../home/notes"}),
+        (" *.csv ", {"db/b.csv"}),
+    ],
+)
+def test_the_forms_of_shells_and_of_windows_are_understood(project, entry, expected):
+    make(project, "db/a.dump", "db/b.csv", "db/c.py", "../home/notes/d")
+    assert denied(project, entry) == expected and not hidden_paths.warnings([entry], project)
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        ("!keep.dump", "shown again"),
+        (r".*\.dump$", "regular expression"),
+        ("private, customers", "several paths"),
+        ("'private'", "quotes"),
+        ("$NO_SUCH_VARIABLE/notes", "Write the path out"),
+        ("~no-such-user/notes", "Write the path out"),
+        ("/", "names no file"),
+        ("..", "the project lies inside it"),
+    ],
+)
+def test_an_entry_that_is_not_understood_is_named(project, entry, advice):
+    (warning,) = hidden_paths.warnings([entry], project)
+    assert f'"{entry}" in hidden_paths' in warning and advice in warning
+
+
+def test_an_odd_name_that_a_file_has_is_no_mistake(project):
+    make(project, "Smith, John/a")
+    assert not hidden_paths.warnings(["Smith, John", "secrets.*"], project)

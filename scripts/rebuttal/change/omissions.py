@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from rebuttal import limits
+from rebuttal.privacy.globs import matches as matches
 
 BINARY = "binary"
 WITHHELD = "withheld as a credential file or hidden path"
@@ -49,16 +48,3 @@ def is_generated(name: str, text: str = "", patch: str = "") -> bool:
     header = re.search(_GENERATED_HEADER, "\n".join(text[:2000].split("\n")[:5]))
     is_new = not patch or "\nnew file mode" in patch[:1000]
     return bool(header and (is_new or not re.search(rf"(?m)^\+.*{re.escape(header[0])}", patch)))
-
-
-def matches(name: str, globs: Iterable[str]) -> bool:
-    """A glob names files or folders from the project's top; one with no slash, at any depth."""
-    for glob in globs:
-        shape = glob.strip("/").removeprefix("./")
-        anywhere = "/" not in glob.rstrip("/") or shape.startswith("**/")
-        shapes = (shape, shape.replace("**/", ""))
-        patterns = [f"{above}/{s}/*" for s in shapes for above in ("", "*")[: 1 + anywhere]]
-        is_named = shape == "." or f"{name}/".startswith(f"{shape}/")  # app/[id] may be a name
-        if is_named or any(fnmatchcase(f"/{name}/", pattern) for pattern in patterns):
-            return True
-    return False

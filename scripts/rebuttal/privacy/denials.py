@@ -10,22 +10,28 @@ from functools import cached_property
 from pathlib import Path
 
 from rebuttal.paths import project_of
-from rebuttal.privacy import credentials, hiding, searching
+from rebuttal.privacy import credentials, globs, hiding, searching
+from rebuttal.privacy.hidden_paths import readings
 
 
 class Denials:
     def __init__(
         self, root: Path | None, hidden_paths: Sequence[str] = (), logins: Sequence[Path] = ()
     ) -> None:
-        """`hidden_paths` are globs that hold in every version of the project at `root`."""
+        """`hidden_paths` are globs that hold in every version of the project at `root`.
+
+        Each is read in two ways: as a shell would, which can name any path on the machine, and
+        as `exclude` would, which names the project's files.
+        """
         self._root, self._hidden_paths = root, hidden_paths
         self._logins = logins
         places = {root, project_of(root)} if root else {Path.home()}
-        entries = map(os.path.expanduser, filter(None, map(str.strip, hidden_paths)))
+        self._entries = readings(hidden_paths)
+        self._tops = {root, _searched_top(root)} if root else {Path.home()}
         self._patterns = sorted(
             {
                 os.path.normpath(os.path.join(glob.escape(str(place)), reading))
-                for entry in entries
+                for entry in self._entries
                 for reading in (entry, entry.replace("[", "[[]"))  # app/[id] may be a name
                 for place in places
             }
@@ -43,7 +49,11 @@ class Denials:
         return {path for path in paths if not (self._root and self._root.is_relative_to(path))}
 
     @cached_property
-    def _globs(self) -> list[list[str]]:
+    def _private_prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{path}/" for path in self._private)
+
+    @cached_property
+    def _split_patterns(self) -> list[list[str]]:
         """Split at slashes. The folder that a `**` starts from may be a link."""
         patterns = {*self._patterns}
         for head, _, tail in (p.partition("/**") for p in self._patterns if _is_deep(p)):
@@ -54,10 +64,15 @@ class Denials:
 
     def is_private(self, path: Path) -> bool:
         """For a resolved path anywhere on the machine, whether or not it exists."""
-        text = f"{path}/"
-        if any(text.startswith(f"{private}/") for private in self._private):
+        text = str(path)
+        if f"{text}/".startswith(self._private_prefixes):
             return True
-        return any(searching.covers(parts, str(path).split("/")) for parts in self._globs)
+        for top in self._tops:
+            name = text.removeprefix(f"{top}/")
+            if name != text and globs.matches(name, self._entries):
+                return True
+        parts = text.split("/")
+        return any(searching.covers(pattern, parts) for pattern in self._split_patterns)
 
     def withholds(self, name: str) -> bool:
         """For a path in the project, whether or not the working tree has it."""
@@ -72,8 +87,10 @@ class Denials:
         """
         denied, patterns = {*self._private}, self._patterns
         root, trees = self._root, [_searched_top(self._root)] if self._root else []
+        tops = [*self._tops] if root else []
         if root and not folder.is_relative_to(root):
             trees.append(folder)
+            tops.append(folder)
             denied |= {folder / p.relative_to(root) for p in denied if p.is_relative_to(root)}
             old, new = (f"{glob.escape(str(place))}/" for place in (root, folder))
             patterns = patterns + [new + p[len(old) :] for p in patterns if p.startswith(old)]
@@ -83,6 +100,8 @@ class Denials:
                 denied.add(root)
 
         found, others = {*_matches(patterns)}, Counter[str]()
+        for top in tops:
+            found |= searching.named_in(top, self._entries, folder)
         for tree in trees:
             secret, counts = searching.credentials_under(tree, {str(p) for p in denied - {root}})
             found.update(secret)
@@ -118,5 +137,5 @@ def _matches(patterns: Sequence[str]) -> Iterator[Path]:
         start = parts.index("**")
         for top in filter(os.path.isdir, glob.glob("/".join(parts[:start]) + "/")):
             tails.setdefault(top, []).append(parts[start:] + ["*"] * (parts[-1] == "**"))
-    for top, globs in tails.items():
-        yield from searching.matches_under(top, globs)
+    for top, below in tails.items():
+        yield from searching.matches_under(top, below)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from rebuttal.paths import outermost
+from rebuttal.privacy import globs
 from rebuttal.privacy.credentials import CREDENTIAL_FOLDERS, is_credential_name
 
 # What lies here was published, and programs need some of it, such as certifi's cacert.pem.
@@ -42,18 +44,46 @@ def covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
     return True
 
 
-def matches_under(top: str, globs: Sequence[Sequence[str]]) -> list[Path]:
-    """`top` ends in a slash, and the globs count from it."""
+def matches_under(top: str, patterns: Sequence[Sequence[str]]) -> list[Path]:
+    """`top` ends in a slash, and the patterns count from it."""
     found: set[str] = set()
     for _, entries in _walk(top, lambda folder: folder.path in found):
         found.update(
             entry.path
             for entry in entries or ()
-            for parts in globs
+            for parts in patterns
             if fnmatchcase(entry.name, parts[-1])
             and covers(parts, entry.path[len(top) :].split("/"))
         )
     return [Path(path) for path in found]
+
+
+def named_in(tree: Path, entries: Sequence[str], working_folder: Path) -> set[Path]:
+    """The outermost paths in a project that these entries match, as `exclude` would.
+
+    The working folder cannot be hidden, so where it matches, all that is in it is listed.
+    """
+    found: set[str] = set()
+    prefix = os.path.join(tree, "")
+
+    def note_if_named(path: str) -> None:
+        is_named = globs.matches(path.removeprefix(prefix), entries)
+        if is_named and not working_folder.is_relative_to(path):
+            found.add(path)
+
+    def skips(folder: os.DirEntry[str]) -> bool:
+        return folder.path in found or folder.name == ".git"
+
+    starts = {tree / globs.start_of(entry) for entry in entries}
+    for start in outermost({path for path in starts if ".." not in path.parts}):
+        note_if_named(str(start))
+        if str(start) in found:
+            continue
+        for _, listing in _walk(str(start), skips):
+            for item in listing or ():
+                if item.name != ".git":  # Git needs its own files, whatever their names.
+                    note_if_named(item.path)
+    return {Path(path) for path in found}
 
 
 def credentials_under(top: Path, skipped: set[str]) -> tuple[list[Path], Counter[str]]:

@@ -12,6 +12,7 @@ from rebuttal.model.events import Answered, Routed
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.model.turns import Independence, Seat, Selection
+from rebuttal.privacy import hidden_paths
 from rebuttal.providers import PROVIDERS, reviewers, surroundings, survey
 from rebuttal.providers.allowance import policy
 from rebuttal.session.protocol import Protocol
@@ -48,6 +49,10 @@ def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Ro
         warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
     if standings[name].level == policy.UNSURE:
         warnings.append(f"Going ahead although {name} {standings[name].reason}.")
+    root = Path(log.start.place.root) if log.start.place.root else None
+    if root:
+        PROVIDERS[candidates[name].cli].refuse_if_misdirected(root)
+    warnings += hidden_paths.warnings((*settings.hidden_paths, *log.start.place.hidden_paths), root)
     reviewer = _tuned(protocol, seat, candidates[name], choice.fallback, warnings)
     routed = Routed(
         seat,
