@@ -133,6 +133,15 @@ def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress
         ("# Plan", "# Plan\n## S3 Bucket Layout\nOne a tenant."),
         ("# Plan", "# Plan\n### S2 Geometry Cells\nOne a tenant."),
         ("Covers: R1\n", "#### S3 bucket layout\nCovers: R1\n"),
+        ("Covers: R1\n", "#### S3 Bucket Layout\nCovers: R1\n"),
+        ("Files: pages.py, ", "#### S3 Bucket Layout\nOne a tenant.\n#### Work\nFiles: pages.py, "),
+        ("### S2 Test it", "### S3 Storage\nOne a tenant.\n\n### S2 Test it"),
+        ("## Assumptions", "### S3 Bucket Layout\nOne a tenant.\n\n## Assumptions"),
+        ("## Assumptions", "## Notes\n### S3 Layout of the Buckets\nFlat.\n\n## Assumptions"),
+        ("# Plan", "# Plan\n### S3 Bucket Layout\nOne a tenant."),
+        ("### S2 Test it", "### S2 Test It"),
+        ("### S2 Test it", "#### S2 Test It"),
+        ("Verify: pytest", "Verify:\n\n    # S3 is mocked\n    pytest"),
         ("### S2 Test it", "### S2 test it"),
         ("## Blind spots", "## D3 charts\nUntouched.\n## Blind spots"),
         ("## Requirements", "R7 buckets hold the files.\n## Requirements"),
@@ -154,6 +163,42 @@ def test_other_ways_of_writing_pass(project, edit):
 def test_a_verify_command_is_kept_as_written(line):
     command = "pytest tests/test_* -k 'a_ or b' **/x"
     assert plans.steps(f"### S1\n{line.format(command)}")[0].verify == command
+
+
+@pytest.mark.parametrize(
+    ("label", "indent"),
+    [
+        ("Verify:", "    "),
+        ("**Verify:**\n", "\t"),
+        ("- Verify:\n", " " * 6),
+        ("#### Verify", "    "),
+    ],
+)
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["pytest -q"],
+        ["# All of them", "pytest -q"],
+        ["make", "", "Rscript check.R"],
+        ["./check *.py \\", "  - --strict"],
+    ],
+)
+def test_an_indented_command_is_kept_as_written(label, indent, lines):
+    block = "\n".join(indent + line for line in lines)
+    (step,) = plans.steps(f"### S1\n{label}\n{block}\n\nThat is all.\nCovers: R1")
+    assert (step.verify, step.covers) == ("\n".join(filter(None, lines)), ["R1"])
+
+
+def test_an_indented_list_under_verify_is_no_code():
+    assert plans.steps("### S1\nVerify:\n    - `pytest -q`")[0].verify == "pytest -q"
+
+
+def test_among_steps_in_title_case_the_next_one_is_a_step_even_without_fields(project):
+    def dress(text):
+        return text.replace("Test it", "Test It")
+
+    found = problems(project, "Dropped", "### S3 Document It\n\nDropped", dress=dress)
+    assert {problem.id for problem in found} == {"S3"}
 
 
 @pytest.mark.parametrize(

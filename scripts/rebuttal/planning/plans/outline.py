@@ -33,12 +33,14 @@ def lines(markdown: str) -> list[Line]:
         source = "\n".join(source[1:]).rstrip().removesuffix("```").split("\n")
     result: list[Line] = []
     fence = ""
+    code_indent = 0  # of the indented command that an empty `Verify:` may have below it
     for raw in (unicodedata.normalize("NFC", line.expandtabs(4).rstrip()) for line in source):
         body = raw.lstrip(" >")
         marker = re.match(r"(`{3,}|~{3,})[^`]*$", body)
         if marker and (not fence or marker[1].startswith(fence)):
             fence = "" if fence else marker[1]
-        elif fence:
+            code_indent = 0
+        elif fence or _is_indented_code(raw, code_indent, result):
             result.append(Line(body, raw, is_code=True))
         elif re.fullmatch(r"={3,}|-{3,}|\*{3,}", body):
             above = result[-1] if result else Line("", "")
@@ -47,7 +49,25 @@ def lines(markdown: str) -> list[Line]:
         else:
             pieces = re.split(_NEXT_FIELD, body) if "**" in body else [body]
             result += [_line(piece if pieces[1:] else raw, piece) for piece in pieces]
+            if body:
+                code_indent = result[-1].indent + 4 if _awaits_a_command(result[-1]) else 0
     return result
+
+
+def _awaits_a_command(line: Line) -> bool:
+    label = labelled(line, "verify|verification")
+    return label is not None and not label[1]
+
+
+def _is_indented_code(raw: str, code_indent: int, above: list[Line]) -> bool:
+    """Elsewhere in a plan an indent only nests, so it makes code only under `Verify:`."""
+    if not code_indent:
+        return False
+    has_begun = above[-1].is_code
+    if not raw:
+        return has_begun
+    is_list = not has_begun and re.match(_BULLET, raw.lstrip())
+    return raw.startswith(" " * code_indent) and not is_list
 
 
 def _line(raw: str, body: str) -> Line:

@@ -25,6 +25,9 @@ _STRINGS = (  # attached to a PASS
 )
 _RESOLUTION = r"(?i)(?<![a-z][ -])\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
 _MENTION = re.compile(r"[A-Z]\d+ [a-z]")  # as in "S3 bucket layout"
+_TITLE_CASE = re.compile(  # as in "S3 Bucket Layout"
+    r"S(\d+) [A-Z]\S*((?: (?:[^a-z ]\S*|an?|and|by|for|in|of|on|or|per|the|to|with))*)"
+)
 _SENTENCE = re.compile(r"(?!Run )(?:[A-Z][a-z']*,? |.* [a-z]+\.$)")
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
@@ -130,7 +133,8 @@ def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, li
 
 
 def steps(plan: str) -> list[Step]:
-    blocks = [(name, b[0], _fields(b)) for name, b in _blocks(outline.lines(plan), "S", "step")]
+    lines = _without_ids_in_topics(outline.lines(plan))
+    blocks = [(name, b[0], _fields(b)) for name, b in _blocks(lines, "S", "step")]
     taken = {name for name, _, fields in blocks if fields}
     levels = {head.level for _, head, fields in blocks if fields}
     found = []
@@ -144,6 +148,36 @@ def steps(plan: str) -> list[Step]:
             files, verify = paths(fields["files"]), command(fields["verify"])
             found.append(Step(name, _ids("R", covers), _ids("S", after), files, verify))
     return found
+
+
+def _without_ids_in_topics(lines: list[Line]) -> list[Line]:
+    """A heading such as "S3 Bucket Layout" stays a heading, but opens no step."""
+    topics: list[Line] = []
+    last_step: list[Line] = []
+    for _, block in _blocks(lines, "S", "step"):
+        if _is_topic(block, last_step):
+            topics.append(block[0])
+        else:
+            last_step = block
+    return [line._replace(text="Topic") if line in topics else line for line in lines]
+
+
+def _is_topic(block: list[Line], last_step: list[Line]) -> bool:
+    """Where it could as well be a step that lacks its fields, it counts as one, and is reported."""
+    head = block[0]
+    title = _TITLE_CASE.fullmatch(head.text)
+    if not title or not head.level:
+        return False
+    if not last_step:
+        return title[1] != "1" and not _fields(block)
+    last_head = last_step[0]
+    if 0 < last_head.level < head.level:  # Fields below a subheading are those of its step.
+        return _fields(block).keys().isdisjoint(_fields(last_step))
+    if _fields(block):
+        return False
+    is_next = _defined(last_head, "S", "step") == f"S{int(title[1]) - 1}"
+    is_styled_otherwise = bool(title[2]) and not _TITLE_CASE.fullmatch(last_head.text)
+    return not is_next or is_styled_otherwise
 
 
 def _fields(block: list[Line]) -> dict[str, list[Line]]:
