@@ -101,8 +101,19 @@ def test_only_a_ready_review_looks_clean(repo, step, status, rules):
     repo.codex.script(step)
     exited, run, lines = review(repo, "--vs", "codex")
     assert (exited, [result["ruleId"] for result in run["results"]]) == (status, rules)
-    assert run["invocations"][0]["executionSuccessful"] == (status != 3)
+    assert run["invocations"][0]["executionSuccessful"]  # or code scanning refuses the file
+    assert run["properties"]["complete"] == (status != 3)
     assert lines[0].startswith("::error" if status else "::notice")
+
+
+def test_the_findings_of_an_incomplete_review_can_be_uploaded(repo):
+    repo.codex.script(critique("REVISE", objection(evidence=[BUG])))
+    repo.claude.script({"status": 400, "times": -1})
+    status, run, _ = review(repo, "--vs", "codex,claude")
+    (invocation,) = run["invocations"]
+    assert status == 3 and invocation["executionSuccessful"] and not run["properties"]["complete"]
+    assert invocation["toolExecutionNotifications"][0]["level"] == "warning"
+    assert "rebuttal/blocker" in [result["ruleId"] for result in run["results"]]
 
 
 def test_an_empty_change_gives_a_valid_file(repo):

@@ -110,6 +110,61 @@ def test_a_fresh_runner_tells_findings_by_their_code_and_not_their_ids(repo, git
     assert len(github.reviews) == 1 and "Ready" in github.reviews[0]["body"]
 
 
+def post_afresh(world, *found, **options):
+    """As a runner does that has never seen this pull request."""
+    shutil.rmtree(world.state, ignore_errors=True)
+    session = review(world, *found, **options)
+    post(world, session)
+    assert "up to date" in post(world, session)
+
+
+@pytest.mark.parametrize("quote", [BUG["quote"], "// size"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        objection("A size of zero crashes.", failure="ZeroDivisionError.", fix="Refuse zero."),
+        objection("This wants a comment.", "minor"),
+    ],
+)
+def test_another_finding_on_the_same_line_gets_its_own_comment(repo, github, other, quote):
+    post_afresh(repo, LOST)
+    post_afresh(repo, {**other, "evidence": [{**BUG, "quote": quote}]})
+    first, second = (comment["body"] for comment in github.comments)
+    assert LOST["claim"] in first and other["claim"] in second and closed(github) == [True, False]
+
+
+@pytest.mark.parametrize("evidence", [[], [{"path": "far.py", "line": 2, "quote": "value_2 = 2"}]])
+def test_a_fresh_runner_loses_no_finding_that_was_in_the_body(repo, github, evidence):
+    def paragraph():
+        (body,) = (review["body"] for review in github.reviews)
+        (found,) = (text for text in body.split("\n\n") if "Far away" in text)
+        return found
+
+    far = objection("Far away --> @octocat.", evidence=evidence)
+    post_afresh(repo, far)
+    repo.claude.script({"status": 400})
+    post_afresh(repo, flags=("--vs", "codex,claude"))
+    assert "not checked again" in paragraph() and far["fix"] in paragraph()
+    assert "@octocat" not in github.reviews[0]["body"] and "-->" not in paragraph()
+    post_afresh(repo)
+    assert "No longer stands:** the latest review did not raise it" in paragraph()
+    post_afresh(repo, far)
+    assert paragraph().startswith("**O1 blocker**")
+
+
+def test_a_finding_in_the_body_stays_open_while_its_file_is_not_read(repo, github):
+    far = objection("Far away.", evidence=[{"path": "far.py", "line": 2, "quote": "value_2 = 2"}])
+    post_afresh(repo, far)
+    post_afresh(repo, flags=("--path", "pages.py"))
+    assert "not checked again" in github.reviews[0]["body"]
+
+
+def test_a_record_that_was_edited_by_hand_is_passed_over(repo, github):
+    github.add(github.reviews, "dev", body="<!-- rebuttal summary --><!-- AAAA -->\n\nMine.")
+    post_afresh(repo)
+    assert len(github.reviews) == 1 and "Ready" in github.reviews[0]["body"]
+
+
 def test_a_review_that_did_not_look_closes_nothing(repo, github):
     post(repo, review(repo, LOST))
     post(repo, review(repo, flags=("--fresh", "--path", "far.py")))
@@ -178,6 +233,36 @@ def test_a_refused_line_moves_the_findings_to_the_body(repo, github):
     assert not github.comments and LOST["claim"] in github.reviews[0]["body"]
     github.faults.append(refusal)
     assert "up to date" in post(repo, session) and github.writes == ["POST"]
+
+
+def unprocessable(error):
+    fault = {"method": "POST", "route": "/reviews", "status": 422}
+    return {**fault, "message": "Unprocessable Entity", "errors": [error]}
+
+
+PENDING = "User can only have one pending review per pull request"
+
+
+@pytest.mark.real_cli
+@pytest.mark.parametrize("error", [PENDING, {"code": "custom", "message": PENDING}])
+def test_a_pending_review_is_named_and_no_line_is_blamed(repo, github, error):
+    github.faults.append(unprocessable(error))
+    done = repo.rebuttal("post", review(repo, LOST))
+    assert done.returncode == 3 and not github.writes
+    told = " ".join(done.stderr.split())
+    assert told.count(PENDING) == 1 and "Submit or discard" in told and "in the body" not in told
+
+
+def test_a_post_that_came_too_quickly_is_made_again_with_its_comments(repo, github):
+    github.faults.append(unprocessable("was submitted too quickly"))
+    done = repo.rebuttal("post", review(repo, LOST), check=True)
+    assert "waiting 2 s" in done.stderr and spots(github) == [("pages.py", 3, "RIGHT")]
+
+
+def test_the_reason_for_a_refused_line_is_passed_on(repo, github):
+    github.faults.append(unprocessable("Line could not be resolved"))
+    done = repo.rebuttal("post", review(repo, LOST), check=True)
+    assert "Line could not be resolved" in done.stderr and not github.comments
 
 
 @pytest.mark.real_cli

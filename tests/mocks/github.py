@@ -1,7 +1,8 @@
 """GitHub as `gh` uses it for one pull request, number 7, on a Unix socket.
 
 Its diff comes from a real repository. It keeps the rules that GitHub documents for reviews.
-`faults` are played first: each is a dict of method, route (an ending), status, message, headers.
+`faults` are played first: each is a dict of method, route (an ending), status, message, errors
+and headers.
 """
 
 import itertools
@@ -64,6 +65,8 @@ class GitHub:
             if fault["method"] == method and route.endswith(fault["route"]):
                 self.faults.remove(fault)
                 message = {"message": fault.get("message", "No.")}
+                if "errors" in fault:
+                    message["errors"] = fault["errors"]
                 return fault["status"], message, fault.get("headers", {})
         status, answer = self.answer(method, route.removeprefix(_PULLS), body)
         headers = {}

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from rebuttal.model.findings import Finding
-from rebuttal.model.material import Target
 from rebuttal.render import inert, markdown
 from rebuttal.render.finding import account
 from rebuttal.render.outline import GOOD, Point, Summary
@@ -15,9 +13,8 @@ from rebuttal.review.result import ReviewResult
 from rebuttal.text import clip, digest, one_line, plural, printable, squeeze
 
 # A marker counts only at the very start of a body, where no model's text can stand.
-SUMMARY_MARKER = "<!-- rebuttal summary -->\n\n"
 _FINDING_MARKER = re.compile(r"<!-- rebuttal (finding|closed) (\w+) (\w+) -->\s*")
-_BODY_CHARS, _ANNOTATION_CHARS = 65_000, 4_000  # GitHub takes 65,536 and 4,096
+_ANNOTATION_CHARS = 4_000  # GitHub takes 4,096
 _FIELD_CHARS = 2_000  # three of these fit in a body, even if escaping makes each 8 times as long
 
 
@@ -83,29 +80,13 @@ def annotation(
     return f"::{level} {properties}::{encoded(clip(text, _ANNOTATION_CHARS), '')}"
 
 
-def review_body(review: ReviewResult, head: str, inline: Sequence[Finding]) -> str:
-    """The summary. It only names the findings that have a comment of their own."""
-    answer, target = review.summary, review.target or Target("", "")
-    read = "local files" if target.is_uncommitted else f"commit {target.tip[:12]}"
-    caution = f" It read {read}, which may differ from this pull request's head, {head[:12]}."
-    named = [_heading(review.point(finding)) for finding in inline]
-    points = [review.point(f) for f in review.standing if f not in inline]
-    subject = answer.subject + caution * (target.tip != head)
-    subject += f" {plural(len(inline), 'finding')} commented in the diff." * bool(inline)
-    text = markdown.summary(answer._replace(subject=subject, points=named + points))
-    if len(text) > _BODY_CHARS:
-        rest = f"`rebuttal show {review.session_id[:8]}` has the rest."
-        text = f"{markdown.shortened(text, _BODY_CHARS)} {rest}"
-    return f"{SUMMARY_MARKER}**Rebuttal** · {text}"
-
-
 def follow_up_body(count: int) -> str:
     return f"**Rebuttal** · {plural(count, 'new finding')}. The first review has the latest answer."
 
 
 def comment_body(review: ReviewResult, finding: Finding) -> str:
     point, (claim, code, _) = review.point(finding), marks(finding)
-    blocks = [f"<!-- rebuttal finding {claim} {code} -->", markdown.point(_heading(point))]
+    blocks = [f"<!-- rebuttal finding {claim} {code} -->", markdown.point(heading(point))]
     for line in account(finding):
         blocks += [line.lead.strip(), inert.quoted(clip(line.text, _FIELD_CHARS))]
     return "\n\n".join(filter(None, [*blocks, inert.line(point.credit)]))
@@ -113,15 +94,24 @@ def comment_body(review: ReviewResult, finding: Finding) -> str:
 
 def closed_body(body: str, finding: Finding | None) -> str:
     """A comment as it was, under the news that it no longer stands."""
-    why = "the latest review did not raise it"
-    if finding:
-        why = "fixed" if finding.status == "resolved" else finding.status
-        why += f" ({one_line(finding.reason, 300)})" * bool(finding.reason)
-    news = f"**No longer stands:** {inert.line(why)}."
+    news = f"**No longer stands:** {inert.line(why_closed(finding))}."
     return _FINDING_MARKER.sub(
         lambda match: f"<!-- rebuttal closed {match[2]} {match[3]} -->\n\n{news}\n\n", body, count=1
     )
 
 
-def _heading(point: Point) -> Point:
+def why_closed(finding: Finding | None) -> str:
+    if not finding:
+        return "the latest review did not raise it"
+    why = "fixed" if finding.status == "resolved" else finding.status
+    return f"{why} ({one_line(finding.reason, 300)})" if finding.reason else why
+
+
+def is_minor(body: str) -> bool:
+    """By the title of a finding's comment."""
+    title = re.search(r"(?m)^\*\*\w+ (blocker|major|minor)\*\*", body)
+    return title is not None and title[1] == "minor"
+
+
+def heading(point: Point) -> Point:
     return point._replace(lines=[], credit="")

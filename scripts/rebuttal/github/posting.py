@@ -11,6 +11,7 @@ from rebuttal.change.workspace import refuse_if_gone
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.github import comments as github
+from rebuttal.github import matching, summary
 from rebuttal.github.pull_request import PullRequest, Refused
 from rebuttal.model.findings import Finding
 from rebuttal.review.result import ReviewResult
@@ -46,21 +47,28 @@ def post(caller: Caller, result: ReviewResult, number: int | None, *, dry_run: b
     pairs = _paired(standing + result.closed, spots, comments)
     kept = {f.id for comment, f in pairs.items() if comment.spot.line}
     new = [f for f in standing[:_MOST_COMMENTS] if f.id in spots and f not in pairs.values()]
+    unread = diff.patches.keys() - set(result.files_sent)
     writes: list[Json] = []
+
+    def has_looked_at(path: str) -> bool:
+        """The silence of a review that did not look closes nothing."""
+        return result.is_whole and path not in unread
+
+    entries = summary.entries_in(dig(review, str, "body"))
+    earlier = summary.carried_over(entries, result, has_looked_at)
 
     def write(method: str, route: str, **body: object) -> None:
         if not dry_run:
             pull.write(method, route, body)
         writes.append({"method": method, "route": route, **body})
 
-    def summary() -> str:
-        return github.review_body(
-            result, pull.head, [f for f in standing if f.id in kept or f in new]
-        )
+    def summary_body() -> str:
+        inline = [f for f in standing if f.id in kept or f in new]
+        return summary.body(result, pull.head, inline, earlier)
 
     def create() -> None:
         if new or not review:
-            body = github.follow_up_body(len(new)) if review else summary()
+            body = github.follow_up_body(len(new)) if review else summary_body()
             notes = [{**spots[f.id]._asdict(), "body": github.comment_body(result, f)} for f in new]
             event = {"commit_id": pull.head, "event": "COMMENT"}
             write("POST", f"{pull.number}/reviews", **event, body=body, comments=notes)
@@ -68,19 +76,19 @@ def post(caller: Caller, result: ReviewResult, number: int | None, *, dry_run: b
     try:
         create()
     except Refused as refusal:
-        if refusal.status != 422 or not new:
+        if not refusal.may_be_about_a_line or not new:
             raise
-        caller.progress("GitHub refused a comment's line, so the new findings go in the body.")
+        caller.progress(
+            f"GitHub refused the comments ({refusal.reason}), so the new findings go in the body."
+        )
         new.clear()
         create()
-    unread = diff.patches.keys() - set(result.files_sent)
     for comment in comments:
-        # The silence of a review that did not look closes nothing.
-        has_looked = result.is_whole and comment.spot.path not in unread
+        has_looked = has_looked_at(comment.spot.path)
         if (body := _updated(result, comment, pairs.get(comment), has_looked)) != comment.body:
             write("PATCH", f"comments/{comment.id}", body=body)
-    if review and review["body"] != summary():
-        write("PUT", f"{pull.number}/reviews/{review['id']}", body=summary())
+    if review and review["body"] != summary_body():
+        write("PUT", f"{pull.number}/reviews/{review['id']}", body=summary_body())
     return {
         "session_id": result.session_id,
         "readiness": result.readiness,
@@ -108,7 +116,7 @@ def _already_posted(pull: PullRequest) -> tuple[Json | None, list[Comment]]:
         [item for item in pull.listed(what) if dig(item, str, "user", "login") == author]
         for what in ("reviews", "comments")
     )
-    summaries = (r for r in reviews if dig(r, str, "body").startswith(github.SUMMARY_MARKER))
+    summaries = (r for r in reviews if dig(r, str, "body").startswith(summary.MARKER))
     return next(summaries, None), [
         Comment(
             c["id"], c["body"], Spot(c["path"], dig(c, int, "line"), dig(c, str, "side")), marks
@@ -121,21 +129,19 @@ def _already_posted(pull: PullRequest) -> tuple[Json | None, list[Comment]]:
 def _paired(
     findings: list[Finding], spots: dict[str, Spot], comments: list[Comment]
 ) -> dict[Comment, Finding]:
-    """Each comment's finding: in the same file, by the same words, or else code, or else line."""
-    likenesses = []
-    for finding in findings:
-        mine, path = github.marks(finding), finding.location and finding.location.path
-        for comment in (comment for comment in comments if comment.spot.path == path):
-            claim, code, stands = comment.marks
-            is_there = stands and comment.spot == spots.get(finding.id)
-            likenesses.append(
-                ((claim == mine.claim, code == mine.code, is_there), comment, finding)
-            )
-    pairs: dict[Comment, Finding] = {}
-    for likeness, comment, finding in sorted(likenesses, key=lambda row: row[0], reverse=True):
-        if any(likeness) and comment not in pairs and finding not in pairs.values():
-            pairs[comment] = finding
-    return pairs
+    """Each comment's finding, where it has one."""
+    posted = [
+        matching.Posted(
+            comment.marks,
+            comment.spot.path,
+            is_serious=not github.is_minor(comment.body),
+            text=comment.body,
+            neighbours=tuple(name for name, spot in spots.items() if spot == comment.spot),
+        )
+        for comment in comments
+    ]
+    pairs = zip(comments, matching.pair(posted, findings))
+    return {comment: finding for comment, finding in pairs if finding}
 
 
 def _updated(

@@ -25,13 +25,23 @@ _FIXES = {
     403: "The token needs `pull-requests: write`, which a fork's workflow does not get.",
     404: "Check that this login can see the repository.",
 }
+_TOO_QUICKLY = "submitted too quickly"
+_FIXES_BY_REASON = {
+    "pending review": "Submit or discard your pending review on GitHub, then post again.",
+    _TOO_QUICKLY: "Wait a few minutes, then post again.",
+    "is locked": "Unlock the pull request's conversation, then post again.",
+}
 
 
 class Refused(RebuttalError):
     def __init__(self, status: int, reason: str) -> None:
-        fix = _FIXES.get(status, "Post again: what is already there is not repeated.")
-        super().__init__("github", f"`gh` failed: {reason.rstrip('.')}. {fix}")
+        self.reason = reason.rstrip(".")
+        own_fix = _fix_for_reason(reason)
+        fix = own_fix or _FIXES.get(status, "Post again: what is already there is not repeated.")
+        super().__init__("github", f"`gh` failed: {self.reason}. {fix}")
         self.status = status
+        # GitHub words its refusal of a line in many ways, so only the other causes are known.
+        self.may_be_about_a_line = status == 422 and not own_fix
 
 
 class PullRequest:
@@ -104,18 +114,37 @@ class PullRequest:
             if done.exit == _EXIT_NO_LOGIN:
                 raise UsageError("`gh` is not logged in. Run `gh auth login`, or set GH_TOKEN.")
             text = decode(done.stdout).replace("\r\n", "\n")
-            complaint = one_line(decode(done.stderr), 400).removeprefix("gh: ")
-            if not done.exit or not (seconds := _pause(text.partition("\n\n")[0], complaint)):
+            headers, _, payload = text.partition("\n\n")
+            complaint = _complaint(decode(done.stderr), payload)
+            seconds = _pause(headers, complaint, self._waited) if done.exit else 0
+            if not seconds:
                 return text, complaint
             self._waited += seconds
+            if self._waited > _PATIENCE_SECONDS and _TOO_QUICKLY in complaint:
+                return text, complaint
             if self._waited > _PATIENCE_SECONDS:
                 raise Refused(429, f"GitHub's rate limit lasts another {seconds:,.0f} s")
             self._tell(f"GitHub's rate limit: waiting {seconds:,.0f} s.")
             time.sleep(seconds)
 
 
-def _pause(headers: str, complaint: str) -> float:
+def _fix_for_reason(reason: str) -> str:
+    return next((fix for words, fix in _FIXES_BY_REASON.items() if words in reason.lower()), "")
+
+
+def _complaint(stderr: str, payload: str) -> str:
+    """What `gh` said, and the reasons in GitHub's `errors`, which it may leave out."""
+    said = one_line(stderr, 400).removeprefix("gh: ")
+    errors = dig(json_object(payload), list, "errors")
+    reasons = (dig(error, str) or dig(error, str, "message") for error in errors)
+    unsaid = "; ".join(reason for reason in reasons if reason not in said)
+    return f"{said}: {one_line(unsaid, 400)}" if unsaid else said
+
+
+def _pause(headers: str, complaint: str, waited: float) -> float:
     """The seconds that a rate limit asks for, or 0 if there is none."""
+    if _TOO_QUICKLY in complaint:  # GitHub names no time, so each wait doubles the total.
+        return max(waited, 2)
     numbers = dict(re.findall(r"(?m)^([\w-]+): (\d+)$", headers.lower()))
     if "retry-after" in numbers and re.match(r"\S+ (403|429)", headers):
         return max(int(numbers["retry-after"]), 1)

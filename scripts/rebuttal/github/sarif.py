@@ -44,11 +44,12 @@ def _document(answer: str, facts: Json, results: list[Json], is_whole: bool) -> 
         }
         for name, (level, text) in _RULES.items()
     ]
-    told = [{"level": "note" if is_whole else "error", "message": _message(answer)}]
+    told = [{"level": "note" if is_whole else "warning", "message": _message(answer)}]
     run = {
-        "properties": {"summary": answer, **facts},
+        "properties": {"summary": answer, "complete": is_whole, **facts},
         "tool": {"driver": {"name": "Rebuttal", "version": version(), "rules": rules}},
-        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": told}],
+        # Code scanning refuses the whole file of a run that failed, and its findings with it.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": told}],
         "results": results,
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
