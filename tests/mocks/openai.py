@@ -2,7 +2,7 @@
 
 Further step keys: shell (a command), js (code-mode source), patch, call with args and
 namespace (any function), items (raw output; [] is an empty reply), body (of an HTTP error),
-and cut (close the stream early).
+cut (close the stream early), and context (the most input tokens to report, as Ollama does).
 """
 
 import base64
@@ -36,6 +36,14 @@ class Request:
         )
         self.outputs = [strings(item["output"]) for item in items if "output" in item]
         self.everything = strings(body)
+        self.tokens = _input_tokens(body)
+
+
+def _input_tokens(body):
+    """Rebuttal checks this count for a model that Codex does not know, which gets `tools`."""
+    if "tools" not in body:
+        return 100
+    return len(strings(body["input"])) // 8 * 2 + 1  # An odd number is no context's size.
 
 
 def _is_models(item):
@@ -46,7 +54,8 @@ class _Handler(Handler):
     def do_GET(self):
         body = self.read_body()
         if self.route.endswith("/responses") and self.command == "POST":
-            self._play(self.api.next_step(Request(body, dict(self.headers))))
+            request = Request(body, dict(self.headers))
+            self._play(self.api.next_step(request), request)
         elif self.route.endswith("/responses"):
             self.send_json(426, {})  # a WebSocket attempt; 426 makes Codex use HTTP at once
         elif self.route.endswith("/usage"):
@@ -70,7 +79,7 @@ class _Handler(Handler):
 
     do_POST = do_GET
 
-    def _play(self, step):
+    def _play(self, step, request):
         if "status" in step:
             self.send_json(step["status"], step.get("body", {}), step.get("headers"))
             return
@@ -81,7 +90,8 @@ class _Handler(Handler):
         for item in _output(step, number):
             self.send_event("response.output_item.done", item=item)
         if not step.get("cut"):
-            usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+            tokens = min(request.tokens, step.get("context", request.tokens))
+            usage = {"input_tokens": tokens, "output_tokens": 20, "total_tokens": tokens + 20}
             self.send_event("response.completed", response={**response, "usage": usage})
 
 

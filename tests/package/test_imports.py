@@ -93,7 +93,7 @@ def test_the_rules_do_no_input_or_output(module):
 def test_the_debate_never_mentions_a_review():
     for path in (PACKAGE / "debate").glob("*.py"):
         # A `reviewer` is also the settings' word for any model that can be seated.
-        assert not re.findall(r"(?i)review(?!er\b)\w*", path.read_text()), path.name
+        assert not re.findall(r"(?i)review(?!ers?\b)\w*", path.read_text()), path.name
 
 
 def test_only_the_front_doors_import_inside_a_function():

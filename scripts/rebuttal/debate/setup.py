@@ -20,6 +20,7 @@ from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Terms
 from rebuttal.model.turns import Seat, Turn
+from rebuttal.providers.reviewers import with_smallest_budget
 from rebuttal.session import answers, routing, subject
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
@@ -72,6 +73,7 @@ def gather(
     files = tuple(_project_file(space, name) for name in brief.files)
     log = log.starting(replace(log.start, scope=log.start.scope._replace(files=files)))
     attachments = given.attachments(log.start.place, brief.attachments)
+    settings = with_smallest_budget(settings, log)
     gathered = session.new_material(log, space, settings, attachments)
     return log.plus(gathered.event), gathered
 

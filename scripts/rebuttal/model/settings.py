@@ -14,6 +14,7 @@ class Reviewer(NamedTuple):
     base_url: Optional[str] = None
     key_variable: Optional[str] = None
     vendor: Optional[str] = None
+    context_budget_chars: Optional[int] = None
 
     @property
     def has_own_endpoint(self) -> bool:

@@ -53,6 +53,8 @@ class Failure(NamedTuple):
     # or provider
     kind: str
     message: str
+    fix: str = ""  # where the usual advice for its kind would not help
+    pauses: tuple[float, ...] = ()  # the seconds to wait before each retry, where waiting can help
 
 
 class Answer(NamedTuple):

@@ -6,6 +6,7 @@ import re
 
 from rebuttal import limits
 from rebuttal.errors import UsageError
+from rebuttal.model.log import Log
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.providers import PROVIDERS
 from rebuttal.settings import broken
@@ -41,6 +42,26 @@ def named(typed: str, settings: Settings) -> list[Reviewer]:
     return [reviewers[name] for name in names]
 
 
+def with_smallest_budget(settings: Settings, log: Log) -> Settings:
+    """All who sit in a session are shown the same parts, so the smallest budget of theirs holds."""
+    usual = settings.context_budget_chars
+    smallest = min(reviewer.context_budget_chars or usual for reviewer in _seated(settings, log))
+    return settings._replace(context_budget_chars=int(smallest))  # JSON may spell it 8000.0.
+
+
+def _seated(settings: Settings, log: Log) -> list[Reviewer]:
+    """A seat for which nobody is named may go to either CLI, so both count."""
+    reviewers = known(settings)
+    clis = [reviewers[name] for name in PROVIDERS]
+    opponents = named(",".join(log.vs), settings) if log.vs else clis
+    start = log.start
+    is_quick_review = start.is_review and start.terms.quick
+    if start.host.seat == "host" or is_quick_review:
+        return opponents
+    proposers = named(settings.proposer, settings)[:1] if settings.proposer else clis
+    return opponents + proposers
+
+
 def vendor_of(provider: str, model: str | None, *, has_own_endpoint: bool = False) -> str | None:
     """Who made the model, as far as its name or its CLI tells."""
     if not model:
@@ -55,7 +76,7 @@ def _problem(reviewer: Reviewer) -> str:
     if reviewer.cli not in PROVIDERS:
         return f'needs a "cli". {suggestion(reviewer.cli, PROVIDERS)}'
     if reviewer.name in PROVIDERS and (reviewer.cli != reviewer.name or reviewer.has_own_endpoint):
-        return 'is a CLI itself, and takes only "model", "reasoning" and "vendor". Use a new name.'
+        return 'is a CLI itself, and takes no other "cli" and no endpoint. Use a new name.'
     efforts = PROVIDERS[reviewer.cli].efforts
     if reviewer.reasoning is not None and reviewer.reasoning not in efforts:
         return f'has an unknown "reasoning". {suggestion(reviewer.reasoning, efforts)}'

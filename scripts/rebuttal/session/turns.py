@@ -153,14 +153,25 @@ def _store_failure(
     if routed.has_own_endpoint and kind != "timeout":
         advice = f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
     message = f"{routed.reviewer} failed: {masking.mask(failure.message).rstrip('.')}."
-    may_retry = _retries(protocol.log, turn.seat) < protocol.retries
-    if kind in ("network", "timeout") and may_retry:
+    advice = failure.fix or advice
+    retries = _retries(protocol.log, turn.seat)
+    may_retry = kind in ("network", "timeout") and retries < protocol.retries
+    if routed.has_own_endpoint and protocol.retries and retries < len(failure.pauses):
+        _pause(failure.pauses[retries], cancellation(session, protocol.log))
+        may_retry = True
+    if may_retry:
         session.append(Retrying(turn, name, (f"{message} It was asked again.",)))
         return
     if kind in ("network", "login") and surroundings.may_be_sandboxed():
         kind, advice = "sandbox", surroundings.SANDBOX_ADVICE
     error = Error(kind, f"{message} {advice}".strip())
     session.append(TurnFailed(turn, error, name, answer.conversation))
+
+
+def _pause(seconds: float, is_cancelled: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and not is_cancelled():
+        time.sleep(0.1)
 
 
 def _retries(log: Log, seat: Seat) -> int:

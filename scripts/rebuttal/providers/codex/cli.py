@@ -14,13 +14,13 @@ from typing import Any
 from rebuttal import schema
 from rebuttal.errors import Json, RebuttalError
 from rebuttal.model.settings import Reviewer
-from rebuttal.paths import private_folder, state_folder, write_private
+from rebuttal.paths import PACKAGE, private_folder, state_folder, write_private
 from rebuttal.privacy import codex_flags
 from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
-from rebuttal.providers.codex import config, memo, output, policy, sandbox
+from rebuttal.providers.codex import config, memo, output, policy, sandbox, transcript, truncation
 from rebuttal.text import dig, json_object, one_line
 
 _PRIVATE_PARTS = (
@@ -95,6 +95,9 @@ class Codex(Provider):
             **sandbox.overrides(program, request, found.histories),
             **_turn_overrides(request, found),
         }
+        if reviewer.has_own_endpoint and not self._knows(request.model):
+            # Codex's prompt for a model that it does not know would take 4,000 tokens of context.
+            values["model_instructions_file"] = config.PROMPT_FILES["model_instructions_file"]
         # None of this outlasts a turn, so a resumed one repeats it all.
         arguments = [program, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
         arguments += ["-C", str(request.folder), *codex_flags.flags(values)]
@@ -107,14 +110,22 @@ class Codex(Provider):
             arguments += ["resume", request.conversation]
         is_key_foreign = reviewer.has_own_endpoint and found.key_variable != self.key_variable
         variables = {self.key_variable: ""} if is_key_foreign else {}
-        return Invocation([*arguments, "-"], request.prompt, variables)
+        return Invocation([*arguments, "-"], _prompt(request), variables)
 
     def read(self, stdout: str, stderr: str) -> Answer:
         answer = output.read(stdout, stderr)
+        if answer.text is not None and answer.conversation and not self._knows(answer.model):
+            cut = truncation.failure(transcript.records(answer.conversation))
+            if cut:
+                return Answer(failure=cut, conversation=answer.conversation)
         if not answer.model or answer.effort:
             return answer
         default = self._default_efforts().get(answer.model)
         return answer._replace(effort=default, is_default_effort=bool(default))
+
+    def _knows(self, model: str | None) -> bool:
+        """Whether it is in Codex's catalogue of OpenAI's hosted models."""
+        return model in self._default_efforts()
 
     def _default_efforts(self) -> Json:
         def ask() -> Json:
@@ -162,6 +173,14 @@ class Codex(Provider):
             return Reading(readings.UNMETERED, now, paid_by=plan)
         note = one_line(dig(usage, str, "error", "message"), 120) or "the CLI reported no usage"
         return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
+
+
+def _prompt(request: Request) -> str:
+    """llama.cpp ignores the API's schema, and Ollama keeps its descriptions from the model."""
+    if not request.schema or not request.reviewer.has_own_endpoint:
+        return request.prompt
+    task = (PACKAGE / "providers/codex/reply_schema.md").read_text(encoding="utf-8")
+    return f"{request.prompt}\n\n{task}{json.dumps(schema.strict(request.schema))}"
 
 
 def _turn_overrides(request: Request, found: policy.Inspection) -> Json:

@@ -51,6 +51,9 @@ PREFERENCES: Json = {
     "approval_policy": "never",
     "features.unbounded_connection_retries": False,
     "skills.bundled.enabled": False,
+    # A seat needs neither tool, and LM Studio and vLLM refuse their type, `namespace`.
+    "features.goals": False,
+    "tools.experimental_request_user_input.enabled": False,
 }
 # These put any file into the prompt, even a denied one. They can be replaced, but not unset.
 PROMPT_FILES = {

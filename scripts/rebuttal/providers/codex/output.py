@@ -4,27 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from rebuttal.errors import Json
-from rebuttal.providers.base import Answer, Failure, classify
-from rebuttal.providers.codex import config
+from rebuttal.providers.base import Answer, Failure
+from rebuttal.providers.codex import config, failures, transcript
 from rebuttal.text import dig, json_lines, one_line
-
-_ERROR_TEXTS = {
-    "lost_conversation": r"no rollout found",
-    "provider": r"Missing environment variable|Model provider .* not found|loading config",
-    "login": r"\b401\b|unauthorized|not logged in|(?:log|sign) ?in again|refresh token",
-    "usage_limit": r"usage limit|quota exceeded|\b429\b|rate.limit|out of credits",
-    "too_long": r"context window|maximum length",
-    "model": r"model_not_found|\bmodel\b.*not (?:found|supported|exist)|(?:unknown|invalid) model",
-    "endpoint": r"status:? (?:404|405|501)\b",
-    "network": r"high demand|at capacity|connect|idle timeout|network|timed out|status:? 5\d\d",
-}
-_NO_RESPONSES_API = "The endpoint does not serve the Responses API, the only one that Codex speaks"
 
 
 class _Command(NamedTuple):
@@ -48,8 +34,8 @@ def read(stdout: str, stderr: str) -> Answer:
     messages = [item for item in items if item.get("type") == "agent_message"]
     # A turn can end on a remark made along the way, which is no answer.
     last = messages[-1] if messages and messages[-1].get("phase") != "commentary" else {}
-    context, *transcript = _last_turn(thread) or [{}]
-    could_read, read_fault = _reads(items, transcript)
+    context, *recorded = transcript.last_turn(thread) or [{}]
+    could_read, read_fault = _reads(items, recorded)
     usage = dig(latest, dict, "turn.completed", "usage")
     return Answer(
         text=dig(last, str, "text"),
@@ -80,34 +66,18 @@ def _failure(latest: Json, stderr: str) -> Failure | None:
     message = message or dig(latest, str, "error", "message") or stderr[-2000:]
     if not message.strip():
         return None
-    failure = classify(message, _ERROR_TEXTS)
-    if failure.kind == "endpoint":
-        return Failure("provider", f"{_NO_RESPONSES_API}; check its base_url ({failure.message})")
-    return failure
+    return failures.explain(message)
 
 
-def _last_turn(thread: str) -> list[Json]:
-    """From Codex's transcript, its settings first. A thread's id holds the time of its folder."""
-    with suppress(ValueError, OSError, OverflowError):
-        started = int(thread.replace("-", "")[:12], 16) / 1000
-        days = {time.strftime("%Y/%m/%d", time.localtime(started + h * 3600)) for h in (0, -24, 24)}
-        for day in days:
-            for path in (config.home() / "sessions" / day).glob(f"rollout-*-{thread}.jsonl"):
-                transcript = path.read_text(encoding="utf-8", errors="replace")
-                start = transcript.rfind("\n", 0, transcript.rindex('"type":"turn_context"'))
-                return [dig(line, dict, "payload") for line in json_lines(transcript[start + 1 :])]
-    return []
-
-
-def _reads(items: list[Json], transcript: list[Json]) -> tuple[bool | None, str]:
+def _reads(items: list[Json], recorded: list[Json]) -> tuple[bool | None, str]:
     """Whether any command read something, and if none did, why."""
     commands = [
         _Command(dig(i, str, "command"), i.get("exit_code"), dig(i, str, "aggregated_output"))
         for i in items
         if i.get("type") == "command_execution"
     ]
-    commands += _refused(transcript)
-    calls = (item for item in transcript if dig(item, str, "type").endswith("_call"))
+    commands += _refused(recorded)
+    calls = (item for item in recorded if dig(item, str, "type").endswith("_call"))
     if not commands and not any("exec_command" in json.dumps(call) for call in calls):
         return None, ""
     if any(map(_showed_something, commands)):
@@ -123,9 +93,9 @@ def _reads(items: list[Json], transcript: list[Json]) -> tuple[bool | None, str]
     return False, one_line(f"{'its sandbox failed: ' if is_sandbox else ''}{complaint}")
 
 
-def _refused(transcript: list[Json]) -> Iterator[_Command]:
+def _refused(recorded: list[Json]) -> Iterator[_Command]:
     """The stream leaves out a command that the sandbox seems to have hindered."""
-    for item in transcript:
+    for item in recorded:
         texts = [dig(part, str, "text") for part in dig(item, list, "output")]
         for result in json_lines("\n".join(texts)):  # of a command that was run from JavaScript
             if "exit_code" in result and (output := dig(result, str, "output")):

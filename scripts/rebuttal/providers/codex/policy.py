@@ -20,6 +20,8 @@ from rebuttal.text import dig, one_line, some
 _REQUIREMENTS = "requirements.toml"
 # A 429 with retry-after and a 503 for capacity need some. More would only delay a lasting fault.
 _RETRIES = {"request_max_retries": 2, "stream_max_retries": 2}
+# The two kinds multiply, and a small server that is failing is not helped by nine requests.
+_OWN_ENDPOINT_RETRIES = {"request_max_retries": 0, "stream_max_retries": 2}
 
 
 class Inspection(NamedTuple):
@@ -36,8 +38,9 @@ class Inspection(NamedTuple):
     def overrides(self, reviewer: Reviewer, folder: Path) -> Json:
         """All that does not depend on the turn."""
         own, definition = config.endpoint(reviewer)
+        retries = _OWN_ENDPOINT_RETRIES if own else _RETRIES
         # Only a custom provider can be changed; naming a built-in one is fatal.
-        changed = {self.custom_provider: {**definition, **_RETRIES}} if self.custom_provider else {}
+        changed = {self.custom_provider: {**definition, **retries}} if self.custom_provider else {}
         return {
             **ISOLATION,
             **PREFERENCES,
