@@ -53,6 +53,8 @@ class Failure(NamedTuple):
     # or provider
     kind: str
     message: str
+    fix: str = ""  # where the usual advice for its kind would not help
+    pauses: tuple[float, ...] = ()  # the seconds to wait before each retry, where waiting can help
 
 
 class Answer(NamedTuple):
@@ -90,6 +92,10 @@ class Provider(ABC):
     def obstacle(self, folder: Path, reviewer: Reviewer, seconds: float = 30) -> str:
         """Why it cannot be isolated, with the fix, as a phrase to follow its name. Else empty."""
         return ""
+
+    def refuse_if_misdirected(self, project: Path) -> None:
+        """Raises if the project's own settings want this CLI's traffic to go somewhere else."""
+        return
 
     def key_variable_of(self, reviewer: Reviewer, folder: Path) -> str:
         """The variable that the reviewer's own endpoint needs, if any."""
