@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +78,11 @@ def stamp(path: Path) -> str:
     except OSError:
         return ""
     return f"{status.st_mtime_ns}:{status.st_size}"
+
+
+def command() -> str:
+    """How the user starts Rebuttal. A plugin puts nothing on PATH."""
+    return "rebuttal" if shutil.which("rebuttal") else shlex.join(["python3", str(PACKAGE)])
 
 
 def version() -> str:

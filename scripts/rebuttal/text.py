@@ -55,6 +55,14 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def clip_at_a_word(text: str, length: int) -> str:
+    """A word is cut only if it takes up half the room, as a path may."""
+    if len(text) <= length:
+        return text
+    whole_words = text[:length].rpartition(" ")[0].rstrip()
+    return f"{whole_words}…" if 2 * len(whole_words) >= length else clip(text, length)
+
+
 def clip_middle(text: str, length: int) -> str:
     """The middle goes, because conclusions come last."""
     return text if len(text) <= length else f"{text[: length // 2]} […cut…] {text[-length // 2 :]}"
@@ -63,7 +71,7 @@ def clip_middle(text: str, length: int) -> str:
 def one_line(text: str, length: int = 200) -> str:
     """Spaces within a line are kept: they may be the very fault that a finding shows."""
     lines = (line.strip() for line in text.replace("\t", " ").splitlines())
-    return clip(" ".join(filter(None, lines)), length)
+    return clip_at_a_word(" ".join(filter(None, lines)), length)
 
 
 def last_line(output: str, length: int = 200) -> str:

@@ -24,6 +24,7 @@ FRONTMATTER = {
     "SKILL": {"name": NAME, "allowed-tools": TEXT, "metadata": {"const": {"source": "rebuttal"}}},
     "agents": {
         "name": NAME,
+        "background": {"const": True},
         "model": {"enum": ["opus", "sonnet"]},
         "tools": {**TEXT, "not": {"pattern": "Bash"}},
     },

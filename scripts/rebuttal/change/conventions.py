@@ -43,7 +43,7 @@ def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Den
 def _rules(
     bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials
 ) -> Iterator[Section]:
-    entries = change.trees.entries(change.base)
+    entries = change.trees.entries(change.rules_from)
     wanted = _loaded_by_the_hosts(entries, change.names)
     for entry in named:
         listed = [name for name in entries if matches(name, [f"./{entry}"])]
@@ -61,7 +61,7 @@ def _rules(
         if denials.withholds(name):
             bundle.leave_out(name, WITHHELD)
             continue
-        text = decode(git.blob(change.trees.root, change.base, name)[: bundle.budget])
+        text = decode(git.blob(change.trees.root, change.rules_from, name)[: bundle.budget])
         if text.strip() and "\0" not in text and _applies(name, text, change.names):
             yield Section("guidelines", name, masking.mask(text, name))
             if depth < _IMPORT_DEPTH and name.lower().endswith(".md"):
@@ -85,10 +85,10 @@ def _loaded_by_the_hosts(names: Iterable[str], changed: list[str]) -> list[str]:
 
 def _without_link(change: FrozenChange, name: str) -> str:
     """CLAUDE.md often leads to AGENTS.md."""
-    entry = change.trees.entries(change.base).get(name)
+    entry = change.trees.entries(change.rules_from).get(name)
     if not entry or entry.mode != _LINK_MODE:
         return name
-    return _beside(name, decode(git.blob(change.trees.root, change.base, name)))
+    return _beside(name, decode(git.blob(change.trees.root, change.rules_from, name)))
 
 
 def _beside(name: str, relative: str) -> str:
@@ -113,7 +113,7 @@ def _applies(name: str, text: str, changed: list[str]) -> bool:
 
 
 def _commits(change: FrozenChange) -> Iterator[Section]:
-    if change.snapshot.head in ("", change.base):
+    if change.audit or change.snapshot.head in ("", change.base):
         return
     plainly = ("--no-show-signature", "--no-merges", "--max-count=200", "--format=%B")
     log = git.attempt(

@@ -22,19 +22,29 @@ _OUR_PLANS = "/.rebuttal/plans/"
 class FrozenChange:
     """The two trees that a review compares."""
 
-    def __init__(self, trees: Trees, target: Target, snapshot: Snapshot) -> None:
+    def __init__(self, trees: Trees, target: Target, snapshot: Snapshot, audit: str = "") -> None:
+        """An `audit` confines it to one path."""
+        self.audit = audit
         self.trees, self.target, self.snapshot = trees, target, snapshot
         self.base, self.tree = target.base, snapshot.tree
         self.unfrozen = dict(snapshot.unfrozen)  # the reason for each, by its path
+        # An audit has no earlier version, so the rules that hold for it are the committed ones.
+        self.rules_from = (snapshot.head or self.base) if audit else self.base
 
     @cached_property
     def patches(self) -> dict[str, git.Patch]:
-        return {patch.path: patch for patch in self.trees.patches(self.base, self.tree)}
+        only = [self.audit] if self.audit else []
+        return {patch.path: patch for patch in self.trees.patches(self.base, self.tree, only)}
 
     @cached_property
     def names(self) -> list[str]:
         """Every file of the change."""
-        return list(dict.fromkeys([*self.patches, *self.unfrozen]))
+        unfrozen = (name for name in self.unfrozen if is_within(name, self.audit))
+        return list(dict.fromkeys([*self.patches, *unfrozen]))
+
+
+def is_within(name: str, folder: str) -> bool:
+    return folder in ("", ".") or f"{name}/".startswith(f"{folder}/")
 
 
 def freeze(

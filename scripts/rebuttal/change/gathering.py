@@ -11,7 +11,7 @@ from rebuttal.change import conventions, files, ignored, omissions, submodules
 from rebuttal.change.attachments import attach
 from rebuttal.change.bundle import Bundle, cost
 from rebuttal.change.files import File, Known, Update
-from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.freezing import FrozenChange, is_within
 from rebuttal.change.workspace import Workspace
 from rebuttal.model.events import Material
 from rebuttal.model.log import Log
@@ -179,7 +179,7 @@ def _hides_itself(change: FrozenChange, scope: Scope, names: set[str]) -> bool:
 
 def is_chosen(name: str, scope: Scope) -> bool:
     is_named = not scope.paths or omissions.matches(name, scope.paths)
-    return is_named and not omissions.matches(name, scope.exclude)
+    return is_named and is_within(name, scope.audit) and not omissions.matches(name, scope.exclude)
 
 
 def _is_still_omitted(file: File, earlier: Known) -> bool:

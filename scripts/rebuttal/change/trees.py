@@ -118,8 +118,8 @@ class Trees:
             return []
         return self._names("diff-tree", "-r", "--name-only", "--ignore-submodules=none", old, new)
 
-    def patches(self, old: str, new: str) -> list[git.Patch]:
-        return git.patches(self.root, old, new, variables=self.variables)
+    def patches(self, old: str, new: str, only: Sequence[str] = ()) -> list[git.Patch]:
+        return git.patches(self.root, old, new, only=only, variables=self.variables)
 
     def read(self, tree: str, name: str, most_bytes: int) -> bytes | None:
         """A file as a checkout writes it. None if there is none, and empty if it is too large."""

@@ -31,6 +31,8 @@ class Workspace:
     ) -> None:
         self.root = Path(start.place.root) if start.place.root else None
         self.cwd = Path(start.place.cwd) if start.place.cwd else None
+        if change and start.scope.audit:
+            change = FrozenChange(change.trees, change.target, change.snapshot, start.scope.audit)
         self.change = change
         self.denials = denials
         self.is_project = bool(self.root) and (not change or change.target.tip == WORKTREE)
@@ -43,6 +45,10 @@ class Workspace:
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+
+    @property
+    def has_base(self) -> bool:
+        return bool(self.change and not self.change.audit)
 
     @property
     def tree(self) -> str:

@@ -33,7 +33,7 @@ _FORMATS = ("text", "md", "html", "json", "sarif", "github")
 
 def parse(argv: list[str]) -> argparse.Namespace:
     root = parser()
-    options, unknown = root.parse_known_args(argv)
+    options, unknown = root.parse_known_args(argv or ["--help"])
     # In `dismiss ID --reason TEXT FINDING`, argparse takes the id for the finding.
     is_split = options.handler is findings.dismiss and options.id is None and len(unknown) == 1
     if is_split and not unknown[0].startswith("-"):
@@ -79,6 +79,8 @@ def parser() -> argparse.ArgumentParser:
         metavar="COMMAND",
         help="a command that must pass",
     )
+    sub.add_argument("--audit", metavar="PATH", help="review a file or folder as it stands")
+    sub.add_argument("--background", action="store_true", help="return at once; see status --wait")
     sub.add_argument("--fresh", action="store_true", help="forget the branch's last review")
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
@@ -146,7 +148,7 @@ def parser() -> argparse.ArgumentParser:
     command("doctor", doctor.examine, "check the installation, with no model turn")
 
     sub = command("demo", demo.run, "watch a review with scripted replies; needs no account")
-    sub.add_argument("--format", choices=("text", "md", "html"), default="text")
+    sub.add_argument("--format", choices=("text", "md", "html"), help="the whole report")
 
     sub = command("install", install.install, "copy the skills to Codex and register the server")
     sub.add_argument("host", choices=("codex",))

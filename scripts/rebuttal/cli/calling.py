@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import signal
 from pathlib import Path
 
@@ -25,12 +24,7 @@ from rebuttal.tools.protocols import protocol_for
 def caller_in_terminal() -> Caller:
     surroundings.refuse_if_confined()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI's timeout is a Ctrl-C
-    return Caller(protocol_for, surroundings.host(), is_model=False, progress=_tell)
-
-
-def _tell(news: str | None) -> None:
-    if news:
-        output.note(news)
+    return Caller(protocol_for, surroundings.host(), is_model=False, progress=output.note)
 
 
 def session_named(caller: Caller, typed_id: str | None) -> Session:
@@ -44,7 +38,7 @@ def follow(caller: Caller, session: Session, *, announced_as: str = "") -> Proto
     try:
         if announced_as and session.is_running():
             output.note(f"{announced_as} {short_id} has started. Ctrl-C cancels it.")
-        protocol = control.wait(session, math.inf, caller.progress, caller.stop)
+        protocol = caller.wait_to_the_end(session)
     except KeyboardInterrupt:
         control.cancel(session)
         output.note(f"Cancelled. `rebuttal resume {short_id}` goes on from the last turn.")

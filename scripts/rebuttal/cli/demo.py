@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 from argparse import Namespace
 from dataclasses import replace
@@ -24,7 +25,7 @@ from rebuttal.session import answers, proofs
 from rebuttal.session.moves import Ask, AskAll, Finish, Prove
 from rebuttal.session.session import denials, draft
 
-_NOTICE = "Demo: the models' replies are scripted. The protocol, checks, runs and report are real."
+_NOTICE = "Demo: the models' replies are scripted. All else is real."
 _SAMPLE = "checkout.py"
 
 
@@ -82,7 +83,13 @@ _START = Started(
 
 
 def run(options: Namespace) -> int:
-    report = _play(_Sample()).report()
+    review = _play(_Sample())
+    report = review.report()
+    if options.format is None:
+        output.say(_NOTICE, rest="", look="bold")
+        print()
+        output.print_summary(review.conclusion.summary)
+        return output.EXIT_OK
     if options.format == "text":
         output.say(_NOTICE, rest="", look="bold")
         print()
@@ -96,14 +103,15 @@ def run(options: Namespace) -> int:
 def _play(sample: _Sample) -> ReviewProtocol:
     """The real protocol, with the script speaking for the models."""
     script = json.loads((PACKAGE / "demo/script.json").read_bytes())
-    shown = (Section("file", _SAMPLE, sample.after, 1),)
+    sides = (sample.before.splitlines(keepends=True), sample.after.splitlines(keepends=True))
+    shown = (Section("diff", _SAMPLE, "".join(difflib.unified_diff(*sides)), 1),)
     material = Material(shown, version="1", parts=((_SAMPLE,),), coverage=Coverage(1, 1))
     review = ReviewProtocol(draft(_START).plus(material))
 
     def answer(ask: Ask) -> Answered:
         form, reply = reading.read(ask.turn.shape, json.dumps(script[ask.turn.shape].pop(0)))
-        name = f"reviewer {'A' if ask.turn.seat.role == OPPONENT else 'B'}"
-        said = Answered(ask.turn, form, reply, provider=name, model="scripted")
+        name = "codex" if ask.turn.seat.role == OPPONENT else "claude"
+        said = Answered(ask.turn, form, reply, provider=name, model="scripted", effort="high")
         return review.score(answers.checked(said, Checker(sample, shown))) or said
 
     while not review.log.halt:

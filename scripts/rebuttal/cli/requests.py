@@ -29,6 +29,8 @@ def review_request(options: Namespace) -> ReviewRequest:
         run=options.run,
         purpose=Purpose(options.task, for_review.load(options.plan, Path.cwd()), options.focus),
         checks=options.checks or (),
+        audit=options.audit,
+        background=options.background,
         fresh=options.fresh,
     )
 

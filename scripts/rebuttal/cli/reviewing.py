@@ -6,7 +6,7 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from rebuttal.change import git
+from rebuttal.change import git, targets
 from rebuttal.change.parents import Branches
 from rebuttal.cli import output
 from rebuttal.cli.calling import caller_in_terminal, follow, print_session, review_result
@@ -20,6 +20,7 @@ from rebuttal.review import memory, result, summary
 from rebuttal.review import status as statuses
 from rebuttal.review.start import start
 from rebuttal.session.protocol import Protocol
+from rebuttal.session.session import Session
 from rebuttal.session.subject import EmptyChange
 from rebuttal.text import one_line
 
@@ -28,12 +29,20 @@ def review(options: Namespace) -> int:
     if options.json and options.format not in (None, "json"):
         raise UsageError("Choose one of --json and --format.")
     form = "json" if options.json else options.format
+    if options.background and form not in (None, "json"):
+        raise UsageError("A review in the background has no report yet. Give --format to `show`.")
     request = review_request(options)
     with caller_in_terminal() as caller:
+        to_the_end = partial(follow, caller, announced_as="Review")
         try:
-            protocol = start(caller, request, partial(follow, caller, announced_as="Review"))
+            protocol = start(
+                caller, request, Session.protocol if options.background else to_the_end
+            )
         except EmptyChange as empty:
             _print_empty(empty.scope, form)
+            return output.EXIT_OK
+        if options.background and protocol.phase == "thinking":
+            _print_started(protocol, as_json=form == "json")
             return output.EXIT_OK
         if form:
             print_session(caller, protocol, form)
@@ -57,9 +66,37 @@ def status(options: Namespace) -> int:
     elif latest.phase == "your_turn":
         output.say(f"Review {short_id} waits for its host. Go on there, or review again.")
     else:
-        output.print_summary(latest.conclusion.summary)
-        output.say(f"The whole report: rebuttal show {short_id}", look="dim")
+        _print_answer(latest)
     return output.EXITS[statuses.grade(latest)]
+
+
+def _print_started(protocol: Protocol, *, as_json: bool) -> None:
+    short_id = protocol.log.id[:8]
+    command = "status --wait" if _is_the_branchs(protocol) else f"resume {short_id}"
+    step = f"`rebuttal {command}` waits for its answer."
+    if as_json:
+        output.print_json({**protocol.result(), "next": step})
+    else:
+        output.say(f"Review {short_id} is running in the background. {step}")
+
+
+def _is_the_branchs(protocol: Protocol) -> bool:
+    """Whether a command without an id would find this review."""
+    start = protocol.log.start
+    return start.scope.branch == targets.checked_out(Path(start.place.root or ""))
+
+
+def _print_answer(protocol: Protocol) -> None:
+    """The summary names no command, because a plugin's user has none. A terminal's user has."""
+    answer, short_id = review_result(protocol), protocol.log.id[:8]
+    output.print_summary(answer.summary)
+    serious = [finding for finding in answer.standing if finding.is_serious]
+    which = "" if _is_the_branchs(protocol) else f" {short_id}"
+    if any(finding.reproduction for finding in serious):
+        output.say(f"To try a fix at no cost: rebuttal verify{which}", look="dim")
+    if serious:
+        output.say(f"To dismiss: rebuttal dismiss{which} {serious[0].id} --reason TEXT", look="dim")
+    output.say(f"The whole report: rebuttal show {short_id}", look="dim")
 
 
 def _print_no_review(absent: memory.NoReview, *, as_json: bool) -> None:
@@ -75,8 +112,7 @@ def _print_summary(protocol: Protocol) -> None:
         if not warning.startswith("Left out"):  # the summary has those
             output.note(one_line(warning, 400))
     output.note("")
-    output.print_summary(review_result(protocol).summary)
-    output.say(f"The whole report: rebuttal show {protocol.log.id[:8]}", look="dim")
+    _print_answer(protocol)
 
 
 def _print_empty(scope: Scope, form: str | None) -> None:

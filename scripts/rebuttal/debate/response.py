@@ -17,7 +17,6 @@ from rebuttal.model.findings import PROPOSER
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Proposal
 from rebuttal.model.turns import Seat, Turn
-from rebuttal.providers.reviewers import with_smallest_budget
 from rebuttal.replies import reading
 from rebuttal.session import answers
 from rebuttal.session import arguments as given
@@ -82,8 +81,7 @@ def _propose(caller: Caller, session: Session, debate: Debate, sent: HostsMove) 
     turn = Turn(Seat(PROPOSER), "proposer", debate.rounds + 1)
     with session.workspace(log, caller.settings, latest=True) as space:
         attachments = given.attachments(log.start.place, sent.attachments)
-        settings = with_smallest_budget(caller.settings, log)
-        gathered = session.new_material(log, space, settings, attachments)
+        gathered = session.new_material(log, space, caller.settings, attachments)
         checker = Checker(space, [*log.sections, *gathered.event.sections])
         answer = answers.checked(Answered(turn, "structured", move, tuple(warnings)), checker)
         with caller.store.transaction():

@@ -11,6 +11,7 @@ from rebuttal.change.gathering import Gathered
 from rebuttal.change.workspace import Workspace
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.debate.request import Brief, Request
+from rebuttal.debate.state import Debate
 from rebuttal.errors import UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered, Material, Routed, Started
@@ -20,7 +21,6 @@ from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Terms
 from rebuttal.model.turns import Seat, Turn
-from rebuttal.providers.reviewers import with_smallest_budget
 from rebuttal.session import answers, routing, subject
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
@@ -73,7 +73,6 @@ def gather(
     files = tuple(_project_file(space, name) for name in brief.files)
     log = log.starting(replace(log.start, scope=log.start.scope._replace(files=files)))
     attachments = given.attachments(log.start.place, brief.attachments)
-    settings = with_smallest_budget(settings, log)
     gathered = session.new_material(log, space, settings, attachments)
     return log.plus(gathered.event), gathered
 
@@ -108,7 +107,7 @@ def refuse_if_too_long(log: Log, move: Proposal) -> None:
 def seat(caller: Caller, debate: ADebate, move: Proposal) -> ADebate:
     """Finds a model for each side. If no opponent can be had, the host criticises itself."""
     is_proposer_done = debate.log.start.terms.quick and move != Proposal()
-    if not caller.is_model and not is_proposer_done:
+    if debate.log.start.host.seat == "cli" and not is_proposer_done:
         debate = debate.plus(caller.route(debate, Seat(PROPOSER)))
     seats = [seat for seat in debate.state.opponents if seat.part == 1]
     refusals = []
@@ -153,10 +152,21 @@ def announce(caller: Caller, debate: DebateProtocol, subject_line: str = "") -> 
     state = debate.state
     proposing = [s for s in state.owing if s.role == PROPOSER and state.host_seat == "cli"]
     opposing = [seat for seat in state.owing if seat.role != PROPOSER] or state.opponents
-    turns = plural(len(opposing) + len(proposing), "turn")
-    later = "" if state.start.terms.quick else ", and more only if there is something to settle"
-    spending = f"About to spend {turns}{later}. {routing.destinations(debate.log, caller.settings)}"
-    caller.progress(f"{subject_line} {spending}".lstrip())
+    first = plural(len(opposing) + len(proposing), "turn")
+    spending = f"About to spend {first}, and at most {_most_turns(state)}."
+    caller.progress(
+        f"{subject_line} {spending} {routing.destinations(debate.log, caller.settings)}".lstrip()
+    )
+
+
+def _most_turns(debate: Debate) -> int:
+    """A turn that fails on the network is not counted, and neither is its retry."""
+    terms = debate.start.terms
+    each_opponents = terms.rounds + 1 if terms.blind else terms.rounds
+    turns = len(debate.opponents) * each_opponents
+    if debate.log.routing(Seat(PROPOSER)):
+        turns += len(debate.proposers) * terms.rounds
+    return 2 * turns  # any answer may have to be restated once
 
 
 def launch(caller: Caller, session: Session, log: Log, gathered: Gathered, key: str = "") -> None:

@@ -56,7 +56,8 @@ def _start_judged(caller: Caller, request: DebateRequest) -> Session:
         for role in ("advocate", "critic"):
             debate = debate.plus(caller.route(debate, Seat(role)))
         caller.progress(
-            f"{routing.destinations(debate.log, caller.settings)} Each round takes 3 turns."
+            f"{routing.destinations(debate.log, caller.settings)} "
+            f"Each round takes 3 turns, so {3 * log.start.terms.rounds} at most."
         )
         setup.launch(caller, session, debate.log, gathered)
     return session

@@ -22,12 +22,12 @@ class Calls:
     def answer(self, client: str, name: str, params: Json, stop: threading.Event) -> Json:
         meta, steps = dig(params, dict, "_meta"), itertools.count(1)
 
-        def progress(news: str | None) -> None:
+        def progress(news: str) -> None:
             if "progressToken" in meta:
                 update = {
                     "progressToken": meta["progressToken"],
                     "progress": next(steps),
-                    "message": news or "Still thinking",
+                    "message": news,
                 }
                 self._send({"method": "notifications/progress", "params": update})
 
@@ -38,6 +38,7 @@ class Calls:
             host_model=dig(meta, str, "x-codex-turn-metadata", "model"),
             connection=self._connection,
             progress=progress,
+            heartbeat=progress,  # it keeps the host's idle timer from running out
             stop=stop,
         ) as caller:
             arguments = params.get("arguments")

@@ -16,6 +16,7 @@ class Host(NamedTuple):
     is_present: bool = True  # if not, `name` only says whom to prefer for its seat
     model: str = ""
     seat: HostSeat = "host"
+    wants_terse_results: bool = False
 
 
 class Place(NamedTuple):
@@ -61,6 +62,7 @@ class Scope(NamedTuple):
     outputs: tuple[str, ...] = ()  # untracked files into which our own output is redirected
     remarks: tuple[str, ...] = ()  # what the user should know about this choice of versions
     newly_hidden: tuple[str, ...] = ()  # the team's hidden_paths that this very change adds
+    audit: str = ""  # the path that is reviewed as it stands, from the project's top
     obstacle: str = ""  # why nothing of it may be sent
 
 

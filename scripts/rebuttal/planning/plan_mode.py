@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,7 +69,7 @@ def _critique(caller: Caller, plan: Plan) -> Debate:
     )
     session = start(caller, request)
     try:
-        log = control.wait(session, math.inf, caller.progress, caller.stop).log
+        log = caller.wait_to_the_end(session).log
     finally:
         control.cancel(session)  # the worker is detached, and would outlive an interrupted hook
     debate = Debate(log)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rebuttal.model.findings import Finding, Objection, ProofStatus, Run
 from rebuttal.render.outline import Block, Point, Row, Script
-from rebuttal.text import one_line
+from rebuttal.text import last_line, one_line
 
 _POINT_CHARS = 600  # of a finding's claim, failure and fix together
 _SHORTEST_LINE = 100
@@ -36,7 +36,7 @@ def point(finding: Finding, tags: Iterable[str] = (), credit: str = "") -> Point
         title=f"{finding.id} {finding.severity}",
         place=short_path(finding.location.place) if finding.location else "",
         tags=[tag for tag in (script_result(finding), *tags) if tag],
-        lines=_shortened(account(finding)),
+        lines=_shortened(account(finding)) + _output(finding),
         credit=credit,
     )
 
@@ -71,6 +71,15 @@ def short_path(path: str) -> str:
     """A long path loses its start, because the file's name says most."""
     path = " ".join(path.split())
     return path if len(path) <= _PLACE_CHARS else f"…{path[1 - _PLACE_CHARS :]}"
+
+
+def _output(finding: Finding) -> list[Block]:
+    """The last words of a script that showed the defect."""
+    proof = finding.proof
+    if not proof or not proof.change or not proof.shows_defect or finding.regressed:
+        return []
+    said = last_line(proof.change.output)
+    return [Block("Output", said)] if said else []
 
 
 def _shortened(lines: list[Block]) -> list[Block]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rebuttal.model.findings import Evidence
 from rebuttal.render import inert
 from rebuttal.render.outline import Block, CheckLine, Point, Report, Row, Script, Summary, check_of
-from rebuttal.text import clip, one_line
+from rebuttal.text import clip_at_a_word, one_line
 
 _ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
 
@@ -49,7 +49,7 @@ def point(item: Point) -> str:
 def _fitted(text: str) -> str:
     most = len(text) + _ESCAPE_CHARS
     while len(escaped := inert.line(text)) > most:
-        text = clip(text, len(text) * 19 // 20)
+        text = clip_at_a_word(text, len(text) * 19 // 20)
     return escaped
 
 

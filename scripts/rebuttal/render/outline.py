@@ -46,6 +46,12 @@ class Script(NamedTuple):
     runs: list[Block]  # each run's output, under a caption
 
 
+class CodeLine(NamedTuple):
+    number: int | None  # None for a removed line
+    text: str  # with the diff's mark in front
+    is_quoted: bool
+
+
 class Row(NamedTuple):
     """A finding in full."""
 
@@ -57,6 +63,7 @@ class Row(NamedTuple):
     evidence: Sequence[Evidence]
     script: Script | None
     by_round: list[str]  # what happened to it in each of the report's `columns`
+    hunk: Sequence[CodeLine] = ()  # the part of the diff that it quotes
 
 
 class Point(NamedTuple):

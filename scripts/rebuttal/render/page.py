@@ -11,6 +11,7 @@ from rebuttal.model.findings import Evidence
 from rebuttal.render.outline import (
     Block,
     Chapter,
+    CodeLine,
     Ending,
     Point,
     Report,
@@ -47,7 +48,8 @@ def render(report: Report) -> str:
 <main>
 {_ending(report.ending) if report.ending else ""}
 <dl class="facts">{facts}</dl>
-{_scripts(report)}
+{_findings(report.rows)}
+{_checks(report.checks)}
 {_grid(report)}
 {warnings and f'<section><h2>Warnings</h2><ul class="warnings">{warnings}</ul></section>'}
 {"".join(map(_chapter, report.chapters))}
@@ -96,20 +98,53 @@ def _ending(ending: Ending) -> str:
     return f'<section class="outcome {ending.tone}">{content}</section>'
 
 
-def _scripts(report: Report) -> str:
-    of_findings = [(f"{row.id}'s script", row.script) for row in report.rows if row.script]
-    of_checks = [(f"Check: {_text(claim)}", script) for claim, script in report.checks]
-    return "".join(_script(title, script) for title, script in of_findings + of_checks)
+def _findings(rows: Sequence[Row]) -> str:
+    """Each beside its code, with its script under it. What stands comes first."""
+    ordered = sorted(rows, key=lambda row: not row.stands)
+    return "".join(map(_finding, ordered))
 
 
-def _script(title: str, script: Script) -> str:
+def _finding(row: Row) -> str:
+    heading = f"<h2>{row.id} {row.severity} {_badge(row.state)}</h2>"
+    account = f'<article class="account">{_lines(row.lines)}</article>'
+    code = _hunk(row) or "".join(map(_quotation, row.evidence))
+    beside = f'<article class="code">{code}</article>' if code else ""
+    script = _script(row.script) if row.script else ""
+    sides = f'<div class="sides">{account}{beside}{script}</div>'
+    return f'<section class="finding">{heading}{sides}</section>'
+
+
+def _hunk(row: Row) -> str:
+    if not row.hunk:
+        return ""
+    places = "".join(f"<p>{_cited(item)}</p>" for item in row.evidence)
+    return f'{places}<div class="hunk">{"".join(map(_code_line, row.hunk))}</div>'
+
+
+def _code_line(line: CodeLine) -> str:
+    looks = [{"+": "added", "-": "removed"}.get(line.text[:1], "kept")]
+    if line.is_quoted:
+        looks.append("quoted")
+    number = f'<span class="number">{line.number or ""}</span>'
+    return f'<div class="{" ".join(looks)}">{number}<code>{_text(line.text)}</code></div>'
+
+
+def _checks(checks: Sequence[tuple[str, Script]]) -> str:
+    return "".join(
+        f'<section class="check"><h2>Check: {_text(claim)}</h2>'
+        f'<div class="sides">{_script(script)}</div></section>'
+        for claim, script in checks
+    )
+
+
+def _script(script: Script) -> str:
+    heading = f"<h3>Its script {_badge(script.result)}</h3>"
+    source = f'<article class="judge">{heading}<pre>{_text(script.source.strip())}</pre></article>'
     runs = "".join(
         f'<article class="run"><h3>{run.label}</h3><pre>{_text(run.text)}</pre></article>'
         for run in script.runs
     )
-    source = f'<article class="judge"><pre>{_text(script.source.strip())}</pre></article>'
-    heading = f"<h2>{title} {_badge(script.result)}</h2>"
-    return f'<section>{heading}<div class="sides">{source}{runs}</div></section>'
+    return source + runs
 
 
 def _grid(report: Report) -> str:
@@ -127,8 +162,7 @@ def _row(row: Row, columns: Sequence[str]) -> str:
         for title, state in zip(columns, row.by_round)
     )
     title = f"<b>{row.id}</b> <small>{row.severity}, {row.state}</small>"
-    places = "".join(f"<p>{_cited(item)}</p>" for item in row.evidence)
-    return f'<tr><th scope="row">{title}{_lines(row.lines)}{places}</th>{cells}</tr>'
+    return f'<tr><th scope="row">{title}{_lines(row.lines[:1])}</th>{cells}</tr>'
 
 
 def _chapter(chapter: Chapter) -> str:

@@ -31,7 +31,7 @@ class ReviewBriefings(Briefings):
     def _brief(self) -> Iterator[str]:
         """For whoever sees the change for the first time: only what applies to this review."""
         start, kinds = self.debate.start, {section.kind for section in self.debate.log.sections}
-        yield "review"
+        yield "review_audit" if start.scope.audit else "review"
         if start.intent.promises_something:
             yield "review_intent"
         if start.intent.focus:

@@ -47,10 +47,9 @@ def _detail(result: CheckResult) -> str:
         detail = said or "passes"
     elif result.status == "regressed":
         detail = _ending_with("passes before, fails after", said)
-    elif result.is_unmet:
-        detail = _ending_with("fails before and after", said)
     else:
-        detail = _ending_with("fails before and after, so it shows nothing", said)
+        fails = "fails before and after" if result.base else "fails"
+        detail = _ending_with(fails if result.is_unmet else f"{fails}, so it shows nothing", said)
     return f"{detail} ({one_line(result.reason, 300)})" if result.reason else detail
 
 

@@ -84,7 +84,9 @@ def history(caller: Caller, root: Path, branch: str) -> History:
         if session_id in own:
             break
         log = caller.store.log(session_id)
-        if log.start.fingerprint:  # `debate --diff` has none, and is never remembered
+        if (
+            log.start.fingerprint and not log.start.scope.audit
+        ):  # `debate --diff` has none, and is never remembered
             elsewhere.append(Review(log))
     last = Review(control.observe(caller.session(own[0])).log) if own else None
     return History(last, tuple(elsewhere))

@@ -13,7 +13,7 @@ from rebuttal.model.events import Answered, Compared
 from rebuttal.model.findings import Check, Ledger
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Reviewer, Settings
-from rebuttal.model.turns import Seat
+from rebuttal.model.turns import Seat, Turn
 from rebuttal.render.outline import Report
 from rebuttal.review import ending, readiness, report, result, scoring
 from rebuttal.review.briefings import ReviewBriefings
@@ -72,6 +72,20 @@ class ReviewProtocol(DebateProtocol):
 
     def report(self) -> Report:
         return report.write(self, self.state, self.conclusion)
+
+    def name_of(self, seat: Seat) -> str:
+        return self.state.name_of(seat)
+
+    def stage_of(self, turn: Turn) -> str:
+        is_first = turn.shape == "opening" or (turn.shape == "proposer" and turn.round == 1)
+        return "First reading" if is_first or self.log.start.terms.quick else super().stage_of(turn)
+
+    def activity(self, turn: Turn) -> str:
+        if turn.shape == "judge":
+            return "judging what is open"
+        if self.stage_of(turn) == "First reading":
+            return "reading the change"
+        return "answering the findings" if turn.shape == "proposer" else "ruling on the findings"
 
     def listing(self) -> Json:
         answer = readiness.readiness(self.state) if self.log.halt else None

@@ -109,8 +109,8 @@ def _gap(review: Review, seat: Seat) -> str:
 
 
 def title(review: Review, seat: Seat) -> str:
-    part = f" of part {seat.part}" if len(review.material.parts) > 1 else ""
-    return (seat.member or f"the {seat.role}") + part
+    part = f" (part {seat.part})" if len(review.material.parts) > 1 else ""
+    return review.name_of(seat) + part
 
 
 def coverage(review: Review) -> Coverage:

@@ -8,7 +8,7 @@ from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER
 from rebuttal.model.replies import Critique, Opening, Proposal
 from rebuttal.render.outline import Block, Chapter, Report, Speech
-from rebuttal.review import checks, summary
+from rebuttal.review import checks, hunks, summary
 from rebuttal.review.result import ReviewResult
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
 from rebuttal.session.protocol import Protocol
@@ -26,7 +26,12 @@ def write(protocol: Protocol, review: Review, result: ReviewResult) -> Report:
         facts=_who_took_part(review) + details(protocol),
         chapters=_intent(review) + _Transcript(protocol).chapters() + _hosts_advice(review),
     )
-    return with_findings(report, review, unanswered="open")
+    report = with_findings(report, review, unanswered="open")
+    places = {finding.id: finding.location for finding in review.ledger}
+    rows = [
+        row._replace(hunk=hunks.around(places[row.id], review.log.sections)) for row in report.rows
+    ]
+    return report._replace(rows=rows)
 
 
 def _who_took_part(review: Review) -> list[Block]:

@@ -29,5 +29,8 @@ class Purpose(NamedTuple):
 class ReviewRequest(Request):
     purpose: Purpose = field(default_factory=Purpose)
     checks: Sequence[str] = ()  # commands that the user wants to pass
+    audit: str | None = None  # a file or folder to review as it stands, in place of a change
+    background: bool = False  # nobody stays to argue, so a CLI takes the host's seat
+    is_terse: bool = False  # whether results leave out what the host has been told already
     fresh: bool = False  # whether to start over, without the branch's last review
     remembers: bool = True  # `debate --diff` neither recalls a review nor is recalled by one

@@ -14,7 +14,7 @@ from rebuttal.model.material import Coverage, Target
 from rebuttal.model.start import Scope
 from rebuttal.render import markdown
 from rebuttal.render.outline import Point, Summary
-from rebuttal.review import checks, readiness, summary
+from rebuttal.review import checks, readiness, summary, terse
 from rebuttal.review.readiness import Readiness
 from rebuttal.review.state import Review
 from rebuttal.session import results
@@ -94,14 +94,15 @@ def for_tools(protocol: Protocol, review: Review, result: ReviewResult) -> Json:
     is_self_critique_due = "prompt" in told
     if not is_self_critique_due and (step := _next(protocol, review)):
         told["next"] = step
-    return told
+    return terse.shortened(told) if review.start.host.wants_terse_results else told
 
 
 def _for_the_hosts_reading(review: Review) -> Json:
     """What the other reviewer is told too, and the host may not know."""
     scripts = review.start.scripts
     told = {
-        "base": review.log.target and review.log.target.base,
+        "base": "" if review.start.scope.audit or not review.log.target else review.log.target.base,
+        "audit": review.start.scope.audit,
         "intent": {key: text for key, text in review.start.intent._asdict().items() if text},
         "where_scripts_run": scripts.surroundings,
         "checks_that_run_anyway": [check.script for check in scripts.checks if check.script],
@@ -134,6 +135,11 @@ def _next(protocol: Protocol, review: Review) -> str | None:
     log = review.log
     if protocol.phase == "done" and review.comparison.changed:
         return "Show the user `summary`. Files have changed since, so offer a new review."
+    if protocol.phase == "done" and any(finding.is_serious for finding in review.standing):
+        return (
+            "Show the user `summary` as it is, and change no code unasked. If they asked for "
+            "fixes and this was not the third review, make them and call review_start again."
+        )
     if protocol.phase == "done" or log.is_closed:
         return "Show the user `summary` as it is, add your advice, and change no code unasked."
     if log.halt:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -20,7 +19,7 @@ from rebuttal.review.recall import recall
 from rebuttal.review.request import ReviewRequest
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
 from rebuttal.review.surroundings import with_surroundings
-from rebuttal.session import control, subject
+from rebuttal.session import subject
 from rebuttal.session.caller import Caller
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, draft
@@ -50,7 +49,7 @@ def start(caller: Caller, request: ReviewRequest, follow: Follow) -> Protocol:
 
 def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
     """The review's session, and whether that is a stored one. A refusal leaves nothing behind."""
-    found = subject.find_change(request.cwd, request.change.target)
+    found = _find(request)
     with memory.one_at_a_time(caller, found):
         # Look up the branch's reviews. One that did not pass keeps its base.
         known = memory.history(caller, found.root, found.branch)
@@ -92,6 +91,14 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
     return session, False
 
 
+def _find(request: ReviewRequest) -> subject.Found:
+    if request.audit is None:
+        return subject.find_change(request.cwd, request.change.target)
+    if request.change.target.strip():
+        raise UsageError("An audit has no change. Give it a path or a target, and not both.")
+    return subject.find_files(request.cwd, request.audit)
+
+
 def _describe(
     caller: Caller, request: ReviewRequest, about: subject.Subject, last: Review | None
 ) -> tuple[Started, Proposal]:
@@ -106,7 +113,9 @@ def _describe(
     forgotten = [f.id for f in last.standing if f.is_serious] if last and request.fresh else []
     if forgotten:
         warnings += (f"Starting afresh forgets {some(forgotten)}, which stood in the last review.",)
-    return replace(started, is_review=True, warnings=warnings), move
+    seat = "cli" if request.background else started.host.seat
+    host = started.host._replace(seat=seat, wants_terse_results=request.is_terse)
+    return replace(started, host=host, is_review=True, warnings=warnings), move
 
 
 def _refuse_if_unreadable(request: ReviewRequest, started: Started, material: Material) -> None:
@@ -114,6 +123,8 @@ def _refuse_if_unreadable(request: ReviewRequest, started: Started, material: Ma
     reasons = {item.reason for item in material.coverage.skipped + material.coverage.unread}
     if not material.coverage.files and targets.NO_PARENT in started.scope.remarks:
         raise UsageError(f"Nothing is uncommitted. {targets.NO_PARENT}")
+    if not material.coverage.files and started.scope.audit:
+        raise UsageError(f"{started.scope.audit} holds no file that git tracks or would add.")
     setup.refuse_if_empty(started, material)
     is_unsendable = reasons <= {omissions.WITHHELD, omissions.BINARY, omissions.LINK}
     if is_unsendable and not request.remembers:
@@ -133,11 +144,11 @@ def _is_at_work(session: Session, seen: Review) -> bool:
 
 def _wait_for(caller: Caller, other: Session) -> None:
     short_id = other.id[:8]
-    caller.progress(f"Waiting for review {short_id} of this branch. `rebuttal cancel` ends it.")
+    caller.progress(f"Waiting for review {short_id} of this branch to end.")
     if caller.is_model:
         caller.wait(other, limits.WAIT_SECONDS / 2)  # the host's call has to return in time
     else:
-        control.wait(other, math.inf, caller.progress, caller.stop)
+        caller.wait_to_the_end(other)
     if other.is_running():
         raise RebuttalError(
             "busy",

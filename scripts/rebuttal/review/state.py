@@ -10,7 +10,7 @@ from rebuttal import limits
 from rebuttal.debate.state import Debate
 from rebuttal.model.checks import CheckResult
 from rebuttal.model.events import Answered, ChecksRan, Compared, Event, Material, Recalled
-from rebuttal.model.findings import Check, Finding, Parked
+from rebuttal.model.findings import JUDGE, PROPOSER, Check, Finding, Parked
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Opening, Proposal, Verdict
 from rebuttal.model.turns import Seat
@@ -109,6 +109,28 @@ class Review(Debate):
     @property
     def has_sent_findings(self) -> bool:
         return any(proposal.findings is not None for proposal in self.proposals)
+
+    def name_of(self, seat: Seat) -> str:
+        """Reviewers go by their names. Only two of one name need telling apart."""
+        if seat.role == JUDGE:
+            return "the judge"
+        name = self._holder(seat)
+        if seat.role == PROPOSER and name in map(self._holder, self.opponents):
+            return f"{name} (the host)" if self.host_seat == "host" else f"the second {name}"
+        return name
+
+    def _holder(self, seat: Seat) -> str:
+        routed = self.log.routing(seat) or self.log.routing(seat._replace(part=1))
+        spoke = self.latest.get(seat)
+        if seat.member:
+            return seat.member
+        if routed:
+            return routed.reviewer
+        if spoke and spoke.sitter:
+            return spoke.sitter
+        if seat.role != PROPOSER and not self.start.seating.self_critique:
+            return "the reviewer"
+        return self.start.host.name if self.start.host.is_present else "the host"
 
     def verdict_in(self, answer: Answered) -> Verdict | None:
         """A first reading that says "ready" is an AGREE."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ def current(caller: Caller, cwd: Path, *, waits: bool) -> ReviewProtocol:
     """The latest review, held against the working tree and all that would be merged."""
     session = memory.latest(caller, cwd)
     if waits:
-        control.wait(session, math.inf, caller.progress, caller.stop)
+        caller.wait_to_the_end(session)
     log = control.observe(session).log
     comparison = freshness.compare(caller, log, with_worktree=True)
     review = ReviewProtocol(log.plus(comparison))

@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 
 from rebuttal.change.omissions import REMEDIES
 from rebuttal.model.events import Answered, Compared, Failed, Recalled
-from rebuttal.model.findings import CHECKS, OPPONENT, PROPOSER, Finding, Proof
+from rebuttal.model.findings import CHECKS, JUDGE, OPPONENT, PROPOSER, Finding, Proof
 from rebuttal.model.material import Omission
 from rebuttal.model.replies import Critique, Opening
 from rebuttal.model.start import Intent, Scope
+from rebuttal.model.turns import Seat
 from rebuttal.render import finding as layout
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
 from rebuttal.review import checks, departures, readiness
 from rebuttal.review.readiness import Readiness
-from rebuttal.review.state import Review
+from rebuttal.review.state import STAND_IN_PROPOSAL, Review
+from rebuttal.session.report import speaker_of
 from rebuttal.text import last_line, one_line, plural, some
 
 _TONES: dict[Readiness, Tone] = {"ready": GOOD, "not_ready": BAD, "incomplete": NEUTRAL}
@@ -38,6 +40,8 @@ def summarise(
     notes += checks.notes(review.check_results)
     notes += _intent(review.start.intent)
     notes += _readers(review)
+    notes.append(f"Next: {_next_step(review, answer)}")
+    notes += _cost(review)
     read = f"{seen.reviewed:,} of {plural(seen.files, 'file')} read"
     return Summary(
         headline=_headline(review, answer, groups),
@@ -57,6 +61,8 @@ def of_empty_change(scope: Scope) -> str:
 
 def subject(scope: Scope) -> str:
     diff, branch = one_line(scope.diff or "", 80), one_line(scope.branch, 60)
+    if scope.audit:
+        return f"The audit of {one_line(scope.audit, 120)}"
     if diff == "worktree":
         return f"Uncommitted work on {branch}"
     if diff == "staged":
@@ -156,13 +162,8 @@ def point(review: Review, finding: Finding) -> Point:
 def _finder(review: Review, name: str) -> str:
     if name == CHECKS:
         return "running the check"
-    if name not in (PROPOSER, OPPONENT):  # a member of a panel goes by its own name
-        return name
-    clis = [a.sitter for a in review.answers if a.turn.seat.role == name and a.sitter]
-    if clis:
-        return f"the {name} ({clis[-1]})"
-    host = review.start.host
-    return f"the {name} ({host.name})" if name == PROPOSER and host.is_present else f"the {name}"
+    seat = Seat(name) if name in (PROPOSER, OPPONENT) else Seat(OPPONENT, member=name)
+    return review.name_of(seat)
 
 
 def _outdated(review: Review, hindsight: Compared | None) -> Iterator[Block]:
@@ -204,7 +205,7 @@ def _scripts(standing: list[Finding]) -> Iterator[str]:
     if reproduced and all(proof.base and proof.base.exit == 0 for proof in reproduced):
         yield "Reproduced means that a model's script passes before your change and fails after it."
     elif reproduced:
-        yield "Reproduced means that a model's script fails on your change."
+        yield "Reproduced means that a model's script fails on your code."
     yield from script_caveats(proofs)
     yield from broken_scripts(standing)
 
@@ -241,13 +242,45 @@ def _intent(intent: Intent) -> Iterator[str]:
 
 
 def _readers(review: Review) -> Iterator[str]:
-    spoke = [a for a in review.answers if a.turn.seat.role == OPPONENT and a.provider]
-    if spoke:
-        yield f"Reviewed by {' and '.join(dict.fromkeys(map(_reader, spoke)))}."
-    if any(answer.is_default_effort and answer.effort == "low" for answer in spoke):
+    said = [a for a in review.answers if a.turn.seat.role != JUDGE and a.reply != STAND_IN_PROPOSAL]
+    said.sort(key=lambda answer: answer.turn.seat.role == PROPOSER)
+    names = [_reader(review, a) for a in said if a.provider or review.start.host.seat == "host"]
+    if names:
+        yield f"Reviewed by {' and '.join(dict.fromkeys(names))}."
+    if any(answer.is_default_effort and answer.effort == "low" for answer in said):
         yield "Low is Codex's default effort. --reasoning high raises it."
 
 
-def _reader(answer: Answered) -> str:
+def _reader(review: Review, answer: Answered) -> str:
+    if not answer.provider:
+        return one_line(speaker_of(review.log, answer), 120)
     effort = f"{answer.effort} effort" if answer.effort else "default effort"
     return one_line(f"{answer.sitter} ({answer.model or 'its default model'}, {effort})", 120)
+
+
+def _next_step(review: Review, answer: Readiness) -> str:
+    """In words that hold in a terminal, in a host and on a pull request alike."""
+    serious = [finding for finding in review.standing if finding.is_serious]
+    unfixed = [f.id for f in serious if not (f.proof and f.proof.status == "fixed")]
+    if not review.log.halt:
+        return "let the review finish."
+    if not review.log.outcome:
+        return "resume this review once the cause is gone."
+    if unfixed:
+        return f"fix {some(unfixed, 5)} and review again, or dismiss what is wrong or meant."
+    if serious or review.comparison.changed:
+        return "review again."
+    if answer != "ready":
+        return "deal with what is named above, and review again."
+    if review.start.scope.audit:
+        return "nothing."
+    if any(result.passes for result in review.check_results):
+        return "merge it."
+    return "run your tests, then merge it."
+
+
+def _cost(review: Review) -> Iterator[str]:
+    if turns := len(review.log.usages):
+        usage = review.log.usage
+        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+        yield f"Spent: {plural(turns, 'turn')}, {tokens}."

@@ -18,7 +18,7 @@ from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
-from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
+from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Point, Summary, Tone
 from rebuttal.review.summary import broken_scripts, script_caveats
 from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
@@ -54,7 +54,7 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     """`run` overrides the session's own choice."""
     log = protocol.log
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
-        raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review: `rebuttal list`.")
+        raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review.")
     standing, target = protocol.state.standing, _target_now(log)
     scripted = [finding for finding in standing if finding.reproduction]
     with session.passing_workspace(log, caller.settings, target) as space:
@@ -150,7 +150,7 @@ def summary(checked: Verification) -> Summary:
     notes += broken_scripts(checked.findings)
     if checked.absence:
         notes = ["Go back to that work and verify again. If you gave it up, review what is left."]
-    notes.append("Only a review says whether the change is ready: run `rebuttal review` again.")
+    notes.append("Only a review says whether the change is ready, so review again.")
     return Summary(
         headline,
         tone,
@@ -164,8 +164,4 @@ def summary(checked: Verification) -> Summary:
 def _point(finding: Finding) -> Point:
     """The claim, and what its script printed if that did not pass."""
     point = layout.point(finding, [] if finding.proof else ["no script"])
-    lines = point.lines[:1]
-    run = finding.proof.change if finding.proof else None
-    if run and run.exit != 0 and run.output.strip():
-        lines.append(Block("Output", one_line(run.output[-250:], 250)))
-    return point._replace(lines=lines)
+    return point._replace(lines=[line for line in point.lines if line.label in ("", "Output")])

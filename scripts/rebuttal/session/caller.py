@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 import time
@@ -65,7 +66,8 @@ class Caller:
         has_agents: bool = False,
         host_model: str | None = None,
         connection: Connection | None = None,
-        progress: Callable[[str | None], None] = lambda _: None,
+        progress: Callable[[str], None] = lambda _: None,
+        heartbeat: Callable[[str], None] = lambda _: None,
         stop: threading.Event | None = None,
     ) -> None:
         self._protocol_for = protocol_for
@@ -76,6 +78,7 @@ class Caller:
         self.latest = connection.latest if connection else {}
         self.progress = progress
         self.stop = stop or threading.Event()
+        self._listener = control.Listener(progress, heartbeat, self.stop)
         self._connection = connection
         self._touched: list[Session] = []
         self._began = time.monotonic()
@@ -162,4 +165,8 @@ class Caller:
     ) -> Protocol:
         """`seconds` covers the whole call, so that the host's own timeout is never reached."""
         left = min(seconds, limits.WAIT_SECONDS) - (time.monotonic() - self._began)
-        return control.wait(session, left, self.progress, self.stop, until)
+        return control.wait(session, left, self._listener, until)
+
+    def wait_to_the_end(self, session: Session) -> Protocol:
+        """Until it stops or needs its host, however long that takes."""
+        return control.wait(session, math.inf, self._listener)

@@ -27,7 +27,7 @@ def run(
     try:
         if runnable:
             with runner_for(space, is_cancelled) as runner:
-                results = _Batch(runner, seconds, space.tree).run(runnable)
+                results = _Batch(runner, seconds, space).run(runnable)
     except sandbox.Unavailable as error:
         refusal = str(error)
     return [
@@ -38,13 +38,15 @@ def run(
 
 
 class _Batch:
-    def __init__(self, runner: sandbox.Runner, seconds: float, tree: str) -> None:
-        self._runner, self._seconds, self._tree = runner, seconds, tree
+    def __init__(self, runner: sandbox.Runner, seconds: float, space: Workspace) -> None:
+        self._runner, self._seconds = runner, seconds
+        self._tree, self._has_base = space.tree, space.has_base
 
     def run(self, checks: list[Check]) -> dict[Check, CheckResult]:
         # A project's check is not meant to show what a change did, so its base can wait.
         wanted = [(check, CHANGE) for check in checks]
-        wanted += [(check, BASE) for check in checks if check.source != "project"]
+        if self._has_base:
+            wanted += [(check, BASE) for check in checks if check.source != "project"]
         jobs = [sandbox.Job(check.script, version, self._seconds) for check, version in wanted]
         runs = dict(zip(wanted, self._runner.run(jobs)))
         return {c: self._settle(c, runs[c, CHANGE], runs.get((c, BASE))) for c in checks}
@@ -56,7 +58,7 @@ class _Batch:
             change = self._alone(check, CHANGE)
             reason = _FAILED_ONCE if change.exit == 0 else ""
         # The base's run now decides between a regression and an old failure, so it must be sure.
-        if change.exit != 0 and (not base or base.exit not in (0, None)):
+        if change.exit != 0 and self._has_base and (not base or base.exit not in (0, None)):
             base = self._alone(check, BASE)
         status = _status(change, base)
         return CheckResult(

@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import takewhile
+from typing import NamedTuple
 
 from rebuttal.errors import explain
 from rebuttal.model.events import Asked, Cancelled, Error, Event, Routed
 from rebuttal.model.log import Log
-from rebuttal.session import spools, worker
-from rebuttal.session.progress import describe
+from rebuttal.session import progress, spools, worker
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
 from rebuttal.store import locks
@@ -61,35 +61,38 @@ def _recover(session: Session) -> Protocol:
         os.close(lock)
 
 
-def wait(
-    session: Session,
-    seconds: float,
-    progress: Callable[[str | None], None],
-    stop: threading.Event,
-    until: Condition | None = None,
-) -> Protocol:
-    """Return as soon as nothing is running, or `until` holds.
+class Listener(NamedTuple):
+    """Whoever waits for a session."""
 
-    `progress` gets the news, and None in between.
-    """
+    progress: Callable[[str], None]  # is told the news
+    heartbeat: Callable[[str], None]  # is told what is going on, while there is none
+    stop: threading.Event
+
+
+def wait(
+    session: Session, seconds: float, listener: Listener, until: Condition | None = None
+) -> Protocol:
+    """Return as soon as nothing is running, or `until` holds."""
     started = heard = time.monotonic()
-    log = session.log()
+    protocol = session.protocol()
     # Begin with the turns that are under way.
-    seen = len(log.events) - sum(1 for _ in takewhile(_is_asking, reversed(log.events)))
+    under_way = list(takewhile(_is_asking, reversed(protocol.log.events)))
+    seen = len(protocol.log.events) - len(under_way)
     while True:
         is_running, now = session.is_running(), time.monotonic()
-        log = log.plus(*session.store.events(session.id, skip=len(log.events)))
-        for event in log.events[seen:]:
-            if text := describe(log, event):
+        if news := session.store.events(session.id, skip=len(protocol.log.events)):
+            protocol = protocol.plus(*news)
+        for event in protocol.log.events[seen:]:
+            if text := progress.describe(protocol, event):
                 heard = now
-                progress(text)
-        seen = len(log.events)
-        if not is_running or now - started >= seconds or (until and until(log)):
+                listener.progress(text)
+        seen = len(protocol.log.events)
+        if not is_running or now - started >= seconds or (until and until(protocol.log)):
             return observe(session)
         if now - heard >= _HEARTBEAT_SECONDS:
             heard = now
-            progress(None)
-        if stop.wait(_POLL_SECONDS):
+            listener.heartbeat(progress.under_way(protocol))
+        if listener.stop.wait(_POLL_SECONDS):
             return observe(session)
 
 

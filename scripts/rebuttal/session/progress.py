@@ -1,4 +1,4 @@
-"""One line for each event that someone waiting would want to hear of."""
+"""What someone who waits for a session is told: who is doing what, and what came of it."""
 
 from __future__ import annotations
 
@@ -15,14 +15,17 @@ from rebuttal.model.events import (
     Retrying,
     TurnFailed,
 )
-from rebuttal.model.log import Log
+from rebuttal.model.findings import JUDGE
 from rebuttal.model.replies import Critique, Judgement
 from rebuttal.model.turns import Turn
 from rebuttal.render.finding import script_result
+from rebuttal.session.moves import AskAll, Prove
+from rebuttal.session.protocol import Protocol
 from rebuttal.text import one_line, plural, printable, some
 
 
-def describe(log: Log, event: Event) -> str | None:
+def describe(protocol: Protocol, event: Event) -> str | None:
+    """One line for this event, if it is worth one."""
     if isinstance(event, (Retrying, Forgotten)):
         return printable(one_line(event.warnings[0], 400))
     if isinstance(event, Proved):
@@ -32,29 +35,44 @@ def describe(log: Log, event: Event) -> str | None:
         counts = Counter(result.status.replace("_", " ") for result in event.results)
         return "Checks: " + ", ".join(f"{count} {status}" for status, count in counts.items())
     if isinstance(event, Asked):
-        return f"{_who(log, event.turn)} is thinking"
+        return _at_work(protocol, event.turn)
     if isinstance(event, TurnFailed):
-        return f"{_who(log, event.turn)} failed"
-    if not isinstance(event, Answered) or not event.provider:
-        return None
-    details: list[str] = []
-    if event.must_restate:
-        details.append("it must restate that in the schema")
-    elif isinstance(event.reply, (Critique, Judgement)):
-        details.append(event.reply.verdict)
-    if isinstance(event.reply, Critique):
-        details.append(
-            plural(sum(f.status == "open" for f in event.ledger or ()), "open objection")
-        )
-    return f"{_who(log, event.turn)} answered in {event.seconds:.0f} s" + (
-        f": {', '.join(details)}" if details else ""
-    )
+        return f"{_who(protocol, event.turn)} failed"
+    if isinstance(event, Answered) and event.provider:
+        answered = f"{_who(protocol, event.turn)} answered in {event.seconds:.0f} s"
+        return ": ".join(filter(None, [answered, _gist(event)]))
+    return None
 
 
-def _who(log: Log, turn: Turn) -> str:
-    material, routed = log.last(Material), log.routing(turn.seat)
-    stage = f"Round {turn.round}" if turn.round else "Opening"
-    if material and len(material.parts) > 1 and turn.seat.role != "judge":
-        stage += f", part {turn.seat.part} of {len(material.parts)}"
-    sitter = routed.reviewer if routed else turn.seat.member
-    return f"{stage}: the {turn.seat.role}" + (f" ({sitter})" if sitter else "")
+def under_way(protocol: Protocol) -> str:
+    """All that is going on now."""
+    move, doings = protocol.next_move, []
+    if isinstance(move, AskAll):
+        doings += [_at_work(protocol, ask.turn) for ask in move.asks]
+    if isinstance(move, Prove):
+        doings.append(f"Running {plural(len(move.findings), 'script')}")
+    if protocol.due_checks:
+        doings.append(f"Running {plural(len(protocol.due_checks), 'check')}")
+    return "; ".join(doings) or "Finishing"
+
+
+def _at_work(protocol: Protocol, turn: Turn) -> str:
+    return f"{_who(protocol, turn)} is {protocol.activity(turn)}"
+
+
+def _who(protocol: Protocol, turn: Turn) -> str:
+    material = protocol.log.last(Material)
+    parts = len(material.parts) if material else 1
+    stage = protocol.stage_of(turn)
+    if parts > 1 and turn.seat.role != JUDGE:
+        stage += f", part {turn.seat.part} of {parts}"
+    return f"{stage}: {protocol.name_of(turn.seat)}"
+
+
+def _gist(answer: Answered) -> str:
+    if answer.must_restate:
+        return "it must restate that in the schema"
+    if isinstance(answer.reply, Critique):
+        still_open = sum(finding.status == "open" for finding in answer.ledger or ())
+        return f"{answer.reply.verdict}, {plural(still_open, 'open finding')}"
+    return answer.reply.verdict if isinstance(answer.reply, Judgement) else ""

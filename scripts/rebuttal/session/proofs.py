@@ -63,7 +63,7 @@ def in_project(
     """`deadlines` has the seconds that each script may take."""
 
     def run_all(scripts: list[str]) -> list[list[sandbox.Run]]:
-        versions = [CHANGE, BASE] if space.change else [CHANGE]
+        versions = [CHANGE, BASE] if space.has_base else [CHANGE]
         jobs = [sandbox.Job(s, version, deadlines[s]) for s in scripts for version in versions]
         with runner_for(space, is_cancelled) as runner:
             runs = iter(runner.run(jobs))

@@ -13,7 +13,7 @@ from rebuttal.model.events import Answered, Cancelled, Event, Failed, Started
 from rebuttal.model.findings import PROPOSER, Check, Finding, Ledger
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Reviewer, Settings
-from rebuttal.model.turns import Seat, Side
+from rebuttal.model.turns import Seat, Side, Turn
 from rebuttal.render.outline import Report
 from rebuttal.session.moves import Grade, Move, Wait
 
@@ -77,6 +77,18 @@ class Protocol(ABC):
 
     def has_web(self, settings: Settings) -> bool:
         return settings.debate_web
+
+    def name_of(self, seat: Seat) -> str:
+        """What the user calls whoever has this seat."""
+        routed = self.log.routing(seat)
+        holder = routed.reviewer if routed else seat.member
+        return f"the {seat.role} ({holder})" if holder else f"the {seat.role}"
+
+    def stage_of(self, turn: Turn) -> str:
+        return f"Round {turn.round}" if turn.round else "Opening"
+
+    def activity(self, turn: Turn) -> str:
+        return "thinking"
 
     def listing(self) -> Json:
         """Further keys for its entry in the list of sessions."""

@@ -24,6 +24,7 @@ from rebuttal.model.start import ScriptPolicy
 from rebuttal.model.turns import Seat, Turn
 from rebuttal.privacy.denials import Denials
 from rebuttal.providers import PROVIDERS
+from rebuttal.providers.reviewers import with_smallest_budget
 from rebuttal.session.protocol import Protocol, ProtocolFor
 from rebuttal.store import locks, mapping
 from rebuttal.store.database import Store
@@ -100,7 +101,8 @@ class Session:
     ) -> Gathered:
         """What the models have not been shown yet; before the first round, everything."""
         before = mapping.from_json(gathering.Shown, self.store.snapshot(self.id))
-        return gathering.gather(space, log, before, settings, attachments)
+        fitting = with_smallest_budget(settings, log)
+        return gathering.gather(space, log, before, fitting, attachments)
 
     def keep(self, shown: gathering.Shown) -> None:
         self.store.keep_snapshot(self.id, mapping.as_json(shown))

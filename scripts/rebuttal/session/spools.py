@@ -15,7 +15,6 @@ from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat, Usage
 from rebuttal.providers import PROVIDERS, process, survey
 from rebuttal.providers.base import Answer, Failure
-from rebuttal.providers.reviewers import with_smallest_budget
 from rebuttal.replies import reading
 from rebuttal.session import answers
 from rebuttal.session.session import Session, remove
@@ -117,7 +116,7 @@ def _record_with_changes(session: Session, answered: Answered, settings: Setting
     with locks.holding(session.folder / "gathering"):  # each part's proposer comes here
         log = session.log()
         with session.workspace(log, settings, latest=True) as space:
-            gathered = session.new_material(log, space, with_smallest_budget(settings, log))
+            gathered = session.new_material(log, space, settings)
         with session.store.transaction():
             session.append(gathered.event)
             session.keep(gathered.shown)

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.change import freezing, targets, team
+from rebuttal.change import freezing, git, targets, team
 from rebuttal.errors import UsageError
+from rebuttal.model.material import WORKTREE, Target
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Place, Scope, ScriptPolicy
 from rebuttal.session import arguments as given
 from rebuttal.session.caller import Caller
 from rebuttal.session.session import why_no_runs
+from rebuttal.text import one_line
 
 
 class ChangeChoice(NamedTuple):
@@ -45,6 +47,7 @@ class Found(NamedTuple):
     root: Path
     branch: str
     chosen: targets.Chosen
+    audit: str = ""
 
 
 def find_change(typed_cwd: str | None, typed_target: str) -> Found:
@@ -56,10 +59,25 @@ def find_change(typed_cwd: str | None, typed_target: str) -> Found:
     return Found(cwd, root, targets.branch(root, chosen.name, chosen.target), chosen)
 
 
+def find_files(typed_cwd: str | None, typed_path: str) -> Found:
+    """An audit is a change that adds these files to nothing. It has a memory of its own."""
+    if not typed_cwd:
+        raise needs_cwd()
+    cwd = given.project_folder(typed_cwd)
+    root, path = targets.repository(cwd), Path(os.path.realpath(cwd / typed_path.replace("\0", "")))
+    if not typed_path.strip() or not os.path.exists(path) or not path.is_relative_to(root):
+        raise UsageError(
+            f'"{one_line(typed_path)}" is no file or folder in {root}. Check the path.'
+        )
+    name = str(path.relative_to(root))
+    chosen = targets.Chosen("audit", Target(git.empty_tree(root), WORKTREE))
+    return Found(cwd, root, f"audit:{name}", chosen, name)
+
+
 def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject:
     """A flag beats the team's settings, and those beat the user's."""
-    cwd, root, branch, chosen = found
-    teams = team.for_change(root, chosen.target)
+    cwd, root, branch, chosen, audit = found
+    teams = team.for_change(root, targets.resolve(root, "worktree") if audit else chosen.target)
     settings = settings._replace(**teams.settings)
     scope = Scope(
         diff=chosen.name,
@@ -68,6 +86,7 @@ def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject
         paths=_globs(choice.paths or (), cwd, root),
         exclude=settings.exclude if choice.exclude is None else _globs(choice.exclude, cwd, root),
         most_parts=choice.parts or settings.review_parts,
+        audit=audit,
         is_default=chosen.is_default,
         outputs=freezing.own_outputs(root),
         remarks=(*chosen.remarks, *teams.warnings),

@@ -8,7 +8,18 @@ from rebuttal import schema
 from rebuttal.errors import Json, UsageError
 from rebuttal.text import one_line, suggestion
 
-_PATH_ARGUMENTS = ("cwd", "folder", "diff", "target", "files", "attachments", "paths", "exclude")
+_PATH_ARGUMENTS = (
+    "cwd",
+    "folder",
+    "diff",
+    "target",
+    "plan",
+    "audit",
+    "files",
+    "attachments",
+    "paths",
+    "exclude",
+)
 
 
 def definitions() -> list[Json]:

@@ -21,8 +21,13 @@ from rebuttal.session.session import Session
 from rebuttal.session.subject import ChangeChoice, EmptyChange
 from rebuttal.tools.debate import proposal_in, wait_seconds
 
+_IN_THE_BACKGROUND = (
+    "It runs by itself. Give session_id to a background agent that waits for it; if you have "
+    "none, call debate_wait when the user asks. Tell them that an edit calls for a new review."
+)
 
-def review_start(caller: Caller, arguments: Json) -> Json:
+
+def review_start(caller: Caller, arguments: Json, *, is_terse: bool = True) -> Json:
     request = ReviewRequest(
         cwd=arguments.get("cwd"),
         change=_change(arguments, arguments.get("target", "")),
@@ -32,6 +37,9 @@ def review_start(caller: Caller, arguments: Json) -> Json:
         run=arguments.get("run"),
         purpose=_purpose(arguments),
         checks=[check for check in arguments.get("checks", ()) if isinstance(check, str)],
+        audit=arguments.get("audit"),
+        background=arguments.get("background", False),
+        is_terse=is_terse,
         fresh=arguments.get("fresh", False),
     )
     try:
@@ -39,6 +47,8 @@ def review_start(caller: Caller, arguments: Json) -> Json:
     except EmptyChange as empty:
         return result.of_empty_change(empty.scope)
     caller.latest["debate"] = protocol.log.id
+    if request.background and protocol.phase == "thinking":
+        return {**protocol.result(), "next": _IN_THE_BACKGROUND}
     return protocol.result()
 
 
@@ -58,7 +68,7 @@ def debate_start(caller: Caller, arguments: Json) -> Json:
     if request.judge:
         raise debates.no_ledger()
     _refuse_stray_position(request)
-    return review_start(caller, {**arguments, "target": request.change.target})
+    return review_start(caller, {**arguments, "target": request.change.target}, is_terse=False)
 
 
 def start_debate(caller: Caller, request: DebateRequest, follow: reviews.Follow) -> Protocol:
@@ -86,6 +96,8 @@ def _refuse_stray_position(request: DebateRequest) -> None:
 def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
     caller.latest["debate"] = session.id
     protocol = session.protocol()
+    if arguments.get("background"):
+        return protocol
     if isinstance(protocol, DebateProtocol) and protocol.state.awaits_hosts_view:
         # The host writes while the other side does. It waits only for earlier findings' scripts.
         if not protocol.state.unproved or protocol.state.answers:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from rebuttal.advocate import conversation
 from rebuttal.errors import Json, UsageError, explain
-from rebuttal.paths import state_folder
+from rebuttal.paths import command, state_folder
 from rebuttal.planning import lead
 from rebuttal.providers import surroundings
 from rebuttal.session import results
@@ -41,10 +41,18 @@ def call(caller: Caller, name: str, arguments: object) -> Json:
     try:
         surroundings.refuse_if_confined()
         given = definitions.checked(name, arguments)
-        return results.bounded(HANDLERS[name](caller, given), state_folder())
+        return _with_usable_commands(results.bounded(HANDLERS[name](caller, given), state_folder()))
     except Exception as error:  # noqa: BLE001 - whatever it was, the caller must be told
         failure = explain(error)
         failure.message = one_line(failure.message, 5_000)
+        told = _with_usable_commands(failure.as_result())
         if isinstance(failure, UsageError):
-            return {**failure.as_result(), "next": "Correct the call as the error says."}
-        return {"phase": "failed", **failure.as_result(), "next": "Tell the user of the error."}
+            return {**told, "next": "Correct the call as the error says."}
+        return {"phase": "failed", **told, "next": "Tell the user of the error."}
+
+
+def _with_usable_commands(result: Json) -> Json:
+    """An error may name a `rebuttal` command as its fix, which a plugin's user has to spell out."""
+    if error := result.get("error"):
+        error["message"] = error["message"].replace("`rebuttal ", f"`{command()} ")
+    return result
