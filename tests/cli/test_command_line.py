@@ -74,7 +74,7 @@ def test_prune_gives_the_room_back(world):
 def test_the_demo_needs_nothing_and_leaves_nothing(world):
     for name in ("claude", "codex", "git"):
         world.uninstall(name)
-    lines = world.rebuttal("demo", check=True).stdout.splitlines()
+    lines = world.rebuttal("demo", "--format", "text", check=True).stdout.splitlines()
     assert "scripted" in lines[0]
     for text in (
         "REVIEW: Uncommitted work on retry-payments",
@@ -84,6 +84,19 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
     ):
         assert text in lines
     assert not world.state.exists() and not list(world.tmp.iterdir()) and not world.codex.paths
+
+
+def test_the_demo_without_a_sandbox_says_how_to_get_one(world):
+    for name in ("claude", "codex"):
+        world.uninstall(name)
+    words = " ".join(world.rebuttal("demo", check=True).stdout.split())
+    assert "Scripts were not run" in words
+    assert "Install" in words, words
+
+
+def test_the_bare_command_lists_the_commands(world):
+    listed = world.rebuttal(check=True).stdout.split()
+    assert {"review", "status", "debate", "doctor"} <= set(listed)
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
@@ -217,7 +230,7 @@ def test_native_windows_is_told_to_use_wsl(world):
 
 @pytest.mark.real_cli
 def test_the_demo_runs_its_script_where_there_is_a_sandbox(world):
-    text = world.rebuttal("demo", check=True).stdout
+    text = world.rebuttal("demo", "--format", "text", check=True).stdout
     assert "O1 blocker  checkout.py:11  [reproduced]" in text
     assert "expected 1 charge, got 1" in text and "expected 1 charge, got 3" in text
     assert not list(world.tmp.iterdir()) and not world.codex.requests

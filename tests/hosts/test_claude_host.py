@@ -1,5 +1,8 @@
 """The plugin, installed in the real Claude Code."""
 
+import re
+import threading
+
 import pytest
 
 from support import hosts
@@ -14,6 +17,13 @@ pytestmark = pytest.mark.real_cli
 def host(repo):
     hosts.install_in_claude(repo)
     return repo
+
+
+def allow_our_tools(host):
+    host.write(".claude/settings.local.json", {"permissions": {"allow": [hosts.ALLOW_RULE]}})
+    host.write(
+        "~/.claude.json", {"projects": {str(host.project): {"hasTrustDialogAccepted": True}}}
+    )
 
 
 @pytest.mark.parametrize("target", [".", ".claude-plugin/plugin.json"])
@@ -59,10 +69,7 @@ def test_the_readmes_allow_rule_makes_the_grant_last(host):
     host.claude.script(step)
     assert len(type_into_claude(host, "What did we debate?")) == 1
     assert hosts.ALLOW_RULE in (ROOT / "README.md").read_text()
-    host.write(".claude/settings.local.json", {"permissions": {"allow": [hosts.ALLOW_RULE]}})
-    host.write(
-        "~/.claude.json", {"projects": {str(host.project): {"hasTrustDialogAccepted": True}}}
-    )
+    allow_our_tools(host)
     host.claude.script(step)
     assert type_into_claude(host, "What did we debate?") == []
 
@@ -116,3 +123,42 @@ def test_a_blocker_that_only_one_side_finds_ends_not_ready(host, typed, finder):
         and "review_start" in host.claude.requests[0].news
     )
     hosts.assert_not_ready(results_in(host.claude.requests[-1])[-1], finder)
+
+
+def test_a_background_review_wakes_claude_with_the_summary(host):
+    """The waiting agent must need no permission beyond the README's rule."""
+    allow_our_tools(host)
+    has_ended_its_turn = threading.Event()
+    host.codex.script({**critique("REVISE", objection(evidence=[BUG])), "gate": has_ended_its_turn})
+
+    def spawn_the_waiter(request):
+        session = results_in(request)[-1]["session_id"]
+        agent = {"subagent_type": "rebuttal:review-waiter", "description": "Wait"}
+        return {"tool": {"name": "Agent", "input": {**agent, "prompt": f"Session {session} ."}}}
+
+    def wait(request):
+        session = re.search(r"Session (\S+)", request.news)[1]
+        return claude_calls("debate_wait", session_id=session, wait_seconds=110)
+
+    def end_the_turn(_):
+        has_ended_its_turn.set()
+        return {"text": "It is running."}
+
+    waiter = "You wait for a review"
+    host.claude.script(
+        {"system": waiter, "play": wait},
+        {"system": waiter, "play": lambda request: {"text": results_in(request)[-1]["summary"]}},
+        claude_calls("review_start", cwd=str(host.project), background=True, quick=True),
+        spawn_the_waiter,
+        end_the_turn,
+    )
+    assert type_into_claude(host, "/rebuttal:review --background") == []
+    woken = host.claude.requests[-1]
+    assert waiter not in woken.system
+    assert "Not ready: 1 blocker stands." in woken.news
+
+
+def test_claude_codes_own_review_command_is_left_alone(host):
+    type_into_claude(host, "/review")
+    (request,) = host.claude.requests
+    assert "Rebuttal keeps the score" not in request.news

@@ -42,7 +42,12 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
     assert (
         outcome.inner_text() == "Not ready: 1 blocker stands." and outcome.bounding_box()["y"] < 100
     )
-    assert page.locator("h2").nth(1).inner_text() == "O1's script reproduced"
+    blocker = page.locator("section.finding").first
+    assert blocker.locator("h2").inner_text().startswith("O1 blocker")
+    assert blocker.locator("h3").first.inner_text() == "Its script reproduced"
+    assert "uuid.uuid4()" in blocker.locator(".hunk .added.quoted").inner_text()
+    account, code = (blocker.locator(side).bounding_box() for side in (".account", ".code"))
+    assert (account["y"] == code["y"]) == (width > 700)
     before, after = (run.bounding_box() for run in page.locator("article.run").all())
     assert (before["y"] == after["y"]) == (width > 700)
     assert page.locator("tbody td").all_inner_texts() == [
@@ -52,7 +57,7 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
         "withdrawn",
     ]
     assert (
-        page.locator("figure", has_text="float(order.total)").locator(".badge").inner_text()
+        page.locator("figure", has_text="float(order.total)").first.locator(".badge").inner_text()
         == "not_found"
     )
     assert "Tokens:" in page.locator("footer").inner_text()

@@ -44,9 +44,9 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (1, "Not ready: 1 blocker stands.")
     assert lines[1] == "Uncommitted work on main: 1 of 1 file read."
-    assert lines[3] == "O2 blocker  pages.py:3" and "Found by the opponent (codex)." in done.stdout
+    assert lines[3] == "O2 blocker  pages.py:3" and "Found by codex." in done.stdout
     assert "Reviewed by codex (gpt-6.3-astra, low effort)." in lines
-    assert "--reasoning high raises it" in done.stdout and len(lines) < 20
+    assert "--reasoning high raises it" in done.stdout and len(lines) < 24
 
     session = lines[-1].split()[-1]
     summary = json.loads(repo.rebuttal("show", session, "--format", "json").stdout)["summary"]
@@ -259,9 +259,7 @@ def test_past_the_parts_it_is_incomplete_and_names_the_files_and_the_flag(repo):
         "Incomplete: 2 source files went unread."
     )
     assert "Raise --parts" in done.stdout and "About to spend 2 turns" in done.stderr
-    assert all(
-        f"part {number} of 2: the opponent (codex) answered" in done.stderr for number in (1, 2)
-    )
+    assert all(f"part {number} of 2: codex answered" in done.stderr for number in (1, 2))
     for narrowing in (["--path", "a", "--path", "b/*.py"], ["--exclude", "tests.py"]):
         result = repo.json("review", "--quick", "--parts", "2", *narrowing)
         assert (result["exit"], {item["reason"] for item in result["coverage"]["skipped"]}) == (
