@@ -13,6 +13,7 @@ from rebuttal import limits, settings
 from rebuttal.errors import UsageError
 from rebuttal.model.events import Routed, Started
 from rebuttal.model.log import Log
+from rebuttal.model.material import WORKTREE
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Host
 from rebuttal.model.turns import Seat
@@ -36,7 +37,10 @@ class Connection:
 
     def keep(self, session: Session) -> None:
         """Keep the session's export for the next round, for as long as this host is there."""
-        if session.id not in self._kept and session.export.folder.exists():
+        if session.id in self._kept:
+            return
+        target = session.log().target  # A change's export is only written for its first turn.
+        if session.export.folder.exists() or (target and target.tip != WORKTREE):
             self._kept[session.id] = session, locks.acquire(session.interest, shared=True)
 
     def close(self) -> None:
