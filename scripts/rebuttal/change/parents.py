@@ -70,15 +70,28 @@ class Branches:
         """None for a trunk that has no remote, and for a branch whose origin nothing tells."""
         trunks = self.trunk_names()
         if branch in trunks and (self.remote_copies(branch) or branch == trunks[0]):
-            remotes = self.remote_copies(branch)
-            return self._nearest(remotes, tip)
+            # Without a remote that counts, any other still tells which commits are unpushed.
+            return self._nearest(self.remote_copies(branch) or self.on_any_remote(branch), tip)
         named = self._named_parent(branch, asks_github) if branch else None
-        if named and (found := self._nearest(self._as_a_base(named), tip)):
-            return found
+        cut_from = self._trunk_cut_from(branch)
+        if named:
+            copies = self._as_a_base(named) + [r for r in cut_from if _name_of(r) == named]
+            if found := self._nearest(copies, tip):
+                return found
         refs = [ref for name in trunks if name != branch for ref in self._as_a_base(name)]
         # Work is often pushed to a fork's main or merged into develop, to try it out.
         untouched = [ref for ref in refs[1:] if not self.holds_work_of(branch, ref)]
-        return self._nearest(refs[:1] + untouched, tip) or self._created_from(branch, tip)
+        return self._nearest(refs[:1] + untouched + cut_from, tip) or self._created_from(
+            branch, tip
+        )
+
+    def _trunk_cut_from(self, branch: str) -> list[str]:
+        """The remote trunk that the branch began on, if any. A fork's source may have any name."""
+        entries = self._reflog(_LOCAL + branch) if branch else []
+        source = entries[0][1].removeprefix("branch: Created from ") if entries else ""
+        ref = _REMOTE + source.removeprefix(_REMOTE)
+        is_trunk = ref in self._refs and _name_of(ref) in _TRUNK_NAMES
+        return [ref] if is_trunk and not self.holds_work_of(branch, ref) else []
 
     def _as_a_base(self, name: str) -> list[str]:
         """A local trunk's unpushed commits would be merged with the branch, so they are no base."""
