@@ -30,7 +30,7 @@ export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"
 [[ $(uname -s) == Linux ]] || return 0
 
 missing=()
-for need in git tmux openssl npm socat bwrap:bubblewrap rg:ripgrep; do # program[:package]
+for need in git git-lfs tmux openssl npm socat bwrap:bubblewrap rg:ripgrep; do # program[:package]
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
 command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -47,18 +48,24 @@ def freeze(
     if target.tip == INDEX and git.names(trees.root, "ls-files", "--unmerged"):
         raise UsageError("The index has conflicts. Resolve them, or review the worktree.")
     head = git.commit(trees.root, "HEAD") or ""
+    with explaining_failure(trees), trees.index() as index:
+        _copy_users_index(trees.root, index)
+        unfrozen = [] if target.tip == INDEX else _add_work(trees.root, index, denials, outputs)
+        tree = index.git("write-tree", "--missing-ok").decode().strip()
+    return FrozenChange(trees, target, Snapshot(tree, head, tuple(unfrozen)))
+
+
+@contextmanager
+def explaining_failure(trees: Trees) -> Iterator[None]:
+    """For a block that writes in the store, where a failure is no fault of the user's call."""
     try:
-        with trees.index() as index:
-            _copy_users_index(trees.root, index)
-            unfrozen = [] if target.tip == INDEX else _add_work(trees.root, index, denials, outputs)
-            tree = index.git("write-tree", "--missing-ok").decode().strip()
+        yield
     except (OSError, UsageError) as error:
         raise RebuttalError(
             "storage",
             f"The change could not be frozen in {trees.store}: {str(error).rstrip('.')}. Check "
             "that the disk has space, then try again. Earlier reviews are kept.",
         ) from error
-    return FrozenChange(trees, target, Snapshot(tree, head, tuple(unfrozen)))
 
 
 def _copy_users_index(root: Path, index: Index) -> None:

@@ -11,7 +11,7 @@ from rebuttal.change import conventions, files, ignored, omissions, submodules
 from rebuttal.change.attachments import attach
 from rebuttal.change.bundle import Bundle, cost
 from rebuttal.change.files import File, Known, Update
-from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.freezing import FrozenChange, explaining_failure
 from rebuttal.change.workspace import Workspace
 from rebuttal.model.events import Material
 from rebuttal.model.log import Log
@@ -115,7 +115,8 @@ def _written_out(space: Workspace, scope: Scope, before: Shown) -> Iterator[dict
     live = {*change.unfrozen, *(name for name in scope.files if name not in entries)}
     wanted = [name for name in names if name not in live and not space.denials.withholds(name)]
     with change.trees.scratch() as folder:
-        change.trees.write(change.tree, wanted, folder)
+        with explaining_failure(change.trees):
+            change.trees.write(change.tree, wanted, folder)
         yield {
             name: File(
                 name, (space.folder if name in live else folder) / name, change.patches.get(name)

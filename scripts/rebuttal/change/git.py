@@ -68,6 +68,8 @@ def run(
         ) from error
     except processes.TimedOut as error:
         raise UsageError(f"`{program}` gave no answer in {seconds:g} s.") from error
+    if done.exit < 0:
+        raise UsageError(f"`{program}` was killed by signal {-done.exit}.")
     if done.exit not in fine:
         raise UsageError(f"`{program}` failed: {one_line(os.fsdecode(done.stderr), 400)}")
     return done.stdout
@@ -105,6 +107,12 @@ def empty_tree(folder: Path) -> str:
 def current_branch(folder: Path) -> str:
     """Empty on a detached HEAD."""
     return (attempt(folder, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def worktrees(folder: Path) -> list[Path]:
+    """The top of each of the repository's working trees."""
+    listed = git(folder, "worktree", "list", "--porcelain")
+    return [Path(top).resolve() for top in re.findall(r"(?m)^worktree (.*)", listed)]
 
 
 def patches(

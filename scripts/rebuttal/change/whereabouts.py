@@ -19,6 +19,7 @@ from rebuttal.text import digest, squeeze
 
 Work = dict[str, set[str]]  # marks of the added and removed lines, by file
 
+_STASH = "a stash"
 _MOST_PLACES = 20  # of stashes, and again of branches, newest first
 _MOST_FILES = 300  # more would not fit on a command line
 
@@ -55,24 +56,47 @@ def lines_of(work: Work) -> set[str]:
     return {line for lines in work.values() for line in lines}
 
 
+def lines_between(root: Path, old: str, new: str) -> set[str]:
+    patches = git.patches(root, old, new)
+    return {line for patch in patches for line in _marks(patch.path, patch.text)}
+
+
 def _marks(name: str, patch: str) -> set[str]:
     """A line such as a lone brace is in every change, and so tells nothing."""
     changed = re.findall(r"(?m)^(?![-+]{3} )[-+].*", patch)
     return {digest(name, squeeze(line))[:12] for line in changed if re.search(r"\w", line)}
 
 
-def search(change: FrozenChange, reviewed: Work) -> list[Elsewhere]:
-    """The stashes and other branches that hold reviewed work of which `change` has nothing."""
+def search(change: FrozenChange, reviewed: Work, branch: str) -> list[Elsewhere]:
+    """The stashes and other branches that hold work which was reviewed on `branch`, and has left.
+
+    A place may also hold a mere copy, of work that is still here and has since been fixed.
+    """
     current = done_in(change)
     missing = [name for name, lines in reviewed.items() if lines - current.get(name, set())]
     if not missing or not change.snapshot.head:
         return []
     found = []
     for place, patch in _other_work(change.trees.root, change.snapshot.head, missing[:_MOST_FILES]):
-        theirs = _marks(patch.path, patch.text) & reviewed.get(patch.path, set())
-        if theirs and theirs.isdisjoint(current.get(patch.path, set())):
-            found.append(Elsewhere(place, patch.path, theirs))
+        wanted, here = reviewed.get(patch.path, set()), current.get(patch.path, set())
+        pieces = (_marks(patch.path, text) & wanted for text in _pieces(patch, place, branch))
+        gone = {line for piece in pieces if piece.isdisjoint(here) for line in piece}
+        if gone:
+            found.append(Elsewhere(place, patch.path, gone))
     return found
+
+
+def _pieces(patch: git.Patch, place: str, reviewed_branch: str) -> list[str]:
+    """A piece of work counts as still here for as long as one of its lines is."""
+    if place == branch_as_place(reviewed_branch):  # What the branch itself holds is never a copy.
+        return patch.text.split("\n")
+    if place == _STASH:  # It may have taken only some of a file's edits.
+        return re.split(r"\n[ @].*", patch.text)
+    return [patch.text]
+
+
+def branch_as_place(name: str) -> str:
+    return f"the branch {name}"
 
 
 def _other_work(root: Path, head: str, names: list[str]) -> Iterator[tuple[str, git.Patch]]:
@@ -89,10 +113,11 @@ def _places(root: Path, head: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     plainly = ("--no-show-signature", "--format=%H %P", f"--max-count={_MOST_PLACES}")
     for line in (git.attempt(root, "stash", "list", *plainly) or "").splitlines():
         # A stash's parents are the commit it was made on, the index, and any untracked files.
-        stash, made_on, *others = line.split()
-        yield "a stash", (made_on, stash)
-        if len(others) == 2:
-            yield "a stash", (git.empty_tree(root), others[1])
+        stash, made_on, index, *untracked = line.split()
+        yield _STASH, (made_on, stash)
+        yield _STASH, (index, stash)  # With --keep-index, only this much has left.
+        if untracked:
+            yield _STASH, (git.empty_tree(root), untracked[0])
     newest = ("--sort=-committerdate", f"--count={_MOST_PLACES}", "--format=%(refname)")
     for ref in git.git(root, "for-each-ref", f"--no-merged={head}", *newest, "refs/heads/").split():
-        yield f"the branch {ref.removeprefix('refs/heads/')}", (f"{head}...{ref}",)
+        yield branch_as_place(ref.removeprefix("refs/heads/")), (f"{head}...{ref}",)

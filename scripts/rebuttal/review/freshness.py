@@ -56,15 +56,19 @@ def compare(caller: Caller, log: Log, *, with_worktree: bool = False) -> Compare
             return Compared(problem=_UNKNOWN_TREE)
         target = target._replace(tip=WORKTREE if with_worktree else targets.tip_now(root, target))
         with session.passing_workspace(log, caller.settings, target) as space:
-            changed = changed_since(session, log, space)
+            changed = changed_since(session, log, space, on_any_path=with_worktree)
     except RebuttalError as error:
         return Compared(problem=f"your files cannot be compared with it ({error.message})")
     return Compared(problem=_UNKNOWN_TREE) if changed is None else Compared(tuple(changed))
 
 
-def changed_since(session: Session, log: Log, space: Workspace) -> list[str] | None:
+def changed_since(
+    session: Session, log: Log, space: Workspace, *, on_any_path: bool = False
+) -> list[str] | None:
     """The files that a review would read and that differ in `space`. None if nothing tells."""
     change, scope = space.change, log.start.scope
+    if on_any_path:
+        scope = scope._replace(paths=())
     names = differing(session, log, change) if change else None
     if not change or names is None:
         return None

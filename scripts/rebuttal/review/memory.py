@@ -17,6 +17,7 @@ from rebuttal.errors import RebuttalError
 from rebuttal.model.events import Compared, Recalled, Routed
 from rebuttal.model.replies import Proposal
 from rebuttal.model.settings import Settings
+from rebuttal.model.start import Host
 from rebuttal.paths import stamp, version
 from rebuttal.providers import PROVIDERS
 from rebuttal.review import freshness, readiness
@@ -55,7 +56,18 @@ class History(NamedTuple):
         """The branch's last review, unless reviewed work has been brought over from another."""
         if self.last and self.last.remembered:
             return self.last
-        return next((r for r in self.elsewhere if _has_moved_into(r, change)), self.last)
+        others = self.elsewhere
+        if self.last and _is_of(self.last, change):
+            # A stacked branch has this work too, but its review matters only if it faults it.
+            others = tuple(other for other in others if _finds_fault_with(other, change))
+        return next((r for r in others if _has_moved_into(r, change)), self.last)
+
+    def latest_of_each_branch(self) -> list[Review]:
+        """Newest first."""
+        by_branch: dict[str, Review] = {}
+        for review in self.elsewhere:
+            by_branch.setdefault(review.start.scope.branch, review)
+        return list(by_branch.values())
 
     def continuation(self, review: Review) -> Review | None:
         """The review on another branch that took over this one's findings."""
@@ -90,6 +102,17 @@ def history(caller: Caller, root: Path, branch: str) -> History:
     return History(last, tuple(elsewhere))
 
 
+def history_in_any_worktree(caller: Caller, root: Path, branch: str) -> History:
+    """A branch keeps its findings when it is checked out in another of the repository's folders."""
+    known = history(caller, root, branch)
+    keys = [key(folder, branch) for folder in git.worktrees(root) if folder != root]
+    sessions = [caller.session(id) for each in keys for id in caller.store.newest(1, subject=each)]
+    reviews = [Review(control.observe(session).log) for session in sessions]
+    if known.last:
+        reviews.append(known.last)
+    return known._replace(last=max(reviews, key=lambda review: review.log.created, default=None))
+
+
 def latest(caller: Caller, cwd: Path) -> Session:
     """The review that a command means when it is given no id."""
     root = targets.repository(cwd.resolve())
@@ -107,6 +130,15 @@ def latest(caller: Caller, cwd: Path) -> Session:
     return caller.session(review.log.id)
 
 
+def _is_of(review: Review, change: FrozenChange) -> bool:
+    target, snapshot = review.log.target, review.log.snapshot
+    return bool(target and snapshot and (target.base, snapshot.tree) == (change.base, change.tree))
+
+
+def _finds_fault_with(review: Review, change: FrozenChange) -> bool:
+    return any(not f.location or f.location.path in change.names for f in review.standing)
+
+
 def _has_moved_into(review: Review, change: FrozenChange) -> bool:
     reviewed, current = whereabouts.shown_in(review.log.sections), whereabouts.done_in(change)
     if reviewed.keys().isdisjoint(current):
@@ -119,26 +151,57 @@ def _has_moved_into(review: Review, change: FrozenChange) -> bool:
     if not target or not snapshot or target.base != change.base:
         return False
     descends = git.is_ancestor(change.trees.root, snapshot.head, change.snapshot.head)
-    return descends and not whereabouts.search(change, reviewed)
+    return descends and not whereabouts.search(change, reviewed, review.start.scope.branch)
 
 
-def with_earlier_base(found: Found, last: Review | None) -> Found:
+def with_earlier_base(found: Found, known: History) -> Found:
     """Work that has not passed stays in the change, even once it has reached the trunk."""
-    chosen, earlier = found.chosen, last.log.target if last else None
-    if not last or not earlier or not chosen.is_default:
+    chosen = found.chosen
+    if not chosen.is_default:
         return found
-    base = chosen.target.base
-    if base == earlier.base or readiness.readiness(without_comparison(last)) == "ready":
+    reviews = [known.last] if known.last else []
+    if chosen.name == "worktree":  # With no remote, nothing else shows what a merge has brought.
+        reviews += [r for r in known.latest_of_each_branch() if _was_merged(found, r)]
+    base = next(filter(None, (_base_to_keep(found, review) for review in reviews)), None)
+    if not base:
         return found
+    target = chosen.target._replace(base=base)
+    return found._replace(chosen=targets.Chosen(base[:12], target, True, (_BASE_KEPT,)))
+
+
+def _was_merged(found: Found, review: Review) -> bool:
+    target, snapshot = review.log.target, review.log.snapshot
+    if not target or not snapshot:
+        return False
+    # A review of only uncommitted work names no commit of its own, but its branch may have one.
+    tip = snapshot.head if snapshot.head != target.base else review.start.scope.branch
+    has_commits = git.commit(found.root, tip) not in (None, target.base)
+    return has_commits and git.is_ancestor(found.root, tip, "HEAD")
+
+
+def _base_to_keep(found: Found, review: Review) -> str | None:
+    earlier, base = review.log.target, found.chosen.target.base
+    if not earlier or earlier.base == base:
+        return None
+    has_passed = readiness.readiness(without_comparison(review)) == "ready"
+    if has_passed and not _has_parked_work(found.root, review, earlier.base, base):
+        return None
     had_no_commits = earlier.base == git.empty_tree(found.root)
     if not had_no_commits and not git.is_ancestor(found.root, earlier.base, base):
-        return found
-    has_no_parent = chosen.name == "worktree"
+        return None
+    has_no_parent = found.chosen.name == "worktree"
     gained = f"{earlier.base}..{base}"
     if not has_no_parent and not Branches(found.root).holds_work_of(found.branch, gained):
-        return found  # only other people's work has left the change
-    target = chosen.target._replace(base=earlier.base)
-    return found._replace(chosen=targets.Chosen(earlier.base[:12], target, True, (_BASE_KEPT,)))
+        return None  # only other people's work has left the change
+    return earlier.base
+
+
+def _has_parked_work(root: Path, review: Review, old: str, new: str) -> bool:
+    """Whether work that was away while the review passed has been committed between these two."""
+    away = {line for entry in review.parked if entry.finding.stands for line in entry.lines}
+    if not away or not git.is_ancestor(root, old, new):
+        return False
+    return not away.isdisjoint(whereabouts.lines_between(root, old, new))
 
 
 def without_comparison(review: Review) -> Review:
@@ -149,9 +212,11 @@ def without_comparison(review: Review) -> Review:
 def with_fingerprint(review: ReviewProtocol, move: Proposal, settings: Settings) -> ReviewProtocol:
     """Marks everything that bears on a review, but for the changed files themselves."""
     log, start = review.log, review.log.start
+    # A host takes no part in a quick review, so it can share one with a terminal.
+    host = Host(start.host.name) if start.terms.quick else start.host._replace(model="")
     options = replace(
         start,
-        host=start.host._replace(model=""),
+        host=host,
         place=start.place._replace(cwd=None),
         scope=start.scope._replace(target=None, outputs=()),
         warnings=(),

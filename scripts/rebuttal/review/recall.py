@@ -24,9 +24,8 @@ def recall(
     """What stands or was dismissed in `last`, whose `session` this is, as it is in the new tree."""
     assert space.change
     checker = Checker(space, new.log.sections)
-    here = whereabouts.lines_of(whereabouts.done_in(space.change))
-    parked = [entry for entry in last.parked if here.isdisjoint(entry.lines)]
-    returned = [entry.finding for entry in last.parked if entry not in parked]
+    returned = come_back(last, space.change)
+    parked = [entry for entry in last.parked if entry.finding not in returned]
     leaving = _leaving(known, last, space.change, checker)
     staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
 
@@ -40,17 +39,23 @@ def recall(
     )
 
 
+def come_back(review: Review, change: FrozenChange) -> list[Finding]:
+    """The review's parked findings whose work is in this change again."""
+    here = whereabouts.lines_of(whereabouts.done_in(change))
+    return [entry.finding for entry in review.parked if not here.isdisjoint(entry.lines)]
+
+
 def _leaving(known: History, last: Review, change: FrozenChange, checker: Checker) -> list[Parked]:
     """The findings whose work has gone into a stash or to another branch."""
     if not last.remembered:
         return []
     reviewed = whereabouts.shown_in(last.log.sections)
     lines = whereabouts.lines_of(reviewed)
-    found = whereabouts.search(change, reviewed)
+    found = whereabouts.search(change, reviewed, last.start.scope.branch)
     if lines.isdisjoint(whereabouts.lines_of(whereabouts.done_in(change))):
         places = [work.place for work in found]
         if continuation := known.continuation(last):
-            places.append(f"the branch {continuation.start.scope.branch}")
+            places.append(whereabouts.branch_as_place(continuation.start.scope.branch))
         marks = tuple(sorted(lines)[:_MARKS])
         return [Parked(finding, places[0], marks) for finding in last.remembered] if places else []
 

@@ -51,10 +51,10 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
     found = subject.find_change(request.cwd, request.change.target)
     with memory.one_at_a_time(caller, found):
         # Look up the branch's reviews. One that did not pass keeps its base.
-        known = memory.history(caller, found.root, found.branch)
+        known = memory.history_in_any_worktree(caller, found.root, found.branch)
         goes_on = request.remembers and not request.fresh
         if goes_on:
-            found = memory.with_earlier_base(found, known.last)
+            found = memory.with_earlier_base(found, known)
         about = subject.of_change(found, request.change, caller.settings)
         started, move = _describe(caller, request, about, known.last)
         log = draft(started)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rebuttal.change import git, omissions, targets
+from rebuttal.change.parents import Branches
 from rebuttal.model.events import Compared
 from rebuttal.review import freshness, memory
 from rebuttal.review.protocol import ReviewProtocol
@@ -41,8 +42,7 @@ def _uncovered(review: Review) -> str:
     skipped = review.material.coverage.skipped
     if scope.paths and any(item.reason == omissions.EXCLUDED for item in skipped):
         return "the last review read only the paths that it was given"
-    # A base or a range that the user named is their own word for what will be merged.
-    if not target or not (scope.is_default or scope.diff in ("worktree", "staged")):
+    if not target or targets.is_pull_request(scope.diff or ""):
         return ""
     root = Path(review.start.place.root or "")
     whole = targets.all_that_would_be_merged(root).target
@@ -50,13 +50,19 @@ def _uncovered(review: Review) -> str:
         return ""
     if git.is_ancestor(root, target.base, whole.base):
         return ""
-    # Only a review asks GitHub for the base, so one that it found holds while the branch has it.
-    if scope.is_default and scope.diff != "worktree" and _has_same_parent(root, review):
+    if _has_same_parent(root, review):
         return ""
     return "the last review left out commits that would be merged"
 
 
 def _has_same_parent(root: Path, review: Review) -> bool:
+    """Whether it has all the work since another branch, which the user or GitHub named as base."""
     scope, target = review.start.scope, review.log.target
-    fork = git.attempt(root, "merge-base", "--end-of-options", scope.diff or "", "HEAD")
-    return bool(fork and target and git.is_ancestor(root, target.base, fork))
+    parent = (scope.diff or "").partition("..")[0]
+    branches = Branches(root)
+    own = {f"refs/heads/{scope.branch}", *branches.on_any_remote(scope.branch)}
+    refs = [ref for ref in branches.copies(parent) if ref not in own]
+    if not target or not refs:
+        return False
+    fork = git.attempt(root, "merge-base", "HEAD", *refs)
+    return bool(fork and git.is_ancestor(root, target.base, fork))

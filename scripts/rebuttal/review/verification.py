@@ -19,6 +19,9 @@ from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
+from rebuttal.review import freshness
+from rebuttal.review.recall import come_back
+from rebuttal.review.state import Review
 from rebuttal.review.summary import script_caveats
 from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
@@ -26,6 +29,8 @@ from rebuttal.session.moves import Grade
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, latest_target, root_of, why_no_runs
 from rebuttal.text import one_line, some
+
+_REPEATS = 5  # A script that passes half of the time survives these once in 32 tries.
 
 
 class Verification(NamedTuple):
@@ -56,14 +61,18 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review: `rebuttal list`.")
     standing, target = protocol.state.standing, _target_now(log)
-    scripted = [finding for finding in standing if finding.reproduction]
     with session.passing_workspace(log, caller.settings, target) as space:
+        if space.change and isinstance(protocol.state, Review):
+            standing = ledger.standing([*standing, *come_back(protocol.state, space.change)])
+        scripted = [finding for finding in standing if finding.reproduction]
         absence = _absence(log, space.change) if space.change and standing else ""
         if space.change and _is_as_format_two_reviewed_it(log, space.change):
             scripted = [f._replace(proof=with_tree(f.proof, space.tree)) for f in scripted]
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
         run_all = proofs.in_project(space, caller.settings, caller.stop.is_set)
         proved = proofs.prove(scripted, run_all, space.tree, refusal) if scripted else []
+        if space.change and (edited := freshness.differing(session, log, space.change)):
+            proved = [_confirmed(finding, edited, run_all, space.tree) for finding in proved]
 
     # A run that did not happen takes nothing from those that did.
     ran = [finding for finding in proved if finding.proof and finding.proof.change]
@@ -74,6 +83,17 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
             caller.wake(session)
     findings = list(ledger.with_proofs(tuple(standing), proved))
     return Verification(findings, _name_of(target), space.tree, absence)
+
+
+def _confirmed(finding: Finding, edited: list[str], run_all: proofs.RunAll, tree: str) -> Finding:
+    """A pass may be luck if no file that the finding quotes was edited, so it has to repeat."""
+    if any(quotation.path in edited for quotation in finding.evidence):
+        return finding
+    for _ in range(_REPEATS):
+        if not finding.proof or finding.proof.status != "fixed":
+            break
+        (finding,) = proofs.prove([finding], run_all, tree)
+    return finding
 
 
 def _target_now(log: Log) -> Target | None:
@@ -87,7 +107,7 @@ def _absence(log: Log, change: FrozenChange) -> str:
     """Why a script that passes here would say nothing of the reviewed work."""
     reviewed = whereabouts.shown_in(log.sections)
     is_local = not targets.is_pull_request(log.start.scope.diff or "")
-    if is_local and (found := whereabouts.search(change, reviewed)):
+    if is_local and (found := whereabouts.search(change, reviewed, log.start.scope.branch)):
         place, path = one_line(found[0].place, 80), one_line(found[0].path, 120)
         return f"{place} holds the reviewed work on {path}, and your files do not"
     if reviewed and reviewed.keys().isdisjoint(whereabouts.done_in(change)):

@@ -1,0 +1,217 @@
+"""Nothing is Fixed unless the work is still here, has changed, and passes its script."""
+
+import json
+import os
+
+import pytest
+
+from support.replies import BUG, SCRIPT, critique, objection, ruling
+from support.reviews import (
+    FINDS_THE_BUG,
+    FIXED_CODE,
+    RESOLVES_IT,
+    add_remote,
+    commit_file,
+    commit_on_topic,
+    last_prompt,
+    ledger,
+    review,
+)
+from support.world import BUGGY_CODE, GOOD_CODE
+
+SIGNATURE = "def last_page(total, size):"
+HARMLESS_EDIT = "# Counts pages.\n"
+
+
+def assert_not_here(world, session_id):
+    result = world.json("verify", session_id)
+    assert result["exit"] == 3 and "the change is not here" in result["summary"]
+    stored = json.loads(world.rebuttal("show", session_id, "--format", "json").stdout)
+    assert stored["objections"][0]["proof"]["status"] == "reproduced"
+
+
+@pytest.mark.parametrize("switch", ["main", "--detach main", "--detach HEAD~1"])
+def test_leaving_the_branch_is_no_fix(repo, switch):
+    repo.git("switch", "-qc", "topic")
+    commit_file(repo, "other.py")
+    repo.commit()
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git("switch", "-q", *switch.split())
+    assert_not_here(repo, session_id)
+
+
+def test_another_branch_that_changes_the_same_line_is_no_fix(repo):
+    commit_on_topic(repo)
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git("switch", "-qc", "rival", "main")
+    commit_file(repo, "pages.py", FIXED_CODE)
+    assert_not_here(repo, session_id)
+
+
+@pytest.mark.parametrize("stash", ["stash", "stash -u", "stash push pages.py"])
+def test_a_stash_is_no_fix(repo, stash):
+    repo.write("other.py", "other = 1\n")
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git(*stash.split())
+    assert_not_here(repo, session_id)
+
+
+def test_stashing_only_the_unstaged_part_of_a_file_is_no_fix(repo):
+    repo.write("pages.py", HARMLESS_EDIT + GOOD_CODE)
+    repo.git("add", "pages.py")
+    repo.write("pages.py", HARMLESS_EDIT + BUGGY_CODE)
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git("stash", "--keep-index")
+    assert_not_here(repo, session_id)
+
+
+def test_a_stash_is_no_fix_though_another_of_its_lines_is_edited_anew(repo):
+    repo.write("pages.py", BUGGY_CODE.replace(SIGNATURE, f"{SIGNATURE}  # one"))
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git("stash")
+    repo.write("pages.py", GOOD_CODE.replace(SIGNATURE, f"{SIGNATURE}  # another"))
+    assert_not_here(repo, session_id)
+
+
+def test_stashing_an_untracked_file_is_no_fix(repo):
+    repo.write("new.py", "broken = True\n")
+    found = objection(reproduction="test ! -e new.py || exit 20")
+    session_id = review(repo, critique("REVISE", found))["session_id"]
+    repo.git("stash", "push", "-u", "new.py")
+    assert_not_here(repo, session_id)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [],
+        ["stash", "stash apply"],
+        ["commit -qam Work", "branch backup", "reset -q HEAD~1"],
+        ["commit -qam Work", "switch -qc repair"],
+    ],
+)
+def test_a_real_fix_is_fixed_wherever_copies_of_the_bug_remain(repo, steps):
+    repo.git("switch", "-qc", "topic")
+    review(repo, FINDS_THE_BUG)
+    for step in steps:
+        repo.git(*step.split())
+    repo.write("pages.py", FIXED_CODE)
+    done = repo.rebuttal("verify")
+    assert done.returncode == 0 and done.stdout.startswith("Fixed")
+
+
+def test_a_script_that_only_sometimes_fails_is_not_fixed_while_nothing_has_changed(repo):
+    luck = repo.base / "luck"
+    script = f"test -e {luck} || {SCRIPT}"
+    review(repo, critique("REVISE", objection(evidence=[BUG], reproduction=script)))
+    luck.touch()
+    for step in ("status", "commit -qam Work"):
+        repo.git(*step.split())
+        result = repo.json("verify")
+        assert result["exit"] == 1 and "both passed and failed" in result["summary"]
+    repo.write("notes.txt", "An edit, which makes a new tree.\n")
+    assert repo.json("verify")["exit"] == 3
+
+
+def test_a_lucky_pass_after_an_edit_elsewhere_is_no_fix(repo):
+    os.mkfifo(repo.base / "exits")
+    script = f"grep -q 'total // size' pages.py || exit 0; read n < {repo.base}/exits; exit $n"
+    with (repo.base / "exits").open("r+b", buffering=0) as exits:
+        exits.write(b"20\n0\n0\n20\n")
+        review(repo, critique("REVISE", objection(evidence=[BUG], reproduction=script)))
+        repo.write("notes.txt", "Ask about paging.\n")
+        assert repo.json("verify")["failing"] == ["O1"]
+
+
+@pytest.mark.parametrize(
+    ("code", "flags"),
+    [("import time; time.sleep(600)\n", []), ("def (\n", []), (FIXED_CODE, ["--no-run"])],
+    ids=["hangs", "breaks", "is not run"],
+)
+def test_a_ruling_does_not_resolve_a_finding_whose_script_has_not_passed(repo, code, flags):
+    review(repo, FINDS_THE_BUG)
+    repo.write("pages.py", code)
+    repo.settings(reproduction_timeout_seconds=1)
+    result = review(repo, RESOLVES_IT, *flags)
+    assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+    assert "Fixed" not in result["summary"]
+
+
+def test_a_ruling_does_not_resolve_a_finding_in_a_file_neither_touched_nor_sent(repo):
+    review(repo, critique("REVISE", objection(evidence=[BUG])))
+    repo.commit()
+    repo.write("other.py", "other = 1\n")
+    result = review(repo, RESOLVES_IT, "worktree")
+    assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+
+
+def test_a_ruling_does_not_resolve_a_finding_when_only_a_commit_was_made(repo):
+    repo.git("switch", "-qc", "topic")
+    review(repo, critique("REVISE", objection(evidence=[BUG])))
+    repo.commit()
+    result = review(repo, RESOLVES_IT, "--reasoning", "medium")
+    assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+
+
+def test_a_withdrawn_blocker_is_shown_with_the_reason_and_its_scripts_result(repo):
+    review(repo, FINDS_THE_BUG)
+    repo.write("other.py", "other = 1\n")
+    summary = review(repo, critique(rulings=[ruling("O1", "withdrawn", "It is meant.")]))["summary"]
+    for text in ("Withdrawn: O1", "The last page is lost.", "It is meant.", "script: reproduced"):
+        assert text in summary
+
+
+def test_a_new_bug_marked_the_same_as_a_dismissed_one_is_shown_and_run(repo):
+    review(repo, FINDS_THE_BUG)
+    repo.rebuttal("dismiss", "O1", "--reason", "Meant.", check=True)
+    repo.write("other.py", "other = 1\n")
+    script = "test ! -e other.py || exit 20"
+    result = review(repo, critique("REVISE", objection("New.", reproduction=script, same_as="O1")))
+    assert (result["exit"], ledger(result)) == (1, [("O1", "dismissed"), ("O2", "open")])
+    assert result["objections"][1]["proof"]["status"] == "reproduced"
+
+
+def test_the_next_reviewer_sees_this_versions_run(repo):
+    review(repo, FINDS_THE_BUG)
+    repo.write("pages.py", FIXED_CODE)
+    result = review(repo, RESOLVES_IT)
+    assert '"status": "fixed"' in last_prompt(repo) and "got 1" not in last_prompt(repo)
+    assert result["exit"] == 0 and "Fixed: O1, and its script now passes" in result["summary"]
+
+
+def test_a_pass_is_added_to_the_failing_run_and_the_headline_agrees(repo):
+    first = review(repo, FINDS_THE_BUG)
+    repo.write("pages.py", FIXED_CODE)
+    verified = repo.json("verify")
+    proof = verified["objections"][0]["proof"]
+    failure = {"tree": first["snapshot"]["id"], "exit": 20, "output": "expected 2, got 1\n"}
+    assert (proof["tree"], proof["other_runs"]) == (verified["snapshot"]["id"], [failure])
+    report = repo.rebuttal("show").stdout
+    assert "got 1" in report and "got 2" in report
+    assert "1 blocker is fixed" in report and "blocker stands" not in report
+
+
+def test_introduced_says_what_the_script_gave_on_the_base(repo):
+    repo.write("new.py", "")
+    scripts = [SCRIPT, "exit 20", "test -e new.py && exit 20"]
+    found = [objection(f"Claim {n}.", reproduction=script) for n, script in enumerate(scripts)]
+    result = review(repo, critique("REVISE", *found))
+    assert [f["proof"]["introduced"] for f in result["objections"]] == [True, False, None]
+
+
+def test_verify_fetches_a_pull_requests_new_push(repo):
+    base, head = repo.git("rev-parse", "HEAD"), commit_on_topic(repo)
+    origin = add_remote(repo, "origin", "main", "topic:refs/pull/7/head")
+    repo.git("clone", "-q", origin, repo.base / "maintainer")
+
+    def as_maintainer(head, *arguments):
+        details = {"baseRefOid": base, "headRefOid": head, "url": "https://x.test/a/b/pull/7"}
+        repo.fake("gh", f"echo '{json.dumps(details)}'")
+        return repo.json(*arguments, cwd=repo.base / "maintainer")
+
+    repo.codex.script(FINDS_THE_BUG)
+    session_id = as_maintainer(head, "review", "pr:7", "--quick", "--run")["session_id"]
+    fix = commit_file(repo, "pages.py", FIXED_CODE)
+    repo.git("push", "-q", "origin", "topic:refs/pull/7/head")
+    verified = as_maintainer(fix, "verify", session_id)
+    assert verified["exit"] == 0 and fix[:10] in verified["summary"]
