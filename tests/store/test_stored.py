@@ -6,10 +6,12 @@ import sqlite3
 import pytest
 
 from support.replies import answer, critique, objection, ruling
+from support.reviews import FIXED_CODE, RESOLVES_IT, ledger, review
 from support.world import ROOT
 
 DEBATE = "cc61d5fb-c3d0-4296-aed9-0682936fa1b0"
 STORED_BASE = "d9587aaf9836310208197e8a0d6746b073ea9f0c"
+FORMAT_TWO_BASE = "d7478c53f1c4f6fe6535d6f237a5999591231233"
 
 
 def restore(world, number, *then):
@@ -86,3 +88,46 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
     assert client.call("debate_resume", session_id=DEBATE)["objections"][0]["id"] == "O1"
     assert len(repo.codex.requests) == (not had_finished)
     assert client.call("debate_respond", answers=[answer("O1")])["outcome"] == "consensus"
+
+
+@pytest.fixture
+def format_two(repo):
+    """The stored review is this repository's own: O1 stands, and O2 was dismissed."""
+    base, root = repo.git("rev-parse", "HEAD"), str(repo.project)
+    project, subject = (text.encode().hex() for text in (root, f"review\n{root}\nmain"))
+    restore(
+        repo,
+        2,
+        f"UPDATE events SET data = replace(data, '{FORMAT_TWO_BASE}', '{base}')",
+        f"UPDATE sessions SET project = X'{project}', subject = X'{subject}' WHERE kind = 'debate'",
+    )
+    return repo
+
+
+def test_a_format_two_review_is_remembered_by_the_next(format_two):
+    result = review(format_two, RESOLVES_IT)
+    assert (result["exit"], ledger(result)) == (1, [("O1", "accepted"), ("O2", "dismissed")])
+    format_two.write("pages.py", FIXED_CODE)
+    assert ledger(review(format_two, RESOLVES_IT))[0] == ("O1", "resolved")
+
+
+def test_a_format_two_review_can_be_verified(format_two):
+    format_two.git("stash")
+    assert format_two.json("verify")["exit"] == 3
+    format_two.git("stash", "pop")
+    assert format_two.json("verify")["failing"] == ["O1"]
+    format_two.write("pages.py", FIXED_CODE)
+    assert format_two.json("verify")["passed"]
+
+
+def test_a_format_two_review_names_no_tree_and_so_is_no_status(format_two):
+    result = format_two.json("status")
+    assert (result["exit"], result["snapshot"]["id"]) == (3, None)
+
+
+def test_a_format_one_debate_can_be_verified(repo):
+    base = f"replace(data, '{STORED_BASE}', '{repo.git('rev-parse', 'HEAD')}')"
+    standing = f"""replace({base}, '"status": "withdrawn"', '"status": "open"')"""
+    restore(repo, 1, f"UPDATE events SET data = {standing}")
+    result = repo.json("verify", DEBATE)
+    assert (result["exit"], result["unverified"]) == (3, ["O1"])  # Format 1 had no scripts.
