@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from large_project import against_the_release
 from proofs import proofs
 
 from rebuttal.change import gathering, git
@@ -281,9 +282,14 @@ def scripts() -> Iterator[Row]:
     return (Row(*row) for row in proofs())
 
 
+def large_project() -> Iterator[Row]:
+    yield Row(*against_the_release(min(RUNS, 5)))
+
+
 if __name__ == "__main__":
     print("| Measure | Result | At most |\n|---|---|---|")
-    for benchmark in (reviews, turns, scripts, server_start, text_sent, long_history, scaling):
+    groups = (reviews, turns, scripts, large_project, server_start, text_sent, long_history)
+    for benchmark in (*groups, scaling):
         if benchmark.__name__ in sys.argv[2:] or not sys.argv[2:]:
             for row in benchmark():
                 print(row, flush=True)
