@@ -5,8 +5,6 @@ import pytest
 from support.replies import BUG, SCRIPT, critique, objection, opening, ruling
 from support.world import BUGGY_CODE, GOOD_CODE, eventually
 
-pytestmark = pytest.mark.real_cli
-
 BLOCKER = objection(evidence=[BUG], reproduction=SCRIPT)
 
 
@@ -60,6 +58,7 @@ def test_reviewers_get_the_bases_rules_and_the_commit_messages(repo):
     )
 
 
+@pytest.mark.real_cli
 def test_a_flag_beats_the_team_which_beats_the_user_and_hidden_paths_add_up(repo):
     in_the_base(repo, {".rebuttal/config.json": {"exclude": ["teams.py"], "hidden_paths": ["a"]}})
     repo.settings(exclude=["users.py"], hidden_paths=["b"])
@@ -118,12 +117,15 @@ def test_a_branchs_ledger_lasts_through_commits_amends_and_rebases(repo):
 
     repo.codex.script(critique())
     assert repo.json("debate", "--quick", "--diff", "main")["objections"] == []
-    repo.git("switch", "-qc", "another")
+    repo.git("switch", "-qc", "another", "main")
+    repo.write("unrelated.md", "Other work.\n")
+    repo.commit()
     assert review(repo, critique())["objections"] == []
     repo.git("switch", "-q", "topic")
     assert review(repo, critique(), flags=["--fresh"])["objections"] == []
 
 
+@pytest.mark.real_cli
 def test_an_unchanged_change_gets_the_stored_review_and_anything_else_a_new_one(repo):
     repo.codex.script({**critique("REVISE", objection()), "times": -1})
     repo.claude.script({**critique(), "times": -1})
