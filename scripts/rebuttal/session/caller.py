@@ -38,9 +38,10 @@ class Connection:
 
     def keep(self, session: Session) -> None:
         """Keep the session's export for the next round, for as long as this host is there."""
-        target = session.log().target
-        will_export = target and target.tip != WORKTREE
-        if session.id not in self._kept and (will_export or session.export.folder.exists()):
+        if session.id in self._kept:
+            return
+        target = session.log().target  # A change's export is only written for its first turn.
+        if session.export.folder.exists() or (target and target.tip != WORKTREE):
             self._kept[session.id] = session, locks.acquire(session.interest, shared=True)
 
     def close(self) -> None:
