@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from rebuttal.change import git
@@ -36,20 +36,17 @@ def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Den
         if share > 0:
             kept[section] = section._replace(text=clip(section.text, share))
             room -= cost(kept[section])
-    for section in filter(kept.__contains__, found):
-        bundle.share(kept[section])
+    for section in found:
+        if section in kept:
+            bundle.share(kept[section])
 
 
 def _rules(
     bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials
 ) -> Iterator[Section]:
+    """The project's rule files that apply to this change, with the files that they import."""
     entries = change.trees.entries(change.rules_from)
-    wanted = _loaded_by_the_hosts(entries, change.names)
-    for entry in named:
-        listed = [name for name in entries if matches(name, [f"./{entry}"])]
-        wanted += listed[:_MOST_FILES]
-        if not listed:
-            bundle.leave_out(entry, "named in guidelines, but not in the base version")
+    wanted = _loaded_by_the_hosts(entries, change.names) + _named_files(bundle, entries, named)
     seen: set[str] = set()
     queue = deque((name, 0) for name in wanted)
     while queue and len(seen) < _MOST_FILES:
@@ -66,6 +63,16 @@ def _rules(
             yield Section("guidelines", name, masking.mask(text, name))
             if depth < _IMPORT_DEPTH and name.lower().endswith(".md"):
                 queue += [(imported, depth + 1) for imported in _imports(name, text)]
+
+
+def _named_files(bundle: Bundle, names: Collection[str], guidelines: Sequence[str]) -> list[str]:
+    found = []
+    for pattern in guidelines:
+        matching = [name for name in names if matches(name, [f"./{pattern}"])]
+        found += matching[:_MOST_FILES]
+        if not matching:
+            bundle.leave_out(pattern, "named in guidelines, but not in the base version")
+    return found
 
 
 def _loaded_by_the_hosts(names: Iterable[str], changed: list[str]) -> list[str]:

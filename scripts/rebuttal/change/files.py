@@ -50,13 +50,13 @@ class Update(NamedTuple):
 
 
 def omitted(file: File, reason: str) -> Update:
-    """A patch's header names the file's content, so its mark takes no reading."""
+    """Leaves a file out without reading it. Its patch's header or its time shows later edits."""
     content = file.patch.header if file.patch else stamp(file.path)
     return Update(Known(f"{reason} {content}", omitted=reason))
 
 
 def unseen(space: Workspace, file: File, reason: str) -> Update:
-    """Omit a file for its size, unless its name or its first bytes excuse it."""
+    """Leaves a file out as unread source, unless it turns out to be binary or generated."""
     head = b""
     if os.path.isfile(file.path) and os.access(file.path, os.R_OK):
         with file.path.open("rb") as stream:
@@ -84,46 +84,79 @@ def _was_source(space: Workspace, file: File) -> bool:
 
 
 def update(space: Workspace, file: File, earlier: Known, *, is_rebased: bool) -> Update:
-    name, patch = file.name, file.patch
+    """What to show of a file now, to models that know it as `earlier`."""
+    patch = file.patch
     if patch and submodules.is_moved_by(patch):
         return _submodule(space, file, patch, earlier)
     text, obstacle = _read(file.path)
-    if obstacle == omissions.TOO_LARGE:
-        return unseen(space, file, obstacle)
-    if obstacle == omissions.BINARY:
-        return unseen(space, file, omissions.TURNED_BINARY)
-    # Git's patch says all there is to say of a deleted file or a link.
-    is_told_by_patch = patch and obstacle in (_DELETED, omissions.LINK)
-    was_shown_and_deleted = earlier.mark and obstacle == _DELETED
-    if obstacle and not is_told_by_patch and not was_shown_and_deleted:
-        return omitted(file, obstacle)
+    if left_out := _omitted_for(obstacle, space, file, earlier):
+        return left_out
 
-    hunks = digest(*re.findall(r"(?m)^[-+ ](?![-+]{2} [ab]/).*", patch.text)) if patch else ""
+    hunks = _hunks_mark(patch) if patch else ""
     mark = f"{obstacle} {hunks}" if obstacle else f"{digest(text)} {_mode(file.path)}"
     is_as_shown = mark == earlier.mark and not earlier.omitted
     if is_as_shown and not is_rebased:
         return Update(earlier._replace(hunks=hunks))
-    masked = masking.mask(text, name)
+    masked = masking.mask(text, file.name)
     known = Known(
-        mark, None if obstacle else masked, earlier.part, "", hunks, _secrets(text, masked)
+        mark=mark,
+        text=None if obstacle else masked,
+        part=earlier.part,
+        hunks=hunks,
+        secrets=_secrets(text, masked),
     )
-    if is_rebased and (is_as_shown or (hunks and hunks == earlier.hunks)):
-        return Update(known)  # whatever is new in it is other people's work
+    has_same_patch = bool(hunks) and hunks == earlier.hunks
+    if is_rebased and (is_as_shown or has_same_patch):
+        return Update(known)  # Whatever is new in it is other people's work.
 
-    if earlier.text is not None and not (is_rebased and patch) and obstacle in ("", _DELETED):
-        news = _since(name, earlier, known, masked)
-    elif patch and notebooks.is_notebook(name) and obstacle != omissions.LINK:
-        news = Section("diff", name, _masked_patch(_patch_of_cells(space, patch, text), name))
+    # After a rebase, the difference from what was shown would include other people's work.
+    needs_whole_patch = is_rebased and patch
+    news: Optional[Section]
+    if earlier.text is not None and not needs_whole_patch and obstacle in ("", _DELETED):
+        news = _since(file.name, earlier, known, masked)
     elif patch:
-        shown = _legible_patch(space, patch, text)
-        if shown is None:
-            return omitted(file, omissions.BINARY)
-        news = Section("diff", name, _masked_patch(shown, name))
+        news = _whole_patch(space, patch, text, is_link=obstacle == omissions.LINK)
     elif obstacle:
-        news = Section("change", name, "The file has been deleted.")
+        news = Section("change", file.name, "The file has been deleted.")
     else:
-        news = Section("file", name, masked)
-    return Update(known, news, omissions.is_generated(name, text, patch.text if patch else ""))
+        news = Section("file", file.name, masked)
+    if not news:
+        return omitted(file, omissions.BINARY)
+    return Update(known, news, omissions.is_generated(file.name, text, patch.text if patch else ""))
+
+
+def _omitted_for(obstacle: str, space: Workspace, file: File, earlier: Known) -> Optional[Update]:
+    """The omission of a file that could not be read as text, unless it can be shown anyway."""
+    if not obstacle:
+        return None
+    if obstacle == omissions.TOO_LARGE:
+        return unseen(space, file, obstacle)
+    if obstacle == omissions.BINARY:
+        return unseen(space, file, omissions.TURNED_BINARY)
+    if file.patch and obstacle in (_DELETED, omissions.LINK):
+        return None  # Git's patch says all there is to say of a deleted file or a link.
+    if earlier.mark and obstacle == _DELETED:
+        return None  # The models have seen it, so they must hear that it is gone.
+    return omitted(file, obstacle)
+
+
+def _hunks_mark(patch: git.Patch) -> str:
+    """A digest of the patch's lines without their numbers, which a rebase would shift."""
+    return digest(*re.findall(r"(?m)^[-+ ](?![-+]{2} [ab]/).*", patch.text))
+
+
+def _whole_patch(
+    space: Workspace, patch: git.Patch, text: str, *, is_link: bool
+) -> Optional[Section]:
+    """None if the patch is of a binary file."""
+    shown: Optional[str]
+    if notebooks.is_notebook(patch.path) and not is_link:
+        shown = _patch_of_cells(space, patch, text)
+    else:
+        shown = _legible_patch(space, patch, text)
+    if shown is None:
+        return None
+    return Section("diff", patch.path, _masked_patch(shown, patch.path))
 
 
 def _submodule(space: Workspace, file: File, patch: git.Patch, earlier: Known) -> Update:
@@ -174,17 +207,18 @@ def _patch_of_cells(space: Workspace, patch: git.Patch, cells: str) -> str:
 
 
 def _masked_patch(patch: str, name: str) -> str:
+    """Masks secrets. Where only a secret changed, the added line says so, or it would look idle."""
     masked = masking.mask(patch, name)
     if masked == patch:
         return patch
     pairs = list(zip(patch.split("\n"), masked.split("\n")))
     removed = {shown[1:]: real[1:] for real, shown in pairs if shown.startswith("-")}
-    return "\n".join(
-        shown.replace(masking.MASK, masking.CHANGED)
-        if shown.startswith("+") and removed.get(shown[1:], real[1:]) != real[1:]
-        else shown
-        for real, shown in pairs
-    )
+    lines = []
+    for real, shown in pairs:
+        old_line = removed.get(shown[1:], real[1:])
+        has_new_secret = shown.startswith("+") and old_line != real[1:]
+        lines.append(shown.replace(masking.MASK, masking.CHANGED) if has_new_secret else shown)
+    return "\n".join(lines)
 
 
 def _read(path: Path) -> tuple[str, str]:
@@ -208,7 +242,10 @@ def _read(path: Path) -> tuple[str, str]:
 
 def _is_binary(data: bytes) -> bool:
     """One NUL in a comment must not excuse a source file from review."""
-    if b"\0" not in data or "\0" not in (text := decode(data[:_SNIFFED_BYTES])):
+    if b"\0" not in data:
+        return False
+    text = decode(data[:_SNIFFED_BYTES])
+    if "\0" not in text:  # The zero bytes were UTF-16.
         return False
     odd = len(re.findall("[\0-\x08\x0e-\x1a]", text))
     is_utf8 = "\ufffd" not in data[:_SNIFFED_BYTES].decode(errors="replace")[:-1]

@@ -19,6 +19,12 @@ from rebuttal.privacy.denials import Denials
 
 _OUR_PLANS = "/.rebuttal/plans/"
 
+# The letters of `git ls-files -v`. Lower case means that the file is also assumed unchanged.
+_UNTRACKED = "?"
+_CONFLICTED = "Mm"
+_SKIP_WORKTREE = "Ss"
+_ASSUME_UNCHANGED = "hs"
+
 
 class FrozenChange:
     """The two trees that a review compares."""
@@ -88,11 +94,11 @@ def _add_work(
     root: Path, index: Index, denials: Denials, outputs: Collection[str]
 ) -> list[Omission]:
     """Does what `git add -A` would, and returns the files that it left out."""
-    tagged = index.names("ls-files", "-v", "--cached", "--others", "--exclude-standard")
-    _stop_overlooking(root, index, tagged)
+    tags = _tagged_files(index)
+    _stop_overlooking(root, index, tags)
     index.git("update-index", "-q", "--unmerged", "--refresh")
-    edited = dict.fromkeys(index.names("diff-files", "--name-only", "--ignore-submodules=none"))
-    untracked = [entry[2:] for entry in tagged if entry[0] == "?"]
+    edited = set(index.names("diff-files", "--name-only", "--ignore-submodules=none"))
+    untracked = _tagged_as(_UNTRACKED, tags)
     new = {name for name in untracked if _OUR_PLANS not in f"/{name}" and name not in outputs}
 
     deleted = {name for name in edited if _is_gone(root, name)}
@@ -101,7 +107,7 @@ def _add_work(
     reasons.update(_past_the_limit(root, [name for name in present if not reasons[name]]))
     frozen = [name for name in present if reasons[name] in ("", omissions.DIRTY_SUBMODULE)]
     # A file that is left out keeps its entry, which must not be one of a conflict's three.
-    conflicted = {entry[2:] for entry in tagged if entry[0] in "Mm"} - set(frozen)
+    conflicted = set(_tagged_as(_CONFLICTED, tags)) - set(frozen)
 
     if removed := deleted | conflicted:
         index.git("update-index", "--force-remove", "-z", "--stdin", names=removed)
@@ -111,13 +117,22 @@ def _add_work(
     return [Omission(name, reason) for name, reason in reasons.items() if reason]
 
 
-def _stop_overlooking(root: Path, index: Index, tagged: list[str]) -> None:
+def _tagged_files(index: Index) -> dict[str, str]:
+    """Every file that git does not ignore, with the letter that `git ls-files -v` gives it."""
+    entries = index.names("ls-files", "-v", "--cached", "--others", "--exclude-standard")
+    return {entry[2:]: entry[0] for entry in entries}
+
+
+def _tagged_as(letters: str, tags: dict[str, str]) -> list[str]:
+    return [name for name, tag in tags.items() if tag in letters]
+
+
+def _stop_overlooking(root: Path, index: Index, tags: dict[str, str]) -> None:
     """Git never looks at files with these marks. What a sparse checkout lacks keeps its mark."""
+    skipped = _tagged_as(_SKIP_WORKTREE, tags)
     marked = {
-        "--no-assume-unchanged": [entry[2:] for entry in tagged if entry[0] in "hs"],
-        "--no-skip-worktree": [
-            entry[2:] for entry in tagged if entry[0] in "Ss" and os.path.lexists(root / entry[2:])
-        ],
+        "--no-assume-unchanged": _tagged_as(_ASSUME_UNCHANGED, tags),
+        "--no-skip-worktree": [name for name in skipped if os.path.lexists(root / name)],
     }
     for flag, names in marked.items():
         if names:

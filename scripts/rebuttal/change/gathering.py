@@ -53,26 +53,34 @@ def gather(
         if now[name].omitted:
             bundle.leave_out(name, now[name].omitted)
     if change and not last:
-        _add_named_files_whole(
-            bundle, now, [name for name in scope.files if name in change.patches]
-        )
+        named_and_changed = [name for name in scope.files if name in change.patches]
+        _add_named_files_whole(bundle, now, named_and_changed)
 
-    sent = [name for name in changed if not now[name].omitted]
-    parts = [[n for n in sent if now[n].part == index + 1] for index in range(bundle.parts)]
+    parts = _files_by_part(changed, now, bundle.parts)
     sections, warnings = bundle.finish(parts)
     kept = {name: now[name] for name in (*scope.files, *changed)}
-    marks = sorted(f"{name} {known.mark}" for name, known in kept.items() if not known.omitted)
     event = Material(
         sections=tuple(sections),
         changed=tuple(news),
         target=change.target if change else None,
         snapshot=change.snapshot if change else None,
-        version=digest(*marks)[:16],
+        version=_version(kept),
         parts=tuple(map(tuple, parts)),
         coverage=_coverage({name: now[name].omitted for name in changed}),
         warnings=tuple(warnings),
     )
     return Gathered(event, _within_limit(kept))
+
+
+def _files_by_part(names: list[str], now: Shown, count: int) -> list[list[str]]:
+    sent = [name for name in names if not now[name].omitted]
+    return [[name for name in sent if now[name].part == part] for part in range(1, count + 1)]
+
+
+def _version(shown: Shown) -> str:
+    """Changes whenever a file that the models can see does."""
+    marks = sorted(f"{name} {known.mark}" for name, known in shown.items() if not known.omitted)
+    return digest(*marks)[:16]
 
 
 def _add_background(
@@ -117,17 +125,17 @@ def _written_out(space: Workspace, scope: Scope, before: Shown) -> Iterator[dict
     with change.trees.scratch() as folder:
         with explaining_failure(change.trees):
             change.trees.write(change.tree, wanted, folder)
-        yield {
-            name: File(
-                name, (space.folder if name in live else folder) / name, change.patches.get(name)
-            )
-            for name in names
-        }
+        found = {}
+        for name in names:
+            parent = space.folder if name in live else folder
+            found[name] = File(name, parent / name, change.patches.get(name))
+        yield found
 
 
 def _updates(
     space: Workspace, log: Log, found: dict[str, File], before: Shown, room: int
 ) -> dict[str, Update]:
+    """What is new in each file. Once `room` characters are used up, no more new files are read."""
     scope, last, change = log.start.scope, log.last(Material), space.change
     is_rebased = bool(last and last.target and change and last.target.base != change.base)
     wanted = {*scope.files, *(change.names if change else ())}
@@ -219,12 +227,16 @@ def _place(
             now[name] = update.known._replace(part=part)
         elif update.news:
             is_huge = name in in_change and cost(update.news) > bundle.capacity
-            reason = omissions.OVER_A_PART if is_huge else omissions.OVER_BUDGET
-            reason = omissions.GENERATED if update.is_generated else reason
-            now[name] = files.omitted(found[name], reason).known
+            now[name] = files.omitted(found[name], _why_unplaced(update, is_huge=is_huge)).known
         else:
             now[name] = update.known
     return now
+
+
+def _why_unplaced(update: Update, *, is_huge: bool) -> str:
+    if update.is_generated:
+        return omissions.GENERATED
+    return omissions.OVER_A_PART if is_huge else omissions.OVER_BUDGET
 
 
 def _coverage(omitted: dict[str, str]) -> Coverage:

@@ -81,9 +81,8 @@ class Branches:
         refs = [ref for name in trunks if name != branch for ref in self._as_a_base(name)]
         # Work is often pushed to a fork's main or merged into develop, to try it out.
         untouched = [ref for ref in refs[1:] if not self.holds_work_of(branch, ref)]
-        return self._nearest(refs[:1] + untouched + cut_from, tip) or self._created_from(
-            branch, tip
-        )
+        nearest_trunk = self._nearest(refs[:1] + untouched + cut_from, tip)
+        return nearest_trunk or self._created_from(branch, tip)
 
     def _trunk_cut_from(self, branch: str) -> list[str]:
         """The remote trunk that the branch began on, if any. A fork's source may have any name."""

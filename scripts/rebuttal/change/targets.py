@@ -139,20 +139,31 @@ def tip_now(root: Path, target: Target) -> str:
 def latest(root: Path, name: str, target: Target) -> Target:
     """The target now: with its branch's new commits, and a new base after a rebase or merge."""
     tip = tip_now(root, target)
-    head = tip if target.follows else git.commit(root, "HEAD") if target.is_uncommitted else None
-    if not head or head == target.base or (target.follows and tip == target.tip):
+    head = None
+    if target.follows and tip != target.tip:
+        head = tip
+    elif not target.follows and target.is_uncommitted:
+        head = git.commit(root, "HEAD")
+    if not head or head == target.base:
         return target._replace(tip=tip)
+    return target._replace(base=_base_now(root, name, target, head), tip=tip)
+
+
+def _base_now(root: Path, name: str, target: Target, head: str) -> str:
+    """The base moves forward only over other people's commits, which a rebase or merge brought."""
     branches = Branches(root)
     is_uncommitted_only = name in ("worktree", "staged")
     trunks = branches.trunk_names()[:1] if is_uncommitted_only else [_sides(name)[0]]
     own = target.follows.removeprefix("refs/heads/") or git.current_branch(root)
-    upstream = [r for trunk in trunks for r in branches.copies(trunk) if r != f"refs/heads/{own}"]
+    copies = [ref for trunk in trunks for ref in branches.copies(trunk)]
+    upstream = [ref for ref in copies if ref != f"refs/heads/{own}"]
     fork = git.attempt(root, "merge-base", head, *upstream) if upstream else None
-    has_gained = fork and not git.is_ancestor(root, fork, target.base)
+    if not fork or git.is_ancestor(root, fork, target.base):
+        return target.base
     # The user's own commits stay in the change, even once they are pushed to the trunk.
-    if fork and has_gained and not branches.holds_work_of(own, f"{target.base}..{fork}"):
-        return target._replace(base=fork, tip=tip)
-    return target._replace(tip=tip)
+    if branches.holds_work_of(own, f"{target.base}..{fork}"):
+        return target.base
+    return fork
 
 
 def branch(root: Path, name: str, target: Target) -> str:
@@ -207,9 +218,8 @@ def _why_no_commit(root: Path, ref: str) -> str:
         return f"{shown} is a {kind}, and only commits can be compared. {_CHOICES}"
     if os.path.lexists(root / ref) or os.path.lexists(ref):
         return f"{shown} is a path, not a version. To review only that, use --path. {_CHOICES}"
-    if re.fullmatch(r"[0-9a-f]{4,}", ref) and git.attempt(
-        root, "rev-parse", f"--disambiguate={ref}"
-    ):
+    looks_like_an_id = re.fullmatch(r"[0-9a-f]{4,}", ref)
+    if looks_like_an_id and git.attempt(root, "rev-parse", f"--disambiguate={ref}"):
         return f"{shown} is the start of several ids. Give more of it."
     if stem == ref or not git.commit(root, stem):
         return f"Git knows no ref {shown} here; it may need fetching. {_CHOICES}"

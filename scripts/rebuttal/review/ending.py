@@ -45,18 +45,30 @@ def needs_no_rulings(review: Review) -> bool:
     all_agree = all(map(review.agrees, review.opponents))
     standing = review.arguable
     if not review.rounds:
-        return all_agree and not any(f.is_serious or f.is_carried_over for f in standing)
+        needs_a_ruling = any(finding.is_serious or finding.is_carried_over for finding in standing)
+        return all_agree and not needs_a_ruling
+
     moves = [answer.reply for answer in review.last_said if isinstance(answer.reply, Proposal)]
-    earlier = [proposal.proposal.split() for proposal in review.proposals[: -len(moves)]]
-    if any(move.proposal and move.proposal.split() not in earlier for move in moves):
+    if _says_something_new(review, moves):
         return False
-    accepted = {ledger.identifier(r.id) for m in moves for r in m.answers if r.action == "accept"}
+    accepted = _accepted_ids(moves)
     if not all(_is_granted(finding, accepted, review.rounds) for finding in standing):
         return False
     return all_agree or any(finding.is_conceded for finding in standing)
 
 
+def _says_something_new(review: Review, moves: list[Proposal]) -> bool:
+    earlier = [proposal.proposal.split() for proposal in review.proposals[: -len(moves)]]
+    return any(move.proposal and move.proposal.split() not in earlier for move in moves)
+
+
+def _accepted_ids(moves: list[Proposal]) -> set[str]:
+    answers = [answer for move in moves for answer in move.answers]
+    return {ledger.identifier(answer.id) for answer in answers if answer.action == "accept"}
+
+
 def _is_granted(finding: Finding, accepted: set[str], rounds: int) -> bool:
+    """Whether the proposer has left nothing about this finding for the others to rule on."""
     if finding.round > rounds:  # the proposer has only just raised it
         return not finding.is_serious
     if finding.is_disputed:

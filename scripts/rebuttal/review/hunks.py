@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rebuttal.model.findings import Evidence
 from rebuttal.model.material import Section
@@ -14,38 +15,46 @@ _CONTEXT_LINES = 8
 _LINE_CHARS = 300
 
 
+class _Place(NamedTuple):
+    hunk: list[CodeLine]
+    row: int  # in the hunk
+    number: int  # in the file
+
+
 def around(quotation: Evidence | None, sections: Sequence[Section]) -> list[CodeLine]:
     """Empty if no diff holds the quotation."""
     if not quotation or not quotation.is_found:
         return []
-    patches = [
-        s.text for s in sections if s.name == quotation.path and s.kind in ("diff", "change")
-    ]
-    quoted = [squeeze(line) for line in quotation.quote.split("\n") if line.strip()]
-    places = [
-        (hunk, index)
-        for patch in patches
-        for hunk in _hunks(patch, quoted)
-        for index, line in enumerate(hunk)
-        if line.is_quoted and (line.number is None) == quotation.removed
-    ]
+    quoted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
+    places = []
+    for section in sections:
+        if section.name == quotation.path and section.kind in ("diff", "change"):
+            for hunk in _hunks(section.text, quoted):
+                places += _quoted_places(hunk, is_removed=quotation.removed)
     if not places:
         return []
     # The same code may stand in several places, and the finding's line says which is meant.
-    hunk, index = min(places, key=lambda p: abs((p[0][p[1]].number or 0) - (quotation.line or 0)))
-    return hunk[max(index - _CONTEXT_LINES, 0) : index + _CONTEXT_LINES + 1]
+    nearest = min(places, key=lambda place: abs(place.number - (quotation.line or 0)))
+    first = max(nearest.row - _CONTEXT_LINES, 0)
+    return nearest.hunk[first : nearest.row + _CONTEXT_LINES + 1]
+
+
+def _quoted_places(hunk: list[CodeLine], *, is_removed: bool) -> Iterator[_Place]:
+    for row, line in enumerate(hunk):
+        if line.is_quoted and line.text.startswith("-") == is_removed:
+            yield _Place(hunk, row, line.number or 0)
 
 
 def _hunks(patch: str, quoted: list[str]) -> Iterator[list[CodeLine]]:
     pieces = re.split(r"(?m)^@@ -\S+ \+(\d+).*\n", patch)
-    for first, body in zip(pieces[1::2], pieces[2::2]):
-        hunk, number = [], int(first)
+    for first_number, body in zip(pieces[1::2], pieces[2::2]):
+        hunk, number = [], int(first_number)
         for text in re.findall(r"(?m)^[-+ ].*", body):
-            is_removed = text.startswith("-")
-            is_quoted = any(line in squeeze(text) for line in quoted if re.search(r"\w", line))
-            hunk.append(
-                CodeLine(None if is_removed else number, clip(text, _LINE_CHARS), is_quoted)
-            )
-            if not is_removed:
+            shown = clip(text, _LINE_CHARS)
+            is_quoted = any(line in squeeze(text) for line in quoted)
+            if text.startswith("-"):
+                hunk.append(CodeLine(None, shown, is_quoted))
+            else:
+                hunk.append(CodeLine(number, shown, is_quoted))
                 number += 1
         yield hunk

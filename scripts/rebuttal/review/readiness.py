@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal
 
 from rebuttal.debate.state import could_read_nothing
@@ -31,13 +32,18 @@ def readiness(review: Review) -> Readiness:
 
 
 def dissenters(review: Review) -> list[Seat]:
-    return [
-        seat
-        for seat in review.opponents
-        if (answer := review.latest.get(seat))
-        and _objects(answer)
-        and not (answer.grounds and all(_is_set_aside(review, id) for id in answer.grounds))
-    ]
+    """The reviewers whose latest word is that the change is not ready."""
+    return [seat for seat in review.opponents if _dissents(review, seat)]
+
+
+def _dissents(review: Review, seat: Seat) -> bool:
+    answer = review.latest.get(seat)
+    if not answer or not _objects(answer):
+        return False
+    if not answer.grounds:
+        return True
+    # A "not ready" that rests on certain findings stops counting once all of them are set aside.
+    return not all(_is_set_aside(review, number) for number in answer.grounds)
 
 
 def _objects(answer: Answered) -> bool:
@@ -48,7 +54,7 @@ def _objects(answer: Answered) -> bool:
 
 
 def _is_set_aside(review: Review, number: str) -> bool:
-    """By the user, or by a judge who came to a decision."""
+    """Whether the user dismissed the finding, or a judge who came to a decision overruled it."""
     finding = ledger.find(review.ledger, number)
     if not finding or finding.stands:
         return False
@@ -58,34 +64,47 @@ def _is_set_aside(review: Review, number: str) -> bool:
 
 def gaps(review: Review) -> list[str]:
     """Each reason why a review that found nothing would prove nothing."""
-    seen, halt = review.material.coverage, review.log.halt
     if review.start.scope.obstacle:
         return [review.start.scope.obstacle.rstrip(".")]
-    if review.has_nothing_to_read or not (review.materials[0].coverage.reviewed or seen.unread):
+    unread = review.material.coverage.unread
+    had_source = review.materials[0].coverage.reviewed or unread
+    if review.has_nothing_to_read or not had_source:
         return ["nothing in this change could be reviewed"]
-    found = []
-    if halt and not isinstance(halt, Finished):
-        found.append(f"the review {'failed' if isinstance(halt, Failed) else 'was cancelled'}")
-    elif review.is_sealed or review.awaits_judge:
-        found.append("the review is not over")
-    elif review.log.outcome == "unresolved":
-        found.append("the judge came to no decision")
-    if outdated := out_of_date(review.comparison):
-        found.append(outdated)
-    if unfinished := [r for r in review.check_results if r.is_unmet and not r.ran_to_its_end]:
-        found.append(f"{plural(len(unfinished), 'check')} could not run to the end")
-    if review.due_checks and not halt and not review.is_sealed:
-        found.append("checks are still running")
-    elif review.due_checks and isinstance(halt, Finished):
-        found.append("it was closed before its checks had run")
-    if seen.unread:
-        found.append(f"{plural(len(seen.unread), 'source file')} went unread")
+
+    found = [_why_unfinished(review), out_of_date(review.comparison), *_gaps_in_checks(review)]
+    if unread:
+        found.append(f"{plural(len(unread), 'source file')} went unread")
     if review.start.seating.self_critique:
         found.append("it was self-critique, with no second opinion")
-    if review.is_sealed:
-        return found
-    seats = review.opponents + [seat for seat in review.latest if seat.role == PROPOSER]
-    return found + [gap for seat in seats if (gap := _gap(review, seat))]
+    if not review.is_sealed:
+        proposers = [seat for seat in review.latest if seat.role == PROPOSER]
+        found += [_gap(review, seat) for seat in review.opponents + proposers]
+    return [gap for gap in found if gap]
+
+
+def _why_unfinished(review: Review) -> str:
+    halt = review.log.halt
+    if isinstance(halt, Failed):
+        return "the review failed"
+    if halt and not isinstance(halt, Finished):
+        return "the review was cancelled"
+    if review.is_sealed or review.awaits_judge:
+        return "the review is not over"
+    if review.log.outcome == "unresolved":
+        return "the judge came to no decision"
+    return ""
+
+
+def _gaps_in_checks(review: Review) -> Iterator[str]:
+    required = [result for result in review.check_results if result.is_unmet]
+    if unfinished := sum(not result.ran_to_its_end for result in required):
+        yield f"{plural(unfinished, 'check')} could not run to the end"
+    if not review.due_checks:
+        return
+    if isinstance(review.log.halt, Finished):
+        yield "it was closed before its checks had run"
+    elif not review.log.halt and not review.is_sealed:
+        yield "checks are still running"
 
 
 def out_of_date(comparison: Compared) -> str:
@@ -114,7 +133,7 @@ def title(review: Review, seat: Seat) -> str:
 
 
 def coverage(review: Review) -> Coverage:
-    """What was put before a reviewer counts only once one has answered."""
+    """A file counts as read only once a reviewer of its part has answered."""
     answered = {
         s.part for s in review.has_read if s.role == OPPONENT and not review.has_news_for(s)
     }

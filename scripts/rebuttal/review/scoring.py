@@ -67,7 +67,10 @@ def _judgement(review: Review, answer: Answered, reply: Judgement, sitting: Sitt
 
 
 def _with_grounds(answer: Answered, reply: Opening | Critique, sitting: Sitting) -> Answered:
-    """Notes the serious findings behind this answer, so that its dissent can lapse with them."""
+    """Records which serious findings a reviewer's answer rests on.
+
+    If the user dismisses them all, that reviewer's "not ready" stops counting.
+    """
     brought_up = {ledger.identifier(objection.same_as or "") for objection in reply.objections}
     brought_up |= {objection.claim for objection in reply.objections}
     if isinstance(reply, Critique):
@@ -76,10 +79,15 @@ def _with_grounds(answer: Answered, reply: Opening | Critique, sitting: Sitting)
     def is_behind_it(finding: Finding) -> bool:
         if finding.status == "dismissed":
             return finding.id in brought_up or finding.claim in brought_up
-        speaker = sitting.seat.speaker
-        stance = finding.stance_of(speaker)
-        is_held = stance in ("accepted", "maintained") if stance else speaker in finding.raised_by
+        is_held = _holds(sitting.seat.speaker, finding)
         return finding.stands and is_held and rulings.may_rule(finding, sitting)
 
     serious = (finding for finding in answer.ledger or () if finding.is_serious)
     return replace(answer, grounds=tuple(f.id for f in serious if is_behind_it(f)))
+
+
+def _holds(speaker: str, finding: Finding) -> bool:
+    """A reviewer stands by its own finding until it rules otherwise."""
+    if stance := finding.stance_of(speaker):
+        return stance in ("accepted", "maintained")
+    return speaker in finding.raised_by

@@ -12,7 +12,7 @@ from rebuttal.errors import RebuttalError, UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Material, Started
 from rebuttal.model.replies import Proposal
-from rebuttal.review import freshness, memory, summary
+from rebuttal.review import bases, freshness, memory, reuse, summary
 from rebuttal.review.intent import with_intent
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.review.recall import recall
@@ -55,7 +55,7 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
         known = memory.history_in_any_worktree(caller, found.root, found.branch)
         goes_on = request.remembers and not request.fresh
         if goes_on:
-            found = memory.with_earlier_base(found, known)
+            found = bases.with_earlier_base(found, known)
         about = subject.of_change(found, request.change, caller.settings)
         started, move = _describe(caller, request, about, known.last)
         log = draft(started)
@@ -71,12 +71,12 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
             if not review.state.has_nothing_to_read:
                 review = setup.seat(caller, review, move)
             if request.remembers:
-                review = memory.with_fingerprint(review, move, about.settings)
+                review = reuse.with_fingerprint(review, move, about.settings)
 
             # Recall the previous review, unless it is this very one, finished or not.
             if previous:
                 earlier = caller.session(previous.log.id)
-                if memory.answers_already(earlier, previous, review.state, space):
+                if reuse.answers_already(earlier, previous, review.state, space):
                     return _join(caller, earlier, previous)
                 if not previous.log.halt and _is_at_work(earlier, previous):
                     raise _InTheWay(earlier)

@@ -21,10 +21,10 @@ STAND_IN_PROPOSAL = Proposal("The change is ready to merge as it stands.")
 
 class Review(Debate):
     def __init__(self, log: Log) -> None:
-        self.last_number = 0  # of the findings of the branch's earlier reviews
+        self.last_number = 0  # the highest finding number in the branch's earlier reviews
         self._check_results: dict[str, CheckResult] = {}  # on the latest version, by script
         self.parked: tuple[Parked, ...] = ()
-        self.comparison = Compared()  # the latest of the user's files with the reviewed tree
+        self.comparison = Compared()  # how the user's files last differed from the reviewed tree
         super().__init__(log)
 
     def _take(self, event: Event) -> None:
@@ -56,6 +56,10 @@ class Review(Debate):
         awaits_ruling = any(f.status == "open" or not self.rounds for f in carried_over)
         return awaits_ruling or super()._concerns(seat)
 
+    def without_comparison(self) -> Review:
+        """The review as it judged its own tree, whatever has since become of the user's files."""
+        return Review(self.log.plus(Compared()))
+
     @property
     def is_sealed(self) -> bool:
         return super().is_sealed and not self.has_nothing_to_read
@@ -68,10 +72,12 @@ class Review(Debate):
 
     @property
     def checks(self) -> list[Check]:
-        """One for each script. What people asked for comes first, and so keeps its source."""
+        """The review's checks, without duplicates. If a person asked for one, theirs is kept."""
         listed = [*self.start.scripts.checks]
         listed += [finding.regressed for finding in self.ledger if finding.regressed]
-        for answer in [] if self.is_sealed else self.answers:
+        # A sealed answer's checks would give away what its reviewer is looking at.
+        open_answers = [] if self.is_sealed else self.answers
+        for answer in open_answers:
             if isinstance(answer.reply, (Opening, Critique, Proposal)):
                 offered = [check for check in answer.reply.checks if check.script.strip()]
                 listed += offered[: limits.REVIEWERS_CHECKS]
@@ -83,7 +89,7 @@ class Review(Debate):
     def result_of(self, check: Check) -> CheckResult | None:
         """Its result on the version under review."""
         result = self._check_results.get(check.script)
-        return result and result._replace(check=check)
+        return result._replace(check=check) if result else None
 
     @property
     def due_checks(self) -> list[Check]:
@@ -98,7 +104,7 @@ class Review(Debate):
 
     @property
     def arguable(self) -> list[Finding]:
-        """What stands on a model's word, and so may be worth a turn."""
+        """The standing findings that a model raised. A failed check is not open to argument."""
         return [finding for finding in self.standing if not finding.regressed]
 
     @property

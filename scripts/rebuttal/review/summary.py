@@ -1,27 +1,24 @@
-"""A review's answer: ready or not, what stands against it, what went unread, and who read it."""
+"""A review's answer: ready or not, and what stands against the change."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from rebuttal.change.omissions import REMEDIES
 from rebuttal.model.events import Answered, Compared, Failed, Recalled
-from rebuttal.model.findings import CHECKS, JUDGE, OPPONENT, PROPOSER, Finding, Proof
-from rebuttal.model.material import Omission
+from rebuttal.model.findings import CHECKS, OPPONENT, PROPOSER, Finding
 from rebuttal.model.replies import Critique, Opening
-from rebuttal.model.start import Intent, Scope
+from rebuttal.model.start import Scope
 from rebuttal.model.turns import Seat
 from rebuttal.render import finding as layout
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Block, Point, Summary, Tone
-from rebuttal.review import checks, departures, readiness
+from rebuttal.review import checks, readiness
+from rebuttal.review.notes import all_notes
 from rebuttal.review.readiness import Readiness
-from rebuttal.review.state import STAND_IN_PROPOSAL, Review
-from rebuttal.session.report import speaker_of
-from rebuttal.text import last_line, one_line, plural, some
+from rebuttal.review.state import Review
+from rebuttal.text import one_line, plural, some
 
 _TONES: dict[Readiness, Tone] = {"ready": GOOD, "not_ready": BAD, "incomplete": NEUTRAL}
-_REUSED = "Nothing has changed since this review, so it is the stored one. --fresh starts over."
 
 
 def summarise(
@@ -29,19 +26,6 @@ def summarise(
 ) -> Summary:
     answer, seen = readiness.readiness(review), readiness.coverage(review)
     groups = _grouped(review)
-    notes = [_REUSED] if is_reused else []
-    notes += review.start.scope.remarks
-    notes += departures.told(review)
-    if answer == "not_ready":
-        notes += [f"Also, {gap}." for gap in readiness.gaps(review)]
-    notes += _omissions("Unread", seen.unread, most_named=10)
-    notes += _omissions("Skipped", seen.skipped, most_named=3)
-    notes += _scripts(review.standing)
-    notes += checks.notes(review.check_results)
-    notes += _intent(review.start.intent)
-    notes += _readers(review)
-    notes.append(f"Next: {_next_step(review, answer)}")
-    notes += _cost(review)
     read = f"{seen.reviewed:,} of {plural(seen.files, 'file')} read"
     return Summary(
         headline=_headline(review, answer, groups),
@@ -49,7 +33,7 @@ def summarise(
         subject=f"{subject(review.start.scope)}: {read}.",
         points=[_together([point(review, finding) for finding in group]) for group in groups],
         remarks=[*_outdated(review, hindsight), *_remarks(review)],
-        notes=notes,
+        notes=all_notes(review, answer, is_reused=is_reused),
         checks=checks.lines(review.check_results),
     )
 
@@ -73,7 +57,11 @@ def subject(scope: Scope) -> str:
 
 
 def _grouped(review: Review) -> list[list[Finding]]:
-    """The standing findings. In a quick review nobody can join two accounts, so a line does."""
+    """The standing findings, in groups that are shown as one.
+
+    A quick review has no round in which reviewers could merge duplicates. There, findings that
+    different reviewers made on the same line are grouped.
+    """
     groups: list[list[Finding]] = []
     for finding in review.standing:
         same_line = (group for group in groups if _is_another_account(finding, group))
@@ -127,7 +115,7 @@ def _ready(review: Review, minor_findings: int) -> str:
 
 
 def _tally(groups: list[list[Finding]]) -> str:
-    """A script that passes closes no finding, but the headline must agree with the list."""
+    """A finding whose script now passes still stands, but the headline says that it is fixed."""
     fixed = [g for g in groups if all(f.proof and f.proof.status == "fixed" for f in g)]
     unfixed = [group for group in groups if group not in fixed]
     told = []
@@ -191,96 +179,3 @@ def _prose(answer: Answered) -> str:
     if isinstance(answer.reply, Opening):
         return answer.reply.view
     return answer.reply.summary if isinstance(answer.reply, Critique) else ""
-
-
-def _omissions(label: str, omitted: Sequence[Omission], most_named: int) -> Iterator[str]:
-    for reason in dict.fromkeys(item.reason for item in omitted):
-        names = [layout.short_path(item.path) for item in omitted if item.reason == reason]
-        yield f"{label} ({reason}): {some(names, most_named)}. {REMEDIES.get(reason, '')}".strip()
-
-
-def _scripts(standing: list[Finding]) -> Iterator[str]:
-    proofs = [finding.proof for finding in standing if finding.proof and not finding.regressed]
-    reproduced = [proof for proof in proofs if proof.status == "reproduced"]
-    if reproduced and all(proof.base and proof.base.exit == 0 for proof in reproduced):
-        yield "Reproduced means that a model's script passes before your change and fails after it."
-    elif reproduced:
-        yield "Reproduced means that a model's script fails on your code."
-    yield from script_caveats(proofs)
-    yield from broken_scripts(standing)
-
-
-def broken_scripts(findings: list[Finding]) -> Iterator[str]:
-    """The last line of each, and what would help."""
-    runs = {f.id: f.proof.change for f in findings if f.proof and f.proof.status == "broken"}
-    broken = {number: run for number, run in runs.items() if run and run.exit != 0}
-    for number, run in broken.items():
-        yield f"{number}'s script broke: {last_line(run.output) or f'exit {run.exit}'}"
-    if any("deadline" in last_line(run.output) for run in broken.values() if run.exit is None):
-        yield 'If a script only needs more time, raise "reproduction_timeout_seconds".'
-    if any(run.exit is not None for run in broken.values()):
-        yield (
-            "If a script lacked a program or a package, or met too old a version, put the right "
-            "one first on PATH or into the project's virtual environment, and verify."
-        )
-
-
-def script_caveats(proofs: list[Proof]) -> Iterator[str]:
-    """Why scripts were not run, or why their runs say less than they seem to."""
-    for reason, has_run in dict.fromkeys((p.reason, bool(p.change)) for p in proofs if p.reason):
-        lead = "A script's result is in doubt" if has_run else "Scripts were not run"
-        yield f"{lead}: {one_line(reason, 400).rstrip('.')}."
-
-
-def _intent(intent: Intent) -> Iterator[str]:
-    """It may have been remembered, so the user has to see what it was."""
-    held_to = {"The task": intent.task, "The plan": intent.plan, "The focus": intent.focus}
-    for label, text in held_to.items():
-        if text:
-            first_line = text.strip().partition("\n")[0].lstrip("# ")
-            yield f"{label}: {one_line(first_line, 120)}"
-
-
-def _readers(review: Review) -> Iterator[str]:
-    said = [a for a in review.answers if a.turn.seat.role != JUDGE and a.reply != STAND_IN_PROPOSAL]
-    said.sort(key=lambda answer: answer.turn.seat.role == PROPOSER)
-    names = [_reader(review, a) for a in said if a.provider or review.start.host.seat == "host"]
-    if names:
-        yield f"Reviewed by {' and '.join(dict.fromkeys(names))}."
-    if any(answer.is_default_effort and answer.effort == "low" for answer in said):
-        yield "Low is Codex's default effort. --reasoning high raises it."
-
-
-def _reader(review: Review, answer: Answered) -> str:
-    if not answer.provider:
-        return one_line(speaker_of(review.log, answer), 120)
-    effort = f"{answer.effort} effort" if answer.effort else "default effort"
-    return one_line(f"{answer.sitter} ({answer.model or 'its default model'}, {effort})", 120)
-
-
-def _next_step(review: Review, answer: Readiness) -> str:
-    """In words that hold in a terminal, in a host and on a pull request alike."""
-    serious = [finding for finding in review.standing if finding.is_serious]
-    unfixed = [f.id for f in serious if not (f.proof and f.proof.status == "fixed")]
-    if not review.log.halt:
-        return "let the review finish."
-    if not review.log.outcome:
-        return "resume this review once the cause is gone."
-    if unfixed:
-        return f"fix {some(unfixed, 5)} and review again, or dismiss what is wrong or meant."
-    if serious or review.comparison.changed:
-        return "review again."
-    if answer != "ready":
-        return "deal with what is named above, and review again."
-    if review.start.scope.audit:
-        return "nothing."
-    if any(result.passes for result in review.check_results):
-        return "merge it."
-    return "run your tests, then merge it."
-
-
-def _cost(review: Review) -> Iterator[str]:
-    if turns := len(review.log.usages):
-        usage = review.log.usage
-        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-        yield f"Spent: {plural(turns, 'turn')}, {tokens}."

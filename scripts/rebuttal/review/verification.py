@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rebuttal.change import targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.workspace import Workspace
 from rebuttal.debate.protocol import DebateProtocol
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings import ledger
@@ -20,9 +21,9 @@ from rebuttal.render import finding as layout
 from rebuttal.render import markdown
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Point, Summary, Tone
 from rebuttal.review import freshness
+from rebuttal.review.notes import broken_scripts, script_caveats
 from rebuttal.review.recall import come_back
 from rebuttal.review.state import Review
-from rebuttal.review.summary import broken_scripts, script_caveats
 from rebuttal.session import proofs
 from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
@@ -45,14 +46,16 @@ class Verification(NamedTuple):
 
     @property
     def unverified(self) -> list[str]:
-        """The serious findings that no run speaks for."""
+        """The serious findings whose script is missing or broken, or was not run."""
         serious = (finding for finding in self.findings if finding.is_serious)
         silent = (f for f in serious if not f.proof or f.proof.status != "fixed")
         return [finding.id for finding in silent if finding.id not in self.failing]
 
     @property
     def grade(self) -> Grade:
-        return "fail" if self.failing else "no_answer" if self.unverified else "pass"
+        if self.failing:
+            return "fail"
+        return "no_answer" if self.unverified else "pass"
 
 
 def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | None) -> Verification:
@@ -60,30 +63,53 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     log = protocol.log
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review.")
-    standing, target = protocol.state.standing, _target_now(log)
+    target = _target_now(log)
     with session.passing_workspace(log, caller.settings, target) as space:
-        if space.change and isinstance(protocol.state, Review):
-            standing = ledger.standing([*standing, *come_back(protocol.state, space.change)])
-        scripted = [finding for finding in standing if finding.reproduction]
+        standing = _standing_here(protocol, space.change)
         absence = _absence(log, space.change) if space.change and standing else ""
-        if space.change and _is_as_format_two_reviewed_it(log, space.change):
-            scripted = [f._replace(proof=with_tree(f.proof, space.tree)) for f in scripted]
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
-        deadlines = proofs.deadlines_of(scripted, log.start.scripts, caller.settings)
-        run_all = proofs.in_project(space, deadlines, caller.stop.is_set)
-        proved = proofs.prove(scripted, run_all, space.tree, refusal) if scripted else []
-        if space.change and (edited := freshness.differing(session, log, space.change)):
-            proved = [_confirmed(finding, edited, run_all, space.tree) for finding in proved]
-
-    # A run that did not happen takes nothing from those that did.
-    ran = [finding for finding in proved if finding.proof and finding.proof.change]
-    if ran and not caller.stop.is_set():
-        with caller.store.transaction():
-            after = session.protocol().weigh_proofs(ran)
-            session.append(Proved(after, tuple(finding.id for finding in ran), by_verify=True))
-            caller.wake(session)
+        proved = _run_scripts(caller, session, space, standing, refusal)
+    _record(caller, session, proved)
     findings = list(ledger.with_proofs(tuple(standing), proved))
     return Verification(findings, _name_of(target), space.tree, absence)
+
+
+def _standing_here(protocol: DebateProtocol, change: FrozenChange | None) -> list[Finding]:
+    """A finding whose work was stashed or moved away counts again once that work is back."""
+    state = protocol.state
+    if not change or not isinstance(state, Review):
+        return state.standing
+    return ledger.standing([*state.standing, *come_back(state, change)])
+
+
+def _run_scripts(
+    caller: Caller, session: Session, space: Workspace, standing: list[Finding], refusal: str
+) -> list[Finding]:
+    """The findings that have a script, each with its new result."""
+    log, change = session.log(), space.change
+    scripted = [finding for finding in standing if finding.reproduction]
+    if not scripted:
+        return []
+    if change and _is_as_format_two_reviewed_it(log, change):
+        scripted = [f._replace(proof=with_tree(f.proof, space.tree)) for f in scripted]
+    deadlines = proofs.deadlines_of(scripted, log.start.scripts, caller.settings)
+    run_all = proofs.in_project(space, deadlines, caller.stop.is_set)
+    proved = proofs.prove(scripted, run_all, space.tree, refusal)
+    edited = freshness.differing(session, log, change) if change else None
+    if not edited:
+        return proved
+    return [_confirmed(finding, edited, run_all, space.tree) for finding in proved]
+
+
+def _record(caller: Caller, session: Session, proved: list[Finding]) -> None:
+    """Only scripts that ran are stored, so that a refusal cannot erase an earlier result."""
+    ran = [finding for finding in proved if finding.proof and finding.proof.change]
+    if not ran or caller.stop.is_set():
+        return
+    with caller.store.transaction():
+        after = session.protocol().weigh_proofs(ran)
+        session.append(Proved(after, tuple(finding.id for finding in ran), by_verify=True))
+        caller.wake(session)
 
 
 def _confirmed(finding: Finding, edited: list[str], run_all: proofs.RunAll, tree: str) -> Finding:
@@ -163,7 +189,8 @@ def summary(checked: Verification) -> Summary:
     elif checked.unverified and checked.absence:
         headline, tone = f"Cannot tell: the change is not here, since {checked.absence}.", NEUTRAL
     elif checked.unverified:
-        headline, tone = f"Cannot tell: no run speaks for {some(checked.unverified)}.", NEUTRAL
+        unchecked = some(checked.unverified)
+        headline, tone = f"Cannot tell: no working script could check {unchecked}.", NEUTRAL
     elif not any(finding.is_serious for finding in checked.findings):
         headline = "No serious finding stands, so there is nothing to verify."
     notes = list(script_caveats([finding.proof for finding in checked.findings if finding.proof]))
