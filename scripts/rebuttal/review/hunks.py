@@ -26,7 +26,7 @@ def around(quotation: Evidence | None, sections: Sequence[Section]) -> list[Code
     if not quotation or not quotation.is_found:
         return []
     quoted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
-    places = []
+    places: list[_Place] = []
     for section in sections:
         if section.name == quotation.path and section.kind in ("diff", "change"):
             for hunk in _hunks(section.text, quoted):
