@@ -45,7 +45,7 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
     blocker = page.locator("section.finding").first
     assert blocker.locator("h2").inner_text().startswith("O1 blocker")
     assert blocker.locator("h3").first.inner_text() == "Its script reproduced"
-    assert "uuid.uuid4()" in blocker.locator(".hunk .added.quoted").inner_text()
+    assert "uuid.uuid4()" in blocker.locator(".hunk .quoted").inner_text()
     account, code = (blocker.locator(side).bounding_box() for side in (".account", ".code"))
     assert (account["y"] == code["y"]) == (width > 700)
     before, after = (run.bounding_box() for run in page.locator("article.run").all())

@@ -54,6 +54,21 @@ def test_a_database_opens_whole(world, number):
     assert [finding["status"] for finding in result["objections"]] == expected
 
 
+def test_a_format_three_database_opens_whole_though_its_frozen_trees_are_gone(world):
+    stored = restore(world, 3)
+    sessions = world.json("list")["sessions"]
+    assert {session["session_id"] for session in sessions} == stored.keys()
+    for session_id, events in stored.items():
+        assert world.events(session_id) == events
+        for form in ("text", "md", "html"):
+            world.rebuttal("show", session_id, "--format", form, check=True)
+
+    latest_review = next(session for session in sessions if session.get("readiness"))
+    report = world.rebuttal("show", latest_review["session_id"]).stdout
+    for text in ("Not ready", "[reproduced]", "holds", "Dismissed: O2", "Count the pages."):
+        assert text in report
+
+
 def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
     restore(world, 1)  # as a review, its AGREE would lack change_is_ready
     result = world.json("resume", DEBATE)

@@ -25,12 +25,11 @@ def around(quotation: Evidence | None, sections: Sequence[Section]) -> list[Code
     """Empty if no diff holds the quotation."""
     if not quotation or not quotation.is_found:
         return []
-    quoted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
     places: list[_Place] = []
     for section in sections:
         if section.name == quotation.path and section.kind in ("diff", "change"):
-            for hunk in _hunks(section.text, quoted):
-                places += _quoted_places(hunk, is_removed=quotation.removed)
+            for hunk in _hunks(section.text, quotation):
+                places += _quoted_places(hunk)
     if not places:
         return []
     # The same code may stand in several places, and the finding's line says which is meant.
@@ -39,13 +38,14 @@ def around(quotation: Evidence | None, sections: Sequence[Section]) -> list[Code
     return nearest.hunk[first : nearest.row + _CONTEXT_LINES + 1]
 
 
-def _quoted_places(hunk: list[CodeLine], *, is_removed: bool) -> Iterator[_Place]:
+def _quoted_places(hunk: list[CodeLine]) -> Iterator[_Place]:
     for row, line in enumerate(hunk):
-        if line.is_quoted and line.text.startswith("-") == is_removed:
+        if line.is_quoted:
             yield _Place(hunk, row, line.number or 0)
 
 
-def _hunks(patch: str, quoted: list[str]) -> Iterator[list[CodeLine]]:
+def _hunks(patch: str, quotation: Evidence) -> Iterator[list[CodeLine]]:
+    quoted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
     pieces = re.split(r"(?m)^@@ -\S+ \+(\d+).*\n", patch)
     for first_number, body in zip(pieces[1::2], pieces[2::2]):
         hunk, number = [], int(first_number)
@@ -53,8 +53,8 @@ def _hunks(patch: str, quoted: list[str]) -> Iterator[list[CodeLine]]:
             shown = clip(text, _LINE_CHARS)
             is_quoted = any(line in squeeze(text) for line in quoted)
             if text.startswith("-"):
-                hunk.append(CodeLine(None, shown, is_quoted))
+                hunk.append(CodeLine(None, shown, is_quoted and quotation.removed))
             else:
-                hunk.append(CodeLine(number, shown, is_quoted))
+                hunk.append(CodeLine(number, shown, is_quoted and not quotation.removed))
                 number += 1
         yield hunk

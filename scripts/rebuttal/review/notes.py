@@ -120,7 +120,7 @@ def _next_step(review: Review, answer: Readiness) -> str:
     if not review.log.outcome:
         return "resume this review once the cause is gone."
     if unfixed:
-        return f"fix {some(unfixed, 5)} and review again, or dismiss what is wrong or meant."
+        return f"fix {some(unfixed, 5)} and review again, or dismiss what you do not accept."
     if serious or review.comparison.changed:
         return "review again."
     if answer != "ready":
