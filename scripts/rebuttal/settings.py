@@ -1,4 +1,4 @@
-"""The defaults, overridden key by key by the user's config.json, and that by the team's."""
+"""defaults.json, overridden key by key by the user's config.json, and that by the team's."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ from rebuttal import paths, schema, settings
 from rebuttal.errors import RebuttalError
 from rebuttal.model.settings import Settings
 from rebuttal.providers import reviewers
+from support import hosts
 
 
 @pytest.fixture
@@ -22,6 +23,23 @@ def test_the_defaults_fit_their_schema():
         json.loads(json.dumps({**Settings()._asdict(), "reviewers": {}})), schema.load("settings")
     )
     assert Settings()._asdict().keys() == schema.load("settings")["properties"].keys()
+
+
+def test_defaults_json_holds_every_default():
+    defaults = json.loads((paths.PACKAGE / "defaults.json").read_text())
+    assert defaults == json.loads(json.dumps({**Settings()._asdict(), "reviewers": {}}))
+    assert defaults["reserve_percent"] == 10
+
+
+def test_the_defaults_come_from_that_file_and_a_config_overrides_them(world):
+    source = hosts.checkout(world) / "scripts"
+    file = source / "rebuttal/defaults.json"
+    file.write_text(
+        json.dumps({**json.loads(file.read_text()), "reserve_percent": 25, "rounds": 7})
+    )
+    world.settings(rounds=2)
+    code = "from rebuttal.settings import load; print(load().reserve_percent, load().rounds)"
+    assert world.run("python3", "-c", code, cwd=source).stdout == "25 2\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,6 +1,11 @@
-"""What the user can set. docs/settings.md says what each means."""
+"""What the user can set. defaults.json has the defaults, and docs/settings.md the meanings."""
 
-from typing import NamedTuple, Optional
+import json
+from typing import Any, NamedTuple, Optional
+
+from rebuttal.paths import PACKAGE
+
+_DEFAULTS = json.loads((PACKAGE / "defaults.json").read_bytes())
 
 
 class Reviewer(NamedTuple):
@@ -22,33 +27,39 @@ class Reviewer(NamedTuple):
         return bool(self.provider or self.base_url)
 
 
+def _default(key: str) -> Any:
+    """Settings are immutable, so a list, or the empty table of reviewers, becomes a tuple."""
+    value = _DEFAULTS[key]
+    return tuple(value) if isinstance(value, (list, dict)) else value
+
+
 class Settings(NamedTuple):
-    rounds: int = 5
-    judged_rounds: int = 3
-    turn_timeout_seconds: float = 600
-    turns_at_once: int = 32
-    context_budget_chars: int = 200_000
-    review_parts: int = 4
-    exclude: tuple[str, ...] = ()
-    guidelines: tuple[str, ...] = ()
-    run_reproductions: bool = True
-    reproduction_timeout_seconds: float = 60
-    checks: tuple[str, ...] = ()
-    check_timeout_seconds: float = 600
-    review_reasoning: Optional[str] = "high"
-    vs: Optional[str] = None
-    proposer: Optional[str] = None
-    reviewers: tuple[Reviewer, ...] = ()
-    hidden_paths: tuple[str, ...] = ()
-    debate_web: bool = False
-    advocate_web: bool = True
-    advocate_reasoning: str = "medium"
-    allow_unknown_allowance: bool = False
-    allowance_cache_seconds: float = 60
-    allowance_max_age_seconds: float = 120
-    allowance_timeout_seconds: float = 10
-    brrainztools_timeout_seconds: float = 45
-    exhausted_percent: float = 1
-    reserve_percent: float = 10
-    forecast_limit_percent: float = 100
-    forecast_max_age_seconds: float = 900
+    rounds: int = _default("rounds")
+    judged_rounds: int = _default("judged_rounds")
+    turn_timeout_seconds: float = _default("turn_timeout_seconds")
+    turns_at_once: int = _default("turns_at_once")
+    context_budget_chars: int = _default("context_budget_chars")
+    review_parts: int = _default("review_parts")
+    exclude: tuple[str, ...] = _default("exclude")
+    guidelines: tuple[str, ...] = _default("guidelines")
+    run_reproductions: bool = _default("run_reproductions")
+    reproduction_timeout_seconds: float = _default("reproduction_timeout_seconds")
+    checks: tuple[str, ...] = _default("checks")
+    check_timeout_seconds: float = _default("check_timeout_seconds")
+    review_reasoning: Optional[str] = _default("review_reasoning")
+    vs: Optional[str] = _default("vs")
+    proposer: Optional[str] = _default("proposer")
+    reviewers: tuple[Reviewer, ...] = _default("reviewers")
+    hidden_paths: tuple[str, ...] = _default("hidden_paths")
+    debate_web: bool = _default("debate_web")
+    advocate_web: bool = _default("advocate_web")
+    advocate_reasoning: str = _default("advocate_reasoning")
+    allow_unknown_allowance: bool = _default("allow_unknown_allowance")
+    allowance_cache_seconds: float = _default("allowance_cache_seconds")
+    allowance_max_age_seconds: float = _default("allowance_max_age_seconds")
+    allowance_timeout_seconds: float = _default("allowance_timeout_seconds")
+    brrainztools_timeout_seconds: float = _default("brrainztools_timeout_seconds")
+    exhausted_percent: float = _default("exhausted_percent")
+    reserve_percent: float = _default("reserve_percent")
+    forecast_limit_percent: float = _default("forecast_limit_percent")
+    forecast_max_age_seconds: float = _default("forecast_max_age_seconds")
