@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from rebuttal.debate import judged
 from rebuttal.debate.state import Debate
 from rebuttal.findings import ledger
-from rebuttal.model.events import Closed, Resumed
+from rebuttal.model.events import Answered, Closed, Material, Resumed
 from rebuttal.model.findings import JUDGE, PROPOSER, Finding, Ledger, Status
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Judgement
@@ -21,11 +23,37 @@ _STATES: dict[Status, str] = {
     "withdrawn": "withdrawn",
     "dismissed": "dismissed",
 }
+_RESOLVED_IN_WORDS = "resolved, no code change seen"
+_IN_A_COLUMN = {_STATES["accepted"]: "conceded", "disputed": "open", _RESOLVED_IN_WORDS: "resolved"}
 
 
 def of_debate(protocol: Protocol, debate: Debate) -> Report:
     report = plain_report(protocol, "CONSENSUS DEBATE", _ending(debate))
-    return with_findings(report, debate, unanswered="disputed (no answer yet)")
+    return with_findings(
+        report,
+        debate,
+        unanswered="disputed (no answer yet)",
+        resolved_in_words=_resolved_in_words(debate.log),
+    )
+
+
+def _resolved_in_words(log: Log) -> set[str]:
+    """The ids of the findings that were resolved with no file changed since they were raised."""
+    raised: set[str] = set()
+    edited: set[str] = set()
+    resolved: set[str] = set()
+    in_words: set[str] = set()
+    for event in log.events:
+        if isinstance(event, Material) and event.changed:
+            edited |= raised - resolved
+        elif isinstance(event, Answered) and event.ledger is not None:
+            raised = {finding.id for finding in event.ledger}
+            resolved = {finding.id for finding in event.ledger if finding.status == "resolved"}
+            # A script that now passes shows a fix, even in a file that the debate does not watch.
+            proved = {f.id for f in event.ledger if f.proof and f.proof.status == "fixed"}
+            in_words |= resolved
+            in_words -= edited | proved
+    return in_words
 
 
 def of_judged(protocol: Protocol) -> Report:
@@ -36,12 +64,15 @@ def of_judged(protocol: Protocol) -> Report:
     )
 
 
-def with_findings(report: Report, debate: Debate, unanswered: str) -> Report:
+def with_findings(
+    report: Report, debate: Debate, unanswered: str, resolved_in_words: Collection[str] = ()
+) -> Report:
     """Adds each finding and its history. `unanswered` is the state of one that nobody took up."""
     if debate.is_sealed or not debate.ledger:
         return report
     ledgers = _ledger_by_round(debate)
-    rows = [_row(finding, list(ledgers.values()), unanswered) for finding in debate.ledger]
+    history = list(ledgers.values())
+    rows = [_row(finding, history, unanswered, resolved_in_words) for finding in debate.ledger]
     return report._replace(rows=rows, columns=list(ledgers))
 
 
@@ -55,23 +86,27 @@ def _ledger_by_round(debate: Debate) -> dict[str, Ledger]:
     return ledgers
 
 
-def _row(finding: Finding, ledgers: list[Ledger], unanswered: str) -> Row:
-    shorter = {_STATES["accepted"]: "conceded", "disputed": "open"}
+def _row(
+    finding: Finding, ledgers: list[Ledger], unanswered: str, resolved_in_words: Collection[str]
+) -> Row:
     by_round, is_known = [], finding.is_carried_over
     for findings in ledgers:
         then = ledger.find(findings, finding.id)
         if not then:
             by_round.append("")
         elif is_known:
-            by_round.append(shorter.get(_state(then), _state(then)))
+            state = _state(then, resolved_in_words)
+            by_round.append(_IN_A_COLUMN.get(state, state))
         else:
             by_round.append("raised")
             is_known = True
-    state = _state(finding)
+    state = _state(finding, resolved_in_words)
     return layout.row(finding, unanswered if state == "open" else state, by_round)
 
 
-def _state(finding: Finding) -> str:
+def _state(finding: Finding, resolved_in_words: Collection[str]) -> str:
+    if finding.status == "resolved" and finding.id in resolved_in_words:
+        return _RESOLVED_IN_WORDS
     if finding.status != "open":
         return _STATES[finding.status]
     if finding.is_disputed:

@@ -12,8 +12,8 @@ from rebuttal.review import checks, summary
 from rebuttal.review.result import ReviewResult
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
 from rebuttal.session.protocol import Protocol
-from rebuttal.session.report import details, participants, plain_report, speaker_of
-from rebuttal.session.transcript import Transcript
+from rebuttal.session.report import details, participants, plain_report
+from rebuttal.session.transcript import Transcript, speaker_of
 
 _FIRST_READING = "First reading"
 

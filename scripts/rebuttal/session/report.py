@@ -9,7 +9,7 @@ from rebuttal.model.log import Log, warnings_in
 from rebuttal.render.outline import BAD, NEUTRAL, Block, Ending, Report
 from rebuttal.session import results, routing
 from rebuttal.session.protocol import Protocol
-from rebuttal.session.transcript import Transcript
+from rebuttal.session.transcript import Transcript, speaker_of
 from rebuttal.text import one_line, plural
 
 
@@ -55,16 +55,6 @@ def participants(log: Log, role: str) -> list[str]:
         if routed.seat.role == role:
             by_member.setdefault(routed.seat.member, [routed.reviewer])
     return [", then ".join(dict.fromkeys(names)) for names in by_member.values()]
-
-
-def speaker_of(log: Log, answer: Answered) -> str:
-    if answer.sitter:
-        return one_line(f"{answer.sitter} ({answer.model or 'its default model'})")
-    host = log.start.host
-    if host.seat == "cli":
-        return "you"
-    model = host.model or "the host"
-    return f"{host.name} ({model})" if host.is_present else model
 
 
 def details(protocol: Protocol) -> list[Block]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from rebuttal.findings import ledger
 from rebuttal.model.events import Answered, Material, Said
 from rebuttal.model.findings import JUDGE, Ledger, Objection, Response, Ruling
+from rebuttal.model.log import Log
 from rebuttal.model.replies import Advocacy, Criticism, Critique, Judgement, Opening, Proposal
 from rebuttal.render.finding import account
 from rebuttal.render.outline import Block, Chapter, Speech, bullets
 from rebuttal.session.protocol import Protocol
+from rebuttal.text import one_line
 
 _TOPIC_CHARS = 200  # a longer topic is cut in the report's title
 
@@ -48,8 +50,7 @@ class Transcript:
         return "Before the judge" if is_appeal else f"Round {answer.turn.round}"
 
     def speaker(self, answer: Answered) -> list[str]:
-        seat = answer.turn.seat
-        names = [seat.role.title(), seat.member, self.part(answer)]
+        names = [answer.turn.seat.role.title(), speaker_of(self.log, answer), self.part(answer)]
         if isinstance(answer.reply, Opening):
             names.append("before seeing the proposal")
         return names
@@ -84,6 +85,17 @@ class Transcript:
             asked.insert(0, Block("Topic", start.topic))
         blocks = [block for block in asked if block.text]
         return [Speech("judge", "Asked", blocks)] if blocks else []
+
+
+def speaker_of(log: Log, answer: Answered) -> str:
+    """Who gave this answer, with their model."""
+    if answer.sitter:
+        return one_line(f"{answer.sitter} ({answer.model or 'its default model'})")
+    host = log.start.host
+    if host.seat == "cli":
+        return "you"
+    model = host.model or "the host"
+    return f"{host.name} ({model})" if host.is_present else model
 
 
 def _blocks(answer: Answered) -> list[Block]:
