@@ -19,6 +19,7 @@ from rebuttal.model.events import (
     Said,
     Started,
 )
+from rebuttal.model.log import Log
 from rebuttal.model.replies import Text
 from rebuttal.model.start import Seating
 from rebuttal.model.turns import Seat
@@ -33,20 +34,25 @@ WAIT_SECONDS = 25
 
 
 def prepare(caller: Caller, arguments: Json) -> Json:
-    cwd, said = given.project_folder(arguments["cwd"]), _message(caller, arguments, "topic")
-    subject = digest(to_json([str(cwd), said.text, said.vs]))
-    session = _still_on_its_brief(caller, subject)
-    if not session:
-        log = draft(_start(caller, said, cwd)).plus(said)
-        log = log.plus(caller.route(AdvocateProtocol(log), discussion.PARTNER))
-        with caller.store.transaction():
-            session = _still_on_its_brief(caller, subject)  # a twin may have won the race
-            if not session:
-                session = caller.session(log.id)
-                caller.store.create(log, subject)
-                caller.wake(session)
+    cwd = given.project_folder(arguments["cwd"])
+    brief = _message(caller, arguments, "topic")
+    subject = digest(to_json([str(cwd), brief.text, brief.vs]))
+    session = _still_on_its_brief(caller, subject) or _begin(caller, brief, cwd, subject)
     caller.latest["advocate"] = session.id
     return _wait(caller, session, arguments)
+
+
+def _begin(caller: Caller, brief: Said, cwd: Path, subject: str) -> Session:
+    log = draft(_start(caller, brief, cwd)).plus(brief)
+    log = log.plus(caller.route(AdvocateProtocol(log), discussion.PARTNER))
+    with caller.store.transaction():
+        # An identical call may have stored its session while this one chose a partner.
+        if existing := _still_on_its_brief(caller, subject):
+            return existing
+        session = caller.session(log.id)
+        caller.store.create(log, subject)
+        caller.wake(session)
+    return session
 
 
 def _wait(caller: Caller, session: Session, arguments: Json) -> Json:
@@ -61,7 +67,8 @@ def _result(caller: Caller, protocol: Protocol) -> Json:
 def _start(caller: Caller, said: Said, cwd: Path) -> Started:
     settings = caller.settings
     partner = said.vs or given.usual_vs(settings)
-    named = (r for r in settings.reviewers if r.name == partner and r.name != r.cli)
+    # The effort that the user gave a named reviewer outranks the advocate's usual one.
+    named = [r for r in settings.reviewers if r.name == partner and r.name != r.cli]
     has_own_effort = any(reviewer.reasoning for reviewer in named)
     seating = Seating(partner, reasoning=None if has_own_effort else settings.advocate_reasoning)
     return replace(
@@ -70,8 +77,12 @@ def _start(caller: Caller, said: Said, cwd: Path) -> Started:
 
 
 def _still_on_its_brief(caller: Caller, subject: str) -> Session | None:
-    sessions = map(caller.session, caller.store.newest(1, subject=subject))
-    return next((s for s in sessions if s.is_running() and not s.log().last(Answered)), None)
+    """The session with this very brief, if its first answer is still on its way."""
+    for session_id in caller.store.newest(1, subject=subject):
+        session = caller.session(session_id)
+        if session.is_running() and not session.log().last(Answered):
+            return session
+    return None
 
 
 def _message(caller: Caller, arguments: Json, key: str) -> Said:
@@ -123,19 +134,26 @@ def reply(caller: Caller, arguments: Json) -> Json:
 
 def status(caller: Caller, arguments: Json) -> Json:
     _, protocol = caller.open("advocate", arguments.get("session_id"))
-    log, state = protocol.log, _result(caller, protocol)
-    exchange = {"message": log.all(Said)[-1].text, "reply": state.get("reply")}
+    log = protocol.log
+    result = _result(caller, protocol)
+    exchange = {"message": log.all(Said)[-1].text, "reply": result.get("reply")}
     if not exchange["reply"] and log.replies(Text):
         exchange["previous_reply"] = log.replies(Text)[-1].text
-    turns = (e for e in log.events if isinstance(e, (Asked, Answered, Abandoned, Failed)))
-    named = {turn.conversation: turn.provider for turn in turns if turn.conversation}
-    conversations = [{"provider": provider, "id": native} for native, provider in named.items()]
     return {
-        **state,
+        **result,
         "brief": log.start.topic,
         "last_exchange": exchange,
-        "conversations": conversations,
+        "conversations": _conversations(log),
     }
+
+
+def _conversations(log: Log) -> list[Json]:
+    """The CLIs' own conversations, each listed once."""
+    providers = {}
+    for event in log.events:
+        if isinstance(event, (Asked, Answered, Abandoned, Failed)) and event.conversation:
+            providers[event.conversation] = event.provider
+    return [{"provider": name, "id": conversation} for conversation, name in providers.items()]
 
 
 def shutdown(caller: Caller, arguments: Json) -> Json:

@@ -16,10 +16,17 @@ from rebuttal.session.moves import Move
 from rebuttal.session.protocol import Phase, Protocol
 from rebuttal.session.report import end_of_conversation, plain_report
 
+_GO_ON = (
+    "push back with advocate_discuss if a disagreement could still change the decision, or else "
+    "call advocate_shutdown."
+)
+_AFTER_A_SWITCH = (
+    "Tell the user why the partner changed, when the window resets (both are in "
+    f"allowance_selection) and that vs switches back; then check its claims, then {_GO_ON}"
+)
 _NEXT: dict[Phase, str] = {
     "thinking": "Call advocate_reply; meanwhile go on with work that does not depend on it.",
-    "your_turn": "Check its claims, then push back with advocate_discuss if a disagreement could "
-    "still change the decision, or else call advocate_shutdown.",
+    "your_turn": f"Check its claims, then {_GO_ON}",
     "failed": "Tell the user that the consultation failed and why, which is not agreement; send "
     "again with advocate_discuss only if they want that.",
     "done": "Tell the user what changed in your conclusion, what is still disputed, and where the "
@@ -40,22 +47,19 @@ class AdvocateProtocol(Protocol):
         return settings.advocate_web
 
     def result(self) -> Json:
-        log, step = self.log, _NEXT[self.phase]
+        log = self.log
         answers = log.all(Answered)
+        result = {**results.head(self), "round": len(answers)}
         if self.phase == "thinking":
-            return {**results.head(self), "round": len(answers) + 1, "next": step}
-        told = {**results.head(self), "round": len(answers)}
+            return {**result, "round": len(answers) + 1, "next": _NEXT["thinking"]}
+        step = _NEXT[self.phase]
         if not discussion.unanswered(log):
-            told.update(reply=log.replies(Text)[-1].text, model=answers[-1].model)
-            if told["allowance_selection"]["fallback"] and self.phase == "your_turn":
-                step = (
-                    "Tell the user why the partner changed, when the window resets (both are in "
-                    "allowance_selection) and that vs switches back; "
-                    f"then {step[0].lower()}{step[1:]}"
-                )
-        last_exchange = log.events[-len(log.since(Said)) - 1 :]
+            result.update(reply=log.replies(Text)[-1].text, model=answers[-1].model)
+            if self.phase == "your_turn" and result["allowance_selection"]["fallback"]:
+                step = _AFTER_A_SWITCH
+        last_exchange = [log.all(Said)[-1], *log.since(Said)]
         warnings = warnings_in(last_exchange)
-        return {**told, "usage": results.usage(log), "warnings": warnings, "next": step}
+        return {**result, "usage": results.usage(log), "warnings": warnings, "next": step}
 
     def report(self) -> Report:
         return plain_report(self, "DEVIL'S ADVOCATE", end_of_conversation(self.log))
