@@ -24,7 +24,10 @@ def leave(world, stdin=None, **details):
     world.env.update({SWITCH: "true", "CLAUDE_PLUGIN_ROOT": str(ROOT)})
     stdin = event(world, **details) if stdin is None else stdin
     answer = json.loads(world.run("sh", "-c", HOOK["command"], stdin=stdin, check=True).stdout)
-    if answer.keys() == {"systemMessage"}:
+    if "systemMessage" in answer:
+        assert answer.keys() <= {"systemMessage", "hookSpecificOutput"}
+        # Any other key could decide in the user's place.
+        assert answer.get("hookSpecificOutput", {}).keys() <= {"hookEventName", "additionalContext"}
         return answer["systemMessage"]
     return answer["hookSpecificOutput"]["permissionDecision"]
 

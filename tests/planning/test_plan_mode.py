@@ -153,6 +153,21 @@ def test_each_request_is_sent_back_once_and_then_reaches_the_user(hooked):
     assert "The cache goes stale." in user.messages[-1] and "last page" not in user.messages[-1]
 
 
+def test_a_plan_goes_back_with_its_minor_findings_too(hooked):
+    hooked.codex.script(critique("REVISE", objection(), objection("A typo.", "minor")))
+    hooked.claude.script(*drafts(PLAN))
+    assert User(hooked).says("Plan the paging") == []
+    assert "O2 minor: A typo." in hooked.claude.requests[-1].outputs[-1]
+
+
+def test_claude_hears_minor_findings_when_the_user_approves(hooked):
+    hooked.codex.script(critique("AGREE", objection("A typo.", "minor")))
+    hooked.claude.script(*drafts(PLAN))
+    assert User(hooked).says("Plan the paging", approves=True) == DIALOG
+    heard = hooked.claude.requests[-1].everything
+    assert "O1 minor: A typo." in heard.partition("Rebuttal had this plan reviewed.")[2]
+
+
 def test_without_a_plan_file_the_user_is_told(hooked):
     hooked.claude.script(LEAVE)
     user = User(hooked)

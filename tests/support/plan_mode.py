@@ -34,7 +34,7 @@ def set_in_claude(world, **values):
 
 
 class User:
-    """Drives one session as an editor does, and says no to every prompt."""
+    """Drives one session as an editor does, and gives every prompt the same answer."""
 
     def __init__(self, world):
         streams = "--input-format stream-json --output-format stream-json --verbose"
@@ -42,7 +42,7 @@ class User:
         self.claude = world.start("claude", *flags.split())
         self.messages = []  # from hooks
 
-    def says(self, text):
+    def says(self, text, approves=False):
         """Returns the tools for which the user was prompted."""
         self._send(type="user", message={"role": "user", "content": text})
         prompts = []
@@ -54,7 +54,9 @@ class User:
             if event["type"] == "control_request":
                 prompts.append(event["request"]["tool_name"])
                 no = {"behavior": "deny", "message": "Not yet."}
-                answer = {"subtype": "success", "request_id": event["request_id"], "response": no}
+                yes = {"behavior": "allow", "updatedInput": event["request"]["input"]}
+                answer = {"subtype": "success", "request_id": event["request_id"]}
+                answer["response"] = yes if approves else no
                 self._send(type="control_response", response=answer)
         raise AssertionError(self.claude.stderr.read())
 

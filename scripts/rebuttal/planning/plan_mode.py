@@ -37,12 +37,16 @@ class Review(NamedTuple):
 def review(caller: Caller, plan: Plan) -> Review:
     """A request is reviewed once, however often its plan is redrafted. Raises if it was not."""
     memo = caller.store.folder / "plan-reviews" / digest(plan.conversation)
-    last, draft = paths.read_cache(memo), digest(plan.text)
+    last = paths.read_cache(memo)
+    draft = digest(plan.text)
     was_sent_back = last.pop("sent_back", False)
-    paths.write_private(memo, to_json(last))  # whatever happens now, the user sees this plan
+    # The mark is cleared first, so that a failure below cannot leave it for a later plan.
+    paths.write_private(memo, to_json(last))
     is_known = last.get("request") == plan.request or last.get("draft") == draft
-    if is_known and caller.store.count(debate_id := dig(last, str, "debate")):
-        return Review(Debate(caller.store.log(debate_id)), last.get("draft") != draft, False)
+    debate_id = dig(last, str, "debate")
+    if is_known and caller.store.count(debate_id):
+        earlier = Debate(caller.store.log(debate_id))
+        return Review(earlier, is_of_earlier_draft=last.get("draft") != draft, sends_back=False)
 
     debate = _critique(caller, plan)
     # A stand-in for the opponent is Claude itself, or is there because an allowance is low.
@@ -51,7 +55,7 @@ def review(caller: Caller, plan: Plan) -> Review:
     sends_back = bool(serious(debate)) and not has_stand_in and not was_sent_back
     kept = {"request": plan.request, "draft": draft, "debate": debate.log.id}
     paths.write_private(memo, to_json({**kept, "sent_back": sends_back}))
-    return Review(debate, False, sends_back)
+    return Review(debate, is_of_earlier_draft=False, sends_back=sends_back)
 
 
 def serious(debate: Debate) -> list[Finding]:
@@ -74,15 +78,21 @@ def _critique(caller: Caller, plan: Plan) -> Debate:
     finally:
         control.cancel(session)  # the worker is detached, and would outlive an interrupted hook
     debate = Debate(log)
-    answers = [debate.latest.get(seat) for seat in debate.opponents]
+    if cause := _why_no_critique(debate):
+        message = f"{one_line(cause, 300)} More: rebuttal show {log.id[:8]}"
+        raise RebuttalError("no_review", message)
+    return debate
+
+
+def _why_no_critique(debate: Debate) -> str:
+    log = debate.log
     if log.start.seating.self_critique:
-        cause = f"No reviewer can be had: {log.start.seating.self_critique.reason}."
-    elif isinstance(log.halt, Failed):
-        cause = log.halt.error.message
-    elif not log.outcome:
-        cause = "The review was cancelled."
-    elif not all(answer and answer.form == "structured" for answer in answers):
-        cause = "The reply could not be read as a critique."
-    else:
-        return debate
-    raise RebuttalError("no_review", f"{one_line(cause, 300)} More: rebuttal show {log.id[:8]}")
+        return f"No reviewer can be had: {log.start.seating.self_critique.reason}."
+    if isinstance(log.halt, Failed):
+        return log.halt.error.message or "The review failed."
+    if not log.outcome:
+        return "The review was cancelled."
+    answers = [debate.latest.get(seat) for seat in debate.opponents]
+    if not all(answer and answer.form == "structured" for answer in answers):
+        return "The reply could not be read as a critique."
+    return ""
