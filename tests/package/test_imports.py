@@ -37,6 +37,7 @@ RULES = [
     "findings/ledger.py",
     "findings/raising.py",
     "findings/rulings.py",
+    "planning/attempts.py",
     "planning/rules.py",
     "review/briefings.py",
     "review/ending.py",

@@ -63,10 +63,17 @@ class Cast:
             self._agents[name] = self._agent_steps(name, job[1])
         elif "WHY ROUND HERE" in request.news and name != "debater":
             return {"tool": call("SendMessage", to="debater", message="EVERY CALLER NEEDS IT")}
+        elif "WHO CALLS IT" in request.news and name == "architect":
+            return {"tool": call("SendMessage", to="planner-aggressive", message="ONLY THE LIST")}
         return next(self._agents.get(name, iter(())), {"text": "Done."})
 
     def _agent_steps(self, name, path):
         eventually(lambda: self._is_idle or not self.idles, "the lead to end its turn")
+        if name == "planner-aggressive" and self.teams:
+            architect = re.search(r"the architect is `(.+?)`", self.heard[name][0].everything)[1]
+            yield {"tool": call("SendMessage", to=architect, message="WHO CALLS IT")}
+            while "ONLY THE LIST" not in self.heard[name][-1].everything:
+                yield {"text": "Waiting for the architect."}
         if name == "debater" and self.teams:
             yield {"tool": call("SendMessage", to="planner-conservative", message="WHY ROUND HERE")}
             while "EVERY CALLER NEEDS IT" not in self.heard[name][-1].everything:
@@ -119,6 +126,7 @@ class Cast:
         ]
         assert any("Rollback is vague" in request.news for request in self.heard["synthesizer"])
         safe, fast = self.heard["planner-conservative"][0], self.heard["planner-aggressive"][0]
+        assert all("You may consult the architect" in planner.system for planner in (safe, fast))
         assert "opus" in safe.model and "smallest safe change" in safe.system
         assert "sonnet" in fast.model and "80/20" in fast.system
         assert "FAST PLAN" not in safe.everything and "aggressive_plan" not in safe.everything
@@ -195,6 +203,7 @@ def test_real_teammates_talk_to_each_other_and_are_stopped(repo):
     cast.assert_failed_then_passed()
     assert "name" in cast.heard["lead"][0].tools["Agent"]["input_schema"]["properties"]
     assert any("WHY ROUND HERE" in request.news for request in cast.heard["planner-conservative"])
+    assert any("WHO CALLS IT" in request.news for request in cast.heard["architect"])
     stops = cast.heard["lead"][-1].outputs[-6:]
     assert all("stopped" in output for output in stops), stops
 

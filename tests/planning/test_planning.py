@@ -253,3 +253,113 @@ def test_the_user_answers_the_architect_before_the_planners_start(repo):
     assert (asked["stage"], asked["questions"]) == ("questions", ["May pages be empty?"])
     assert "agents" not in asked
     assert planning.write("architecture.md", f"{asking}  Answer: No.\n")["stage"] == "planners"
+
+
+def test_each_prompt_says_who_holds_each_seat(repo):
+    planning = Planning(repo)
+    prompts = [planning.started["agents"][0]["prompt"]]
+    prompts += [
+        a["prompt"] for a in planning.write("architecture.md", plans.ARCHITECTURE)["agents"]
+    ]
+    prompts.append(planning.up_to_the_plan()["agents"][0]["prompt"])
+    for prompt in prompts:
+        assert "the architect is `architect`" in prompt and "reply with your questions" in prompt
+        assert "The second planner is `planner-aggressive`" in prompt
+
+
+def test_with_codex_seated_nobody_is_sent_to_the_hosts_second_planner(repo):
+    repo.codex.script({"text": "CODEX PLAN"})
+    planning = Planning(repo, vs="codex")
+    planning.write("architecture.md", plans.ARCHITECTURE)
+    planning.client.call("plan_ask")
+    assert "You are the second planner" in repo.codex.requests[0].prompt
+    planning.write("conservative_plan.md", "SAFE PLAN")
+    client = repo.connect("codex-mcp-client")  # Its results carry the personas too.
+    step = client.call("plan_start", cwd=client.cwd, folder="fix-paging")
+    assert step["stage"] == "debater" and "planner-aggressive" not in str(step)
+    assert "The second planner is codex, which is no teammate" in step["agents"][0]["prompt"]
+    assert "only plan_ask reaches it" in step["next"]
+
+
+def test_the_lead_is_told_of_idle_teammates_and_stray_answers(repo):
+    planning = Planning(repo)
+    assert "An idle agent has not finished" in planning.started["next"]
+    planning.write("architecture.md", plans.ARCHITECTURE)
+    planning.write("conservative_plan.md", "SAFE PLAN")
+    assert "answer that reaches only you" in planning.write("aggressive_plan.md", "FAST")["next"]
+
+
+def test_checks_between_the_edits_of_one_revision_cost_one_attempt(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    planning.write("master-plan.md", plans.PLAN)
+    assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("revise", 1, False)
+    for attempt in (2, 3):
+        edits = [f"{plans.PLAN}First {attempt}.", f"{BROKEN}{attempt}", f"{plans.PLAN}{attempt}"]
+        states = [state(planning.write("master-plan.md", edit))[:2] for edit in edits]
+        assert states == [("validator", attempt), ("revise", attempt), ("validator", attempt)]
+        judged = planning.write("plan_validation.md", "Verdict: FAIL")
+    assert state(judged) == ("stuck", 3, False)
+
+
+def test_mending_problems_one_at_a_time_is_one_attempt(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    twice_broken = BROKEN.replace("Revert the commit.", "")
+    assert state(planning.write("master-plan.md", twice_broken)) == ("revise", 1, False)
+    assert state(planning.write("master-plan.md", BROKEN)) == ("revise", 2, False)
+    assert state(planning.client.call("plan_check")) == ("revise", 2, False)
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("validator", 2, False)
+
+
+def test_revisions_that_mend_nothing_still_use_up_the_attempts(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    states = [state(planning.write("master-plan.md", f"{BROKEN}{n}"))[:2] for n in range(3)]
+    assert states == [("revise", 1), ("revise", 2), ("stuck", 3)]
+    assert state(planning.client.call("plan_check")) == ("stuck", 3, False)
+
+
+@pytest.mark.parametrize("heading", ["## {}", "**{}**", "{}:"])
+def test_the_approval_shows_agreements_and_blind_spots(repo, heading):
+    planning = Planning(repo)
+    planning.up_to_approval()
+    sections = {
+        "Agreements": "- Round up.\n- Add a test.",
+        "Disagreements": "### D1 Where\nResolution: here.",
+        "Blind spots": "Empty lists.",
+    }
+    text = "\n\n".join(f"{heading.format(title)}\n{body}" for title, body in sections.items())
+    shown = planning.write("debate_resolution.md", text)
+    assert shown["stage"] == "approval" and "`blind_spots`" in shown["next"]
+    assert (shown["agreements"], shown["blind_spots"]) == (sections["Agreements"], "Empty lists.")
+
+
+@pytest.mark.parametrize("validate", [True, False])
+def test_the_user_can_edit_and_approve_at_once(repo, validate):
+    planning = Planning(repo, validate=validate)
+    planning.up_to_approval()
+    edited = plans.PLAN.replace("pytest tests/test_pages.py", "pytest -x")
+    (planning.folder / "master-plan.md").write_text(edited)
+    for result in (planning.client.call("plan_check", approved=ok) for ok in (True, False)):
+        assert (result["stage"], result["problems"]) == ("approved", [])
+        assert result["verify"][1]["verify"] == "pytest -x"
+        assert result["next"].startswith("Implement from master-plan.md, since the user's edit")
+
+
+def test_a_plan_that_the_user_has_not_seen_cannot_be_approved(repo):
+    planning = Planning(repo)
+    planning.up_to_the_plan()
+    for name, text in (("master-plan.md", plans.PLAN), ("plan_validation.md", "Verdict: PASS")):
+        planning.write(name, text)
+        assert "not ready" in planning.client.call("plan_check", approved=True)["error"]["message"]
+
+
+def test_after_implementing_the_next_step_is_to_verify(repo):
+    planning = Planning(repo)
+    planning.up_to_approval()
+    approved = planning.client.call("plan_check", approved=True)
+    assert approved["next"].startswith("Implement from architecture-handoff.md")
+    repo.write("pages.py", "done")
+    step = planning.client.call("plan_check")["next"]
+    assert "implement" not in step.lower() and "run each `verify`" in step

@@ -57,8 +57,8 @@ def _command(verify: str) -> str:
         # Each line of a block has to succeed, and not only the last.
         return f"set -e\n{verify}" if "\n" in verify else verify
     spans = re.findall(r"`([^`]+)`", verify)
-    is_a_list = not re.sub(r"`[^`]+`|\band\b|\bthen\b|\W", "", verify)
-    is_an_order = verify.startswith(("`", "Run "))
-    if is_a_list:
+    other_words = re.sub(r"`[^`]+`|\band\b|\bthen\b|\W", "", verify)
+    if not other_words:  # It is only a list of commands.
         return " && ".join(spans)
+    is_an_order = verify.startswith(("`", "Run "))
     return spans[0] if spans and is_an_order else ""

@@ -44,7 +44,7 @@ def read(folder: Path) -> dict[str, Document]:
     files = {}
     for path in filter(Path.is_file, folder.glob("*.md")):
         text = text_of(path)
-        if words := text.split():  # other line endings make no other plan
+        if words := text.split():  # Only the words count, so line endings make no new version.
             files[path.name] = Document(text, digest(" ".join(words)), path.stat().st_mtime_ns)
     return files
 
@@ -73,8 +73,8 @@ def project_around(folder: Path) -> Path:
     return repository if (repository / ".git").exists() else Path.cwd()
 
 
-def census(project: Path, folder: Path) -> dict[str, str]:
-    """A mark for each file outside the plan's folder, to tell later what has changed."""
+def snapshot(project: Path, folder: Path) -> dict[str, str]:
+    """The time and size of each file outside the plan's folder, to tell later what has changed."""
     try:
         names = git.names(project, "ls-files", "--cached", "--others", "--exclude-standard")
     except UsageError:

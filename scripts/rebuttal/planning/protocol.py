@@ -31,7 +31,8 @@ class PlanningProtocol(Protocol):
         return plain_report(self, "PLAN", stopped(self.log) or self._ending())
 
     def _ending(self) -> Ending:
-        check, approved = self.log.last(Checked), self.log.last(Approved)
+        check = self.log.last(Checked)
+        approved = self.log.last(Approved)
         if not check:
             return Ending("PLANNING", NEUTRAL, [])
         state = "PASSED" if check.passed else "NOT PASSED"
