@@ -1,9 +1,13 @@
 """The plugin, installed in the real Claude Code."""
 
+import json
+import re
+
 import pytest
 
 from support import hosts
 from support.hosts import claude_calls, results_in, type_into_claude
+from support.plan_mode import set_in_claude
 from support.replies import BUG, INVENTED, answer, critique, objection, opening, ruling
 from support.world import ROOT
 
@@ -65,6 +69,19 @@ def test_the_readmes_allow_rule_makes_the_grant_last(host):
     )
     host.claude.script(step)
     assert type_into_claude(host, "What did we debate?") == []
+
+
+def test_the_readmes_allow_rules_cover_every_skill_that_claude_starts(host):
+    names = [path.parent.name for path in ROOT.glob("skills/*/SKILL.md")] + ["implement"]
+    steps = [{"tool": {"name": "Skill", "input": {"skill": f"rebuttal:{name}"}}} for name in names]
+    host.claude.script(*steps)
+    assert len(type_into_claude(host, "Get a second opinion.")) == len(names)
+
+    documented = re.search(r'{"permissions".*', (ROOT / "README.md").read_text())[0]
+    set_in_claude(host, **json.loads(documented))
+    host.claude.script(*steps)
+    assert type_into_claude(host, "Get a second opinion.") == []
+    assert "You are the lead" in host.claude.requests[-1].everything
 
 
 def test_devils_advocate(host):
