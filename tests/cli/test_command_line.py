@@ -106,7 +106,7 @@ def test_doctor_passes_a_sound_machine_and_names_each_fix(world):
         "codex 0.177.3",
         "Who pays: custom provider",
         str(world.state),
-        "rounds = 5",
+        "Settings: the defaults",
     ):
         assert text in sound
     world.log_out("claude")
@@ -198,6 +198,9 @@ def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
     assert "</html>" in repo.run(command, "demo", "--format", "html", check=True).stdout
     repo.run(command, "install", "codex", check=True)
     assert len(list(repo.home.glob(".agents/skills/*/SKILL.md"))) == 4
+    packaged = next(venv.glob("**/site-packages/rebuttal/skills"))
+    for skills in (packaged, repo.home / ".agents/skills"):
+        repo.run(skills / "debate/scripts/parse_verdict.py", "--text", "AGREE: sound", check=True)
     server = json.loads(repo.run("codex", "mcp", "get", "devils-advocate", "--json").stdout)[
         "transport"
     ]

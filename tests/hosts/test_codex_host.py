@@ -7,7 +7,7 @@ import pytest
 
 from mocks.openai import OpenAI
 from support import hosts, plans
-from support.hosts import codex_calls, results_in
+from support.hosts import codex_calls, results_in, type_into_codex
 from support.replies import BUG, answer, critique, objection, opening, ruling
 from support.world import PACKAGE, ROOT
 
@@ -28,13 +28,6 @@ def host(repo, request):
         repo.rebuttal("install", "codex", check=True)
     repo.prefix = {"plugin": "$rebuttal:", "copied": "$"}[request.param]
     return repo
-
-
-def type_into_codex(world, text, *steps):
-    # A real model takes long enough for the server to start; this gives it the same time.
-    world.codex.script({"shell": "sleep 2"}, *steps, {"text": "Done."})
-    world.run("codex", "exec", "--json", "-", stdin=text, check=True)
-    return results_in(world.codex.requests[-1])
 
 
 def test_a_debate_reaches_claude(host):

@@ -46,6 +46,13 @@ def codex_calls(tool, **arguments):
     }
 
 
+def type_into_codex(world, text, *steps):
+    # A real model takes long enough for the server to start; this gives it the same time.
+    world.codex.script({"shell": "sleep 2"}, *steps, {"text": "Done."})
+    world.run("codex", "exec", "--json", "-", stdin=text, check=True)
+    return results_in(world.codex.requests[-1])
+
+
 def results_in(request):
     """Our tools' results, among everything that a host's tools have answered."""
     starts = ((output, output.find('{"')) for output in request.outputs)

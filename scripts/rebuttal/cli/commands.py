@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from rebuttal.cli import arguments, output, plan_hook, reviewing
+from rebuttal.cli import arguments, output, plan_hook, reviewing, verdict
 from rebuttal.session import worker
 from rebuttal.tools.protocols import protocol_for
 
 
 def run(argv: list[str]) -> int:
-    # Only programs start the first three, so `--help` does not list them.
+    # Only programs start those with an underscore, so `--help` does not list them.
     if argv[:1] == ["_work"]:
         worker.work(argv[1], protocol_for)
         return 0
+    if argv[:1] == ["_parse_verdict"]:
+        return verdict.main(argv[1:])
     if argv[:1] == ["_review_plan"]:
         return plan_hook.run(seconds=int(argv[1]))
     if argv[:1] == ["_parent"]:

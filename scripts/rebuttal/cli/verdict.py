@@ -13,10 +13,10 @@ _STATUS = {verdicts.AGREE: 0, verdicts.REVISE: 1, verdicts.DISAGREE: 2, verdicts
 _BAD_USAGE = 64
 
 
-def main() -> int:
+def main(argv: list[str] | None = None) -> int:
     speak_utf8()
     # Not argparse: it exits 2, which here means DISAGREE, and refuses text that starts with "-".
-    words = sys.argv[1:]
+    words = sys.argv[1:] if argv is None else argv
     if len(words) == 1 and words[0].startswith("--text="):
         words = words[0].split("=", 1)
     try:

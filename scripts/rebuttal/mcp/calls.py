@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from rebuttal.errors import Json
 from rebuttal.providers import surroundings
+from rebuttal.providers.codex import registration
 from rebuttal.session.caller import Caller, Connection
 from rebuttal.text import dig
 from rebuttal.tools import table
@@ -31,6 +32,8 @@ class Calls:
                 }
                 self._send({"method": "notifications/progress", "params": update})
 
+        if client.startswith("codex"):
+            registration.remember_codex_is_the_client()
         with Caller(
             protocol_for,
             surroundings.host(client),

@@ -15,6 +15,7 @@ from rebuttal.providers import PROVIDERS, process
 from rebuttal.providers.allowance import brrainztools, policy
 from rebuttal.providers.allowance.cache import Cache
 from rebuttal.providers.allowance.readings import (
+    LOGGED_OUT,
     MISSING,
     SILENCE,
     UNKNOWN,
@@ -23,6 +24,7 @@ from rebuttal.providers.allowance.readings import (
     Reading,
 )
 from rebuttal.providers.base import NO_ANSWER
+from rebuttal.providers.codex import registration
 
 
 def cache(folder: Path) -> Cache:
@@ -35,12 +37,21 @@ def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
         return _poll(names, folder, settings)
 
     found = cache(folder).read(poll, settings.allowance_cache_seconds)
+    found = {name: _with_true_cause(name, reading) for name, reading in found.items()}
     # To ask a silent CLI more would only hold up the other's turn.
     silent = {name: reading for name, reading in found.items() if reading.note == SILENCE}
     return {
         name: silent.get(name) or _hindrance(Reviewer(name, name), folder, settings) or found[name]
         for name in PROVIDERS
     }
+
+
+def _with_true_cause(name: str, reading: Reading) -> Reading:
+    """Logging in is the wrong advice for a user whose key never reaches us."""
+    if reading.state != LOGGED_OUT:
+        return reading
+    advice = registration.withheld_key(PROVIDERS[name])
+    return reading._replace(note=f"has no key here: {advice}") if advice else reading
 
 
 def readings_of(

@@ -28,6 +28,7 @@ from rebuttal.paths import write_private
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Answer, Failure, Request
+from rebuttal.providers.codex import registration
 from rebuttal.session import prompts, routing, spools
 from rebuttal.session.moves import Ask, AskAll
 from rebuttal.session.protocol import Protocol
@@ -173,6 +174,9 @@ def _store_failure(
     if may_retry:
         session.append(Retrying(turn, name, (f"{message} It was asked again.",)))
         return
+    if kind == "login" and not routed.has_own_endpoint:
+        withheld = registration.withheld_key(PROVIDERS[name])
+        advice = f"{withheld}." if withheld else advice
     if kind in ("network", "login") and surroundings.may_be_sandboxed():
         kind, advice = "sandbox", surroundings.SANDBOX_ADVICE
     error = Error(kind, f"{message} {advice}".strip())

@@ -17,13 +17,15 @@ from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.paths import config_file, state_folder, version
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.allowance import brrainztools, policy
-from rebuttal.providers.allowance.readings import LOGGED_OUT, Reading
+from rebuttal.providers.allowance.readings import LOGGED_OUT, UNMETERED, Reading
 from rebuttal.providers.base import Provider
 from rebuttal.providers.survey import readings_of, survey
 from rebuttal.session import arguments
 from rebuttal.store.database import MIGRATIONS, Store
+from rebuttal.tools import doctor_hosts
 
 OK, NOTE, PROBLEM = "ok", "note", "FIX"
+_MOST_URGENT_FIRST = (PROBLEM, NOTE, OK)
 
 
 class Check(NamedTuple):
@@ -33,27 +35,29 @@ class Check(NamedTuple):
 
 def doctor(_caller: object, _arguments: Json) -> Json:
     """As a tool it sees the server's environment, which in Codex is not the shell's."""
-    found = list(checks())
+    found = checks()
     return {
         "passed": all(check.level != PROBLEM for check in found),
         "report": "\n".join(f"{level:<6}{text}" for level, text in found),
-        "next": "Show the user the report, and say what to do about each line marked FIX.",
+        "next": "Show the user the report, and say what to do about each line marked FIX or note.",
     }
 
 
-def checks() -> Iterator[Check]:
+def checks() -> list[Check]:
+    """What needs doing comes first."""
+    return sorted(_examine(), key=lambda check: _MOST_URGENT_FIRST.index(check.level))
+
+
+def _examine() -> Iterator[Check]:
     yield Check(OK, f"Rebuttal {version()} on Python {sys.version.split()[0]} ({sys.executable})")
     if not shutil.which("git"):
         yield Check(PROBLEM, "git is not on PATH, so no diff can be reviewed. Install git.")
     try:
-        chosen = settings.overrides()
-        rules = Settings(**chosen)
-        usual = arguments.usual_vs(rules, may_be_panel=True)
-        known = reviewers.known(rules)
-        seated = reviewers.named(usual, rules) if usual else []
-        seated += reviewers.named(rules.proposer, rules) * bool(usual) if rules.proposer else []
+        rules = settings.load()
+        named = [r for r in reviewers.known(rules).values() if r in rules.reviewers]
+        chosen = _chosen_reviewers(rules)
     except RebuttalError as error:
-        chosen, rules, known, seated = {}, Settings(), {}, []
+        rules, named, chosen = Settings(), [], []
         yield Check(PROBLEM, error.message)
     readings: dict[str, Reading] = {}
     try:
@@ -63,37 +67,67 @@ def checks() -> Iterator[Check]:
             yield Check(OK, f"State: {state_folder()} (format {len(MIGRATIONS)})")
     except (RebuttalError, OSError) as error:
         yield Check(PROBLEM, explain(error).message)
-    for name, provider in PROVIDERS.items():
-        yield _version(provider)
-        if provider.executable() and name in readings:
-            is_needed = not seated or any(r.cli == name and not r.has_own_endpoint for r in seated)
-            yield from _login(provider, readings[name], rules, is_needed=is_needed)
     if readings:
-        yield from (_reviewer(r, rules) for r in known.values() if r in rules.reviewers)
-        yield _sandbox(rules)
-    has_forecasts = shutil.which(brrainztools.COMMAND[0])
-    source = (
-        "brrainztools, then the CLIs" if has_forecasts else "the CLIs (forecasts need brrainztools)"
+        yield _sandbox(rules)  # Before the CLIs, so that turning scripts on is the first advice.
+        yield from (Check(PROBLEM, problem) for problem in doctor_hosts.problems())
+    yield from _clis(readings, rules, chosen)
+    if readings:
+        yield from (_reviewer(reviewer, rules) for reviewer in named)
+    yield _allowance_source()
+    yield _changed_settings(rules)
+
+
+def _chosen_reviewers(rules: Settings) -> list[Reviewer]:
+    """Those whom the settings put in every review. Without any, whichever CLI works will do."""
+    opponents = arguments.usual_vs(rules, may_be_panel=True)
+    proposer = reviewers.named(rules.proposer, rules) if rules.proposer else []
+    return reviewers.named(opponents, rules) + proposer if opponents else []
+
+
+def _clis(readings: dict[str, Reading], rules: Settings, chosen: list[Reviewer]) -> Iterator[Check]:
+    """A CLI that is missing or logged out is a problem only if reviews cannot do without it."""
+    has_reviewer = bool(chosen) or any(_can_review(each, rules) for each in readings.values())
+    for name, provider in PROVIDERS.items():
+        users = [reviewer for reviewer in chosen if reviewer.cli == name]
+        if not provider.executable():
+            yield _missing(provider, is_needed=bool(users) or not has_reviewer)
+            continue
+        yield _version(provider)
+        if name in readings:
+            needs_login = not has_reviewer or any(not user.has_own_endpoint for user in users)
+            yield from _login(provider, readings[name], rules, is_needed=needs_login)
+
+
+def _can_review(reading: Reading, rules: Settings) -> bool:
+    return policy.assess(reading, rules, time.time()).level not in (policy.ABSENT, policy.BARRED)
+
+
+def _missing(provider: Provider, *, is_needed: bool) -> Check:
+    name, command = provider.name, provider.install_command
+    if is_needed:
+        return Check(PROBLEM, f"{name} is not on PATH. Run `{command}`.")
+    return Check(
+        NOTE,
+        f"{name} is not on PATH. Rebuttal works without it. For its model's second opinion, "
+        f"run `{command}` and `{provider.login_command}`.",
     )
-    yield Check(OK, f"Allowance source: {source}")
-    listed = (
-        f"{key} = {json.dumps(value)}{' (yours)' if key in chosen else ''}"
-        for key, value in {**rules._asdict(), "reviewers": list(known)}.items()
-    )
-    yield Check(OK, "\n  ".join([f"Settings in force (change them in {config_file()}):", *listed]))
 
 
 def _version(provider: Provider) -> Check:
-    name, fix = provider.name, f"Run `{provider.install_command}`."
-    if not (executable := provider.executable()):
-        return Check(PROBLEM, f"{name} is not on PATH. {fix}")
-    # A wrapper's banner comes first, and may hold a version of its own.
+    executable, fix = str(provider.executable()), f"Run `{provider.install_command}`."
     printed = process.output([executable, "--version"], Path("/"), 20)
-    if not (found := re.findall(r"\d+\.\d+\.\d+", printed)):
+    found = re.findall(r"\d+\.\d+\.\d+", printed)
+    if not found:
         return Check(PROBLEM, f"{executable} does not say its version. {fix}")
-    text = f"{name} {found[-1]} (oldest supported: {provider.oldest_version})"
-    actual, oldest = ([*map(int, v.split("."))] for v in (found[-1], provider.oldest_version))
-    return Check(OK, text) if actual >= oldest else Check(PROBLEM, f"{text} is too old. {fix}")
+    actual = found[-1]  # A wrapper's banner comes first, and may hold a version of its own.
+    text = f"{provider.name} {actual} (oldest supported: {provider.oldest_version})"
+    if _numbers(actual) < _numbers(provider.oldest_version):
+        return Check(PROBLEM, f"{text} is too old. {fix}")
+    return Check(OK, text)
+
+
+def _numbers(dotted: str) -> list[int]:
+    return [int(part) for part in dotted.split(".")]
 
 
 def _reviewer(reviewer: Reviewer, rules: Settings) -> Check:
@@ -109,10 +143,17 @@ def _reviewer(reviewer: Reviewer, rules: Settings) -> Check:
 def _sandbox(rules: Settings) -> Check:
     if not rules.run_reproductions:
         return Check(OK, 'Scripts are not run: "run_reproductions" is false')
+    codex = PROVIDERS["codex"]
     try:
-        return Check(OK, f"Sandbox for scripts: {sandbox.serving(PROVIDERS['codex'].executable())}")
-    except sandbox.Unavailable as error:  # a review goes on without one
-        return Check(NOTE, f"Scripts cannot be run: {error}")
+        return Check(OK, f"Sandbox for scripts: {sandbox.serving(codex.executable())}")
+    except sandbox.Unavailable as error:  # A review goes on without one.
+        if codex.executable() or shutil.which("srt"):
+            return Check(NOTE, f"Scripts cannot be run: {error}")
+    return Check(
+        NOTE,
+        f"Scripts cannot be run without a sandbox. To turn them on, run `{codex.install_command}`. "
+        "Codex's sandbox needs no login.",
+    )
 
 
 def _login(
@@ -127,5 +168,24 @@ def _login(
         yield Check(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")
     if reading.warning:
         yield Check(NOTE, reading.warning)
+    if reading.state == UNMETERED and standing.level == policy.HEALTHY:
+        return  # There is no allowance to report.
     level = {policy.HEALTHY: OK, policy.BARRED: PROBLEM}.get(standing.level, NOTE)
     yield Check(level, f"{provider.name} {standing.reason}")
+
+
+def _allowance_source() -> Check:
+    if shutil.which(brrainztools.COMMAND[0]):
+        return Check(OK, "Allowance source: brrainztools, then the CLIs")
+    return Check(OK, "Allowance source: the CLIs (forecasts need brrainztools)")
+
+
+def _changed_settings(rules: Settings) -> Check:
+    defaults = Settings()._asdict()
+    changed = {key: value for key, value in rules._asdict().items() if value != defaults[key]}
+    if not changed:
+        return Check(OK, f"Settings: the defaults (change them in {config_file()})")
+    if "reviewers" in changed:  # Each has a line of its own above.
+        changed["reviewers"] = [reviewer.name for reviewer in rules.reviewers]
+    lines = [f"  {key} = {json.dumps(value)}" for key, value in changed.items()]
+    return Check(OK, "\n".join([f"Settings changed in {config_file()}:", *lines]))
