@@ -13,7 +13,7 @@ from rebuttal.render import finding as layout
 from rebuttal.review import checks, departures, readiness
 from rebuttal.review.readiness import Readiness
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
-from rebuttal.session.report import speaker_of
+from rebuttal.session.transcript import speaker_of
 from rebuttal.text import last_line, one_line, plural, some
 
 _REUSED = "Nothing has changed since this review, so it is the stored one. --fresh starts over."
