@@ -1,4 +1,4 @@
-"""Checks. A finding's script shows that something is wrong; a check, that something is right."""
+"""The result of a check: a script that passes when something is right."""
 
 from typing import Literal, NamedTuple, Optional
 
@@ -11,7 +11,7 @@ _COULD_NOT_START = (126, 127)  # a shell's statuses for a command that it cannot
 class CheckResult(NamedTuple):
     check: Check
     status: CheckStatus
-    tree: str = ""  # that it ran on
+    tree: str = ""  # the version that it ran on
     change: Optional[Run] = None
     base: Optional[Run] = None
     reason: str = ""  # why it was not run, or what else to know about its runs
@@ -22,7 +22,7 @@ class CheckResult(NamedTuple):
 
     @property
     def is_unmet(self) -> bool:
-        """Whether people asked for it and it fails. A reviewer's own may just be a bad script."""
+        """Whether a person asked for it and it fails. A reviewer's own may just be wrong."""
         return self.status == "failing" and self.check.source != "reviewer"
 
     @property

@@ -1,4 +1,8 @@
-"""Everything that can happen in a session. Defaults stand in for keys that format 1 lacks."""
+"""Everything that can happen in a session.
+
+Events are stored under their field names, so those must not change. A field's default is what a
+session from an older release gets, if it was stored without that field.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Optional, Union
@@ -39,26 +43,28 @@ class Started:
     plan: PlanOptions = field(default_factory=PlanOptions)
     intent: Intent = field(default_factory=Intent)
     is_review: bool = False  # a review is stored as a kind of debate
-    fingerprint: str = ""  # of all that a stored review must share to stand in for a new one
+    fingerprint: str = ""  # a stored review with the same one can be reused for a new request
     warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Configured:
+    """The user changed an option after the session had started."""
+
     vs: Optional[str] = None
     validate: Optional[bool] = None
 
 
 @dataclass(frozen=True)
 class Material:
-    """What is new to the models: at the start, everything."""
+    """The diffs and files that are new to the models. At the start, that is all of them."""
 
     sections: tuple[Section, ...] = ()
     changed: tuple[str, ...] = ()
     target: Optional[Target] = None
     version: str = ""  # changes when a reviewed file does, or when other files are chosen
     snapshot: Optional[Snapshot] = None  # formats 1 and 2 have none
-    parts: tuple[tuple[str, ...], ...] = ((),)  # the changed files that each has been shown
+    parts: tuple[tuple[str, ...], ...] = ((),)  # the changed files in each part of a split change
     coverage: Coverage = field(default_factory=Coverage)
     lapsed: tuple[str, ...] = ()  # dismissed findings whose quoted code has changed
     warnings: tuple[str, ...] = ()
@@ -66,6 +72,8 @@ class Material:
 
 @dataclass(frozen=True)
 class Said:
+    """The host sent a free-text message."""
+
     text: str
     vs: Optional[str] = None
     host: str = ""
@@ -74,6 +82,8 @@ class Said:
 
 @dataclass(frozen=True)
 class Routed:
+    """A reviewer was chosen for a seat's next turn."""
+
     seat: Seat
     provider: str
     selection: Selection
@@ -91,6 +101,8 @@ class Routed:
 
 @dataclass(frozen=True)
 class Asked:
+    """A turn was sent to a CLI."""
+
     turn: Turn
     provider: str
     conversation: Optional[str] = None
@@ -99,6 +111,8 @@ class Asked:
 
 @dataclass(frozen=True)
 class Answered:
+    """A CLI or the host finished a turn."""
+
     turn: Turn
     form: Form
     reply: Reply
@@ -121,10 +135,11 @@ class Answered:
     outcome: Optional[Outcome] = None
     must_restate: bool = False
     grounds: tuple[str, ...] = ()  # the serious findings that it upheld
-    tree: str = ""  # in which its quotations were checked
+    tree: str = ""  # the version against which its quotations were checked
 
     @property
     def sitter(self) -> Optional[str]:
+        """The name of the reviewer that answered, or None if the host did."""
         return self.reviewer or self.provider
 
 
@@ -146,6 +161,8 @@ class Forgotten:
 
 @dataclass(frozen=True)
 class Abandoned:
+    """A turn was cancelled before its CLI had answered."""
+
     turn: Turn
     provider: str
     conversation: Optional[str] = None
@@ -158,7 +175,7 @@ class Error(NamedTuple):
 
 @dataclass(frozen=True)
 class TurnFailed:
-    """One seat is out until the session is resumed. The others go on."""
+    """A seat's turn failed. It gets no other until the session is resumed, but the rest go on."""
 
     turn: Turn
     error: Error
@@ -179,6 +196,8 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Proved:
+    """The scripts of the findings with these ids were run."""
+
     ledger: Ledger
     ids: tuple[str, ...]
     by_verify: bool = False
@@ -195,7 +214,7 @@ class Dismissed:
     ledger: Ledger
     id: str
     reason: str
-    tree: str = ""  # in which the user saw the finding
+    tree: str = ""  # the version in which the user saw the finding
 
 
 @dataclass(frozen=True)
@@ -252,6 +271,8 @@ class Resumed:
 
 @dataclass(frozen=True)
 class Closed:
+    """The host ended the session, with its closing notes."""
+
     conclusion: str = ""
     root_cause: str = ""
 

@@ -10,11 +10,14 @@ ProofStatus = Literal["reproduced", "pre_existing", "not_reproduced", "fixed", "
 
 WORST_FIRST: tuple[Severity, ...] = ("blocker", "major", "minor")
 PROPOSER, OPPONENT, JUDGE = "proposer", "opponent", "judge"
-CHECKS = "checks"  # raises a finding when a check regresses
-DEFECT_SHOWN = 20  # no shell or interpreter exits so by accident
+CHECKS = "checks"  # stands in `raised_by` when a finding comes from a check that regressed
+# A finding's script exits with this to show its defect. No shell or interpreter does by accident.
+DEFECT_SHOWN = 20
 
 
 class Evidence(NamedTuple):
+    """A quotation that backs a claim, and whether it was found where it is said to be."""
+
     path: str
     line: Optional[int] = None
     quote: str = ""
@@ -35,7 +38,7 @@ class Evidence(NamedTuple):
 
 
 class Objection(NamedTuple):
-    """One side's account of a fault."""
+    """A fault as one side reports it. It becomes a `Finding` when it enters the ledger."""
 
     severity: Severity
     claim: str
@@ -58,6 +61,8 @@ class Response(NamedTuple):
 
 
 class Ruling(NamedTuple):
+    """A reviewer's or a judge's decision on a finding."""
+
     id: str
     ruling: Stance
     reason: str = ""
@@ -78,14 +83,14 @@ class PastRun(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """What one script's runs amount to."""
+    """The result of a finding's script, with the runs that it rests on."""
 
     status: ProofStatus
     change: Optional[Run] = None
     base: Optional[Run] = None
     reason: str = ""  # why it was not run, or why its run says less than it seems to
     has_failed: bool = False  # this script has shown its defect, now or earlier
-    tree: str = ""  # that `change` was run on
+    tree: str = ""  # the version that `change` was run on
     other_runs: tuple[PastRun, ...] = ()  # on this and earlier versions of the change, oldest first
 
     @property
@@ -114,6 +119,8 @@ class Check(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """An entry in the ledger: a fault, and all that has been said and shown about it."""
+
     id: str
     severity: Severity
     claim: str
@@ -128,17 +135,17 @@ class Finding(NamedTuple):
     reproduction: Optional[str] = None
     proof: Optional[Proof] = None
     scripted_by: str = ""
-    joined: tuple[str, ...] = ()  # the ids of other accounts of this fault
-    other_claims: tuple[str, ...] = ()  # and their words
-    other_scripts: tuple[str, ...] = ()  # and their scripts
+    joined: tuple[str, ...] = ()  # the ids of the duplicates that were merged into it
+    other_claims: tuple[str, ...] = ()  # the duplicates' claims
+    other_scripts: tuple[str, ...] = ()  # the duplicates' scripts
     stances: tuple[tuple[str, Stance], ...] = ()  # each speaker's latest ruling
     part: int = 1
     version: str = ""  # of the reviewed files when it was raised
-    dismissed_code: tuple[str, ...] = ()  # marks of the quoted lines, as the user saw them
+    dismissed_code: tuple[str, ...] = ()  # hashes of the quoted lines, as the user saw them
     lapsed_dismissal: str = ""  # the user's reason, if they had dismissed it and it is back
     was_edited: bool = False  # whether its file has changed between reviews since it was raised
     may_be_promised: bool = False  # the review had a task, so a base that fails excuses nothing
-    regressed: Optional[Check] = None  # then only a pass of that check, or the user, closes it
+    regressed: Optional[Check] = None  # the check that raised it; no model can close it
 
     @property
     def is_serious(self) -> bool:
@@ -156,14 +163,19 @@ class Finding(NamedTuple):
     @property
     def is_conceded(self) -> bool:
         """Whether the proposer holds it to be true."""
+        action = self.answer.action if self.answer else None
         if PROPOSER not in self.raised_by:
-            return bool(self.answer and self.answer.action == "accept")
-        # To rebut a doubt is to defend it. To rebut what a reviewer made of it is not.
-        is_rebutted = self.answer and self.answer.action == "rebut" and not self._is_doubted
-        return self.stance_of(PROPOSER) != "withdrawn" and not (is_rebutted and self.is_shared)
+            return action == "accept"
+        if self.stance_of(PROPOSER) == "withdrawn":
+            return False
+        # If a reviewer doubts the proposer's finding, a rebuttal defends it. If a reviewer shares
+        # it, a rebuttal rejects what the reviewer made of it.
+        is_rejected = action == "rebut" and self.is_shared and not self._is_doubted
+        return not is_rejected
 
     @property
     def is_shared(self) -> bool:
+        """Whether both the proposer and a reviewer raised it."""
         return PROPOSER in self.raised_by and len(self.raised_by) > 1
 
     @property
@@ -190,7 +202,7 @@ class Parked(NamedTuple):
 
     finding: Finding
     place: str  # where the work went
-    lines: tuple[str, ...]  # marks of some of its lines
+    lines: tuple[str, ...]  # hashes of some of the work's lines
 
 
 Ledger = tuple[Finding, ...]

@@ -46,7 +46,7 @@ class Log:
         return Log(self.id, [*self.events, *events], self.created)
 
     def starting(self, start: Started) -> Log:
-        """For a session that is not stored yet."""
+        """This log with another first event. Use it only before the session is stored."""
         return Log(self.id, [start, *self.events[1:]], self.created)
 
     def all(self, kind: type[AnEvent]) -> list[AnEvent]:
@@ -89,7 +89,9 @@ class Log:
     @property
     def target(self) -> Target | None:
         material = self.last(Material)
-        return (material and material.target) or self.start.scope.target
+        if material and material.target:
+            return material.target
+        return self.start.scope.target
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -99,7 +101,7 @@ class Log:
 
     @property
     def is_closed(self) -> bool:
-        """Whether the host has had the last word."""
+        """Whether the host has closed the session, and nothing has happened in it since."""
         said = [event for event in self.events if not isinstance(event, Compared)]
         return isinstance(said[-1], Closed)
 
@@ -115,10 +117,18 @@ class Log:
 
     @property
     def usage(self) -> Usage:
-        return Usage(*map(sum, zip(*self.usages)))
+        usages = self.usages
+        return Usage(
+            input_tokens=sum(usage.input_tokens for usage in usages),
+            cached_input_tokens=sum(usage.cached_input_tokens for usage in usages),
+            output_tokens=sum(usage.output_tokens for usage in usages),
+        )
 
 
 def warnings_in(events: Iterable[Event]) -> list[str]:
-    kinds = (Started, Material, Said, Routed, Answered, Retrying, Forgotten)
-    told = (text for event in events if isinstance(event, kinds) for text in event.warnings)
-    return list(dict.fromkeys(told))
+    """Each warning once, in the order in which they were first given."""
+    warnings: list[str] = []
+    for event in events:
+        if isinstance(event, (Started, Material, Said, Routed, Answered, Retrying, Forgotten)):
+            warnings += event.warnings
+    return list(dict.fromkeys(warnings))

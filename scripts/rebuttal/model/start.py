@@ -35,7 +35,7 @@ class Seating(NamedTuple):
     model: Optional[str] = None
     reasoning: Optional[str] = None
     timeout: Optional[float] = None
-    self_critique: Optional[Selection] = None  # why nobody else could be seated
+    self_critique: Optional[Selection] = None  # set if no other model was available, and says why
 
 
 class Terms(NamedTuple):
@@ -63,7 +63,7 @@ class Scope(NamedTuple):
     remarks: tuple[str, ...] = ()  # what the user should know about this choice of versions
     newly_hidden: tuple[str, ...] = ()  # the team's hidden_paths that this very change adds
     audit: str = ""  # the path that is reviewed as it stands, from the project's top
-    obstacle: str = ""  # why nothing of it may be sent
+    obstacle: str = ""  # if set, why none of the change may be sent to a model
 
 
 class ScriptPolicy(NamedTuple):

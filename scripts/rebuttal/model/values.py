@@ -10,6 +10,7 @@ Piece = TypeVar("Piece")
 
 
 def every(kind: type[Piece], value: object) -> Iterator[Piece]:
+    """Each value of this type within `value`, however deeply it is nested."""
     if isinstance(value, kind):
         yield value
     elif isinstance(value, (tuple, list)):
@@ -18,9 +19,10 @@ def every(kind: type[Piece], value: object) -> Iterator[Piece]:
 
 
 def with_every(kind: type[Piece], change: Callable[[Piece], Piece], value: Whole) -> Whole:
+    """A copy of `value` in which `change` has been applied to each value of this type."""
     if isinstance(value, kind):
         return cast("Whole", change(value))
     if not isinstance(value, tuple):
         return value
-    items = (with_every(kind, change, item) for item in value)
-    return cast("Whole", getattr(value, "_make", tuple)(items))
+    rebuild = getattr(value, "_make", tuple)  # A named tuple must keep its type.
+    return cast("Whole", rebuild(with_every(kind, change, item) for item in value))
