@@ -34,7 +34,7 @@ class Version(Protocol):
 
 
 class _Passage:
-    """Consecutive lines without their white space, and where each of them starts."""
+    """Consecutive lines with their white space removed, so that reformatted quotes still match."""
 
     def __init__(self, text: str, first_line: int = 1, is_removed: bool = False) -> None:
         lines = [_bare(line) for line in text.split("\n")]
@@ -52,21 +52,29 @@ class _Passage:
         return self.text.find(quote, max(0, start - len(quote) + 1), end + len(quote) - 1) >= 0
 
     def whole_lines(self, quote: str) -> list[str]:
-        """The lines that the quote lies on, in full, for each place that has it."""
-        spans = (match.span() for match in re.finditer(re.escape(quote), self.text))
-        edges = ((bisect_right(self.starts, a) - 1, bisect_left(self.starts, b)) for a, b in spans)
-        return [self.text[self.starts[first] : self.starts[last]] for first, last in edges]
+        """For each occurrence of the quote, the full text of the lines that it lies on."""
+        occurrences = []
+        for match in re.finditer(re.escape(quote), self.text):
+            first_line = bisect_right(self.starts, match.start()) - 1
+            line_after = bisect_left(self.starts, match.end())
+            occurrences.append(self.text[self.starts[first_line] : self.starts[line_after]])
+        return occurrences
 
     def nearest(self, quote: str, line: int) -> int | None:
         """The line, closest to this one, on which the quote starts."""
-        middle = self.starts[min(max(line - self.first_line, 0), len(self.starts) - 1)]
-        offsets = (self.text.rfind(quote, 0, middle + len(quote)), self.text.find(quote, middle))
-        lines = [bisect_right(self.starts, at) - 1 + self.first_line for at in offsets if at >= 0]
+        index = min(max(line - self.first_line, 0), len(self.starts) - 1)
+        origin = self.starts[index]
+        above = self.text.rfind(quote, 0, origin + len(quote))
+        below = self.text.find(quote, origin)
+        lines = [self._line_at(offset) for offset in (above, below) if offset >= 0]
         return min(lines, key=lambda found: abs(found - line), default=None)
+
+    def _line_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1 + self.first_line
 
 
 class Checker:
-    """Reads each file once, however often it is quoted."""
+    """Looks quotations up in one version. It reads each file once, however often it is quoted."""
 
     def __init__(self, version: Version, sections: Iterable[Section]) -> None:
         self._version = version
@@ -80,36 +88,49 @@ class Checker:
         self._removed: dict[str, list[_Passage]] = {}
 
     def check(self, item: Evidence) -> Evidence:
-        cited, line = item.path.strip().strip("`"), int(item.line or 0)
-        if suffix := re.fullmatch(r"(?!attachment:\d+$)(.+):(\d{1,9})(?:-\d+)?", cited):
-            cited, line = suffix[1], line or int(suffix[2])
+        """The quotation with its real path and line, and the result of looking it up."""
+        cited, line = _cited_place(item)
         name = self._name(cited)
         result = Evidence(name or cited, line or None, item.quote)
         if name is None:
             return result._replace(check="outside")
-        for passages in (self._current, self._old):
-            for quote in _readings(item.quote):
-                if found := _find(passages(name), quote, line):
-                    check, actual, passage = found
-                    return result._replace(check=check, line=actual, removed=passage.is_removed)
+        for passages_of in (self._current, self._old):
+            for quote in _spellings(item.quote):
+                if found := _find(passages_of(name), quote, line):
+                    check, actual_line, passage = found
+                    return result._replace(
+                        check=check, line=actual_line, removed=passage.is_removed
+                    )
         return result._replace(check="not_found")
 
     def mark(self, item: Evidence) -> str:
-        """Changes when the quoted lines do, and not when they only move."""
+        """A hash that changes when the quoted lines do, but not when they only move."""
         name = None if item.path.startswith(_ATTACHMENT) else self._name(item.path)
-        masked = self._current(name)[-1:] if name else []
-        quotes = _readings(item.quote)
-        return digest(*(line for p in masked for q in quotes for line in p.whole_lines(q)))[:16]
+        lines: list[str] = []
+        if name:
+            for masked_copy in self._current(name)[-1:]:
+                for quote in _spellings(item.quote):
+                    lines += masked_copy.whole_lines(quote)
+        return digest(*lines)[:16]
 
     def _name(self, cited: str) -> str | None:
         if cited.startswith(_ATTACHMENT):
             return _ATTACHMENT + cited[len(_ATTACHMENT) :].strip()
         if cited not in self._names:
-            # A model may copy a diff's a/ and b/, and sees a name that is not UTF-8 as we spell it.
-            spellings = (cited, re.sub(r"^[ab]/", "", cited))
-            sent = [name for s in spellings for name in self._sections if legible(name) == s]
-            self._names[cited] = self._version.cited(sent[0] if sent and sent[0] else cited)
+            self._names[cited] = self._version.cited(self._name_as_sent(cited) or cited)
         return self._names[cited]
+
+    def _name_as_sent(self, cited: str) -> str | None:
+        """The name of the section that the model means, if it was sent one.
+
+        A model may copy a diff's a/ or b/, and it sees a name that is not UTF-8 only as we spell
+        it.
+        """
+        for spelling in (cited, re.sub(r"^[ab]/", "", cited)):
+            for name in self._sections:
+                if legible(name) == spelling:
+                    return name
+        return None
 
     def _current(self, name: str) -> list[_Passage]:
         if name not in self._passages:
@@ -121,18 +142,27 @@ class Checker:
         return self._passages[name]
 
     def _old(self, name: str) -> list[_Passage]:
-        """The old side of the file's diffs, which holds the removed lines."""
-        if name not in self._removed:
-            self._removed[name] = [
-                passage
-                for section in self._sections.get(name, [])
-                if section.kind == "diff" or section.kind == "change"
-                for passage in _old_sides(section.text)
-            ]
-            if not name.startswith(_ATTACHMENT):  # its patch may be left out
-                texts = _with_masked(self._version.base_text(name), name)
-                self._removed[name] += [_Passage(text, 1, True) for text in texts]
-        return self._removed[name]
+        """The file as it was before the change, which holds the removed lines."""
+        if name in self._removed:
+            return self._removed[name]
+        passages: list[_Passage] = []
+        for section in self._sections.get(name, []):
+            if section.kind in ("diff", "change"):
+                passages += _old_sides(section.text)
+        # The file's patch may not have been sent, so its base version is searched too.
+        if not name.startswith(_ATTACHMENT):
+            texts = _with_masked(self._version.base_text(name), name)
+            passages += [_Passage(text, is_removed=True) for text in texts]
+        self._removed[name] = passages
+        return passages
+
+
+def _cited_place(item: Evidence) -> tuple[str, int]:
+    """The path and the line, or 0 for no line. A model may write both in the path, as a.py:12."""
+    path, line = item.path.strip().strip("`"), int(item.line or 0)
+    if with_line := re.fullmatch(r"(?!attachment:\d+$)(.+):(\d{1,9})(?:-\d+)?", path):
+        return with_line[1], line or int(with_line[2])
+    return path, line
 
 
 def _bare(text: str) -> str:
@@ -140,11 +170,14 @@ def _bare(text: str) -> str:
 
 
 def _with_masked(text: str, name: str) -> list[str]:
-    """A model may have read the file itself, or the masked copy that we sent."""
-    texts = [text]
-    if notebooks.is_notebook(name):  # or it quotes a cell, which the file holds as JSON
-        texts += [notebooks.unescaped(text), notebooks.source_of(text)]
-    return list(dict.fromkeys(each for t in texts for each in (t, masking.mask(t, name))))
+    """Each form in which a model may have seen the file: as it is, or masked as we sent it."""
+    plain_forms = [text]
+    if notebooks.is_notebook(name):  # A model quotes a cell, but the file holds it as JSON.
+        plain_forms += [notebooks.unescaped(text), notebooks.source_of(text)]
+    forms = []
+    for plain in plain_forms:
+        forms += [plain, masking.mask(plain, name)]
+    return list(dict.fromkeys(forms))
 
 
 def _old_sides(patch: str) -> Iterator[_Passage]:
@@ -157,12 +190,12 @@ def _old_sides(patch: str) -> Iterator[_Passage]:
             yield _Passage("\n".join(lines), int(first_line), is_removed=True)
 
 
-def _readings(quote: str) -> list[str]:
+def _spellings(quote: str) -> list[str]:
     """The quote as written, then without the marks of a diff, a numbered listing or Markdown."""
     bare = re.sub(r"(?m)^(?:[+-]|[ \t]*\d+[\t:→|])", "", quote.strip("`"))
     unnumbered = re.sub(r"(?m)^(?:\[line \d+\]$| *\d+ [-+ ]| *[-+])", "", quote.strip("`"))
-    readings = dict.fromkeys((_bare(quote), _bare(bare), _bare(unnumbered)))
-    return [text for text in readings if len(text) >= _SHORTEST_QUOTE and re.search(r"\w", text)]
+    spellings = dict.fromkeys((_bare(quote), _bare(bare), _bare(unnumbered)))
+    return [text for text in spellings if len(text) >= _SHORTEST_QUOTE and re.search(r"\w", text)]
 
 
 def _find(

@@ -1,18 +1,24 @@
-"""What a script's runs amount to. A run belongs to a script and a tree, and is never replaced."""
+"""Works out a script's result from its runs.
+
+Each run is kept with the tree that it ran on, so that a later pass cannot hide an earlier failure.
+"""
 
 from __future__ import annotations
 
 from rebuttal.model.findings import DEFECT_SHOWN, PastRun, Proof, ProofStatus, Run
 
-_UNSTEADY = "Its script both passed and failed on the same files, so a pass shows nothing."
+_FLAKY = "Its script both passed and failed on the same files, so a pass shows nothing."
 
 
 def judge(
     change: Run, base: Run | None, tree: str, earlier: Proof | None, doubt: str = ""
 ) -> Proof:
-    """`earlier` is the same script's last proof. `doubt` says why it may have run other code."""
-    before = earlier.runs if earlier else ()
-    run = PastRun(tree, *change)
+    """The result of a script that has just run on the change, and perhaps on its base.
+
+    `earlier` is the same script's last result. `doubt` says why it may have run other code.
+    """
+    past_runs = earlier.runs if earlier else ()
+    this_run = PastRun(tree, *change)
     has_failed = change.exit == DEFECT_SHOWN or bool(earlier and earlier.has_failed)
     proof = Proof(
         "broken",
@@ -20,22 +26,26 @@ def judge(
         base,
         has_failed=has_failed,
         tree=tree,
-        other_runs=tuple(other for other in before if other != run),
+        other_runs=tuple(run for run in past_runs if run != this_run),
     )
     if change.exit == DEFECT_SHOWN:
-        if doubt:  # the base may have loaded the change's code, so its run blames nobody
+        if doubt:  # The base may have loaded the change's code, so its run tells us nothing.
             return proof._replace(status="reproduced", base=None, reason=doubt)
-        return proof._replace(status=_blame(base))
+        return proof._replace(status=_failure_status(base))
     if change.exit != 0:
         return proof
-    if failure := _failure_on(tree, before):
-        others = tuple(other for other in dict.fromkeys((*before, run)) if other != failure)
-        shown = Run(failure.exit, failure.output)
+
+    # The script passed. That counts only if it is not flaky, and if it ran the right code.
+    if failure := _failure_on(tree, past_runs):
+        all_runs = dict.fromkeys((*past_runs, this_run))
         return proof._replace(
-            status=_blame(base), change=shown, other_runs=others, reason=_UNSTEADY
+            status=_failure_status(base),
+            change=Run(failure.exit, failure.output),
+            other_runs=tuple(run for run in all_runs if run != failure),
+            reason=_FLAKY,
         )
-    if any(other.exit == 0 and _failure_on(other.tree, before) for other in before):
-        return proof._replace(reason=_UNSTEADY)
+    if _was_flaky(past_runs):
+        return proof._replace(reason=_FLAKY)
     if doubt:
         return proof._replace(status="not_run", reason=doubt)
     return proof._replace(status="fixed" if has_failed else "not_reproduced")
@@ -48,15 +58,22 @@ def not_run(earlier: Proof | None, reason: str) -> Proof:
 
 
 def with_tree(proof: Proof | None, tree: str) -> Proof | None:
-    """Format 2 named no trees. Use this where a failure is known to have been on `tree`."""
-    return proof._replace(tree=tree) if proof and proof.shows_defect and not proof.tree else proof
+    """Fill in the tree of a failure that is known to be on `tree`. Format 2 stored no trees."""
+    if proof and proof.shows_defect and not proof.tree:
+        return proof._replace(tree=tree)
+    return proof
 
 
-def _blame(base: Run | None) -> ProofStatus:
+def _failure_status(base: Run | None) -> ProofStatus:
     return "pre_existing" if base and base.exit == DEFECT_SHOWN else "reproduced"
 
 
+def _was_flaky(runs: tuple[PastRun, ...]) -> bool:
+    """Whether the script has both passed and failed on one tree."""
+    return any(run.exit == 0 and _failure_on(run.tree, runs) for run in runs)
+
+
 def _failure_on(tree: str, runs: tuple[PastRun, ...]) -> PastRun | None:
-    return next(
-        (run for run in runs if tree and run.tree == tree and run.exit == DEFECT_SHOWN), None
-    )
+    if not tree:
+        return None
+    return next((run for run in runs if run.tree == tree and run.exit == DEFECT_SHOWN), None)

@@ -6,7 +6,7 @@ from rebuttal.errors import Json
 from rebuttal.model.findings import Finding, Proof
 from rebuttal.store.mapping import as_json
 
-_FOR_THE_RULES_ONLY = (
+_INTERNAL_KEYS = (
     "stances",
     "part",
     "version",
@@ -18,14 +18,15 @@ _LEFT_OUT_IF_EMPTY = ("other_scripts", "lapsed_dismissal", "regressed")
 
 
 def objection(finding: Finding) -> Json:
-    told = {key: value for key, value in as_json(finding).items() if key not in _FOR_THE_RULES_ONLY}
+    published = {key: value for key, value in as_json(finding).items() if key not in _INTERNAL_KEYS}
     for key in _LEFT_OUT_IF_EMPTY:
-        if not told[key]:
-            del told[key]
-    return {**told, "proof": finding.proof and _proof(finding.proof)}
+        if not published[key]:
+            del published[key]
+    published["proof"] = _proof(finding.proof) if finding.proof else None
+    return published
 
 
 def _proof(proof: Proof) -> Json:
-    told: Json = as_json(proof)
-    del told["has_failed"]
-    return {**told, "introduced": proof.introduced}
+    published: Json = as_json(proof)
+    del published["has_failed"]
+    return {**published, "introduced": proof.introduced}

@@ -1,4 +1,4 @@
-"""How a finding enters the ledger, and how two accounts of one fault become one."""
+"""How a finding enters the ledger, and how duplicates are merged."""
 
 from __future__ import annotations
 
@@ -30,38 +30,46 @@ from rebuttal.model.findings import (
 )
 from rebuttal.text import squeeze
 
-_LIVELIEST_FIRST: tuple[Status, ...] = ("open", "accepted", "dismissed", "resolved", "withdrawn")
+_MOST_OPEN_FIRST: tuple[Status, ...] = ("open", "accepted", "dismissed", "resolved", "withdrawn")
 
 
 def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sitting) -> Ledger:
-    """Number what is new. What is raised again is the old finding, reopened."""
-    speaker, part = sitting.seat.speaker, sitting.seat.part
+    """Add each new objection under the next id. One that repeats a finding is merged into it."""
     number = max(sitting.last_number, last_number(ledger))
-    earlier = {finding.id for finding in ledger}
+    earlier_ids = {finding.id for finding in ledger}
     for objection in raised:
-        script = objection.reproduction if (objection.reproduction or "").strip() else None
-        new = Finding(
-            f"O{number + 1}",
-            objection.severity,
-            objection.claim,
-            objection.failure,
-            objection.fix,
-            objection.evidence,
-            round=sitting.round,
-            raised_by=(speaker,),
-            reproduction=script,
-            scripted_by=speaker if script else "",
-            part=part_of(objection.evidence, sitting.parts, part) if speaker == PROPOSER else part,
-            version=sitting.version,
-            may_be_promised=sitting.has_promises,
-        )
-        twin = next((f for f in ledger if _is_again(f, new, f.id in earlier)), None)
-        if known := twin or _cited(ledger, objection.same_as, sitting):
+        new = _new_finding(f"O{number + 1}", objection, sitting)
+        duplicate = next((f for f in ledger if _is_duplicate(f, new, f.id in earlier_ids)), None)
+        known = duplicate or _cited(ledger, objection.same_as, sitting)
+        if known:
             ledger = put(ledger, _raised_again(known, new, sitting))
             ledger = join(ledger, known.id, objection.same_as, sitting)
         else:
-            ledger, number = (*ledger, new), number + 1
+            ledger = (*ledger, new)
+            number += 1
     return ledger
+
+
+def _new_finding(finding_id: str, objection: Objection, sitting: Sitting) -> Finding:
+    speaker, part = sitting.seat.speaker, sitting.seat.part
+    if speaker == PROPOSER:  # The host reads every part, so the quoted files decide.
+        part = part_of(objection.evidence, sitting.parts, otherwise=part)
+    has_script = bool(objection.reproduction and objection.reproduction.strip())
+    return Finding(
+        finding_id,
+        objection.severity,
+        objection.claim,
+        objection.failure,
+        objection.fix,
+        objection.evidence,
+        round=sitting.round,
+        raised_by=(speaker,),
+        reproduction=objection.reproduction if has_script else None,
+        scripted_by=speaker if has_script else "",
+        part=part,
+        version=sitting.version,
+        may_be_promised=sitting.has_promises,
+    )
 
 
 def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
@@ -74,22 +82,26 @@ def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | Non
 
 
 def _may_be_joined(finding: Finding) -> bool:
-    """The user dismissed only what they read, and a check that passes closes only its own."""
+    """A dismissal covers only what the user read, and a check speaks only for its own finding."""
     return finding.status != "dismissed" and not finding.regressed
 
 
-def _is_again(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
-    """The same words about the same place. Anything less takes `same_as`."""
+def _is_duplicate(known: Finding, new: Finding, is_from_earlier_turn: bool) -> bool:
+    """Whether both make the same claim about the same place. A looser match needs `same_as`."""
     if known.regressed or _words(known.claim) != _words(new.claim):
         return False
-    if not new.evidence or not known.evidence:
+    if not new.evidence:  # With no place to compare, a speaker can only repeat itself.
         is_own = new.raised_by[0] in known.raised_by and new.part == known.part
-        return is_own and is_from_earlier_turn and not new.evidence
+        return is_own and is_from_earlier_turn
+    if not known.evidence:
+        return False
     if not is_from_earlier_turn:
         return set(map(_spot, known.evidence)) == set(map(_spot, new.evidence))
-    has_moved = known.version != new.version or not new.version
-    old, now = known.evidence[0], new.evidence[0]
-    return _spot(old) == _spot(now) or (has_moved and old.identity == now.identity)
+    old_quote, new_quote = known.evidence[0], new.evidence[0]
+    if _spot(old_quote) == _spot(new_quote):
+        return True
+    may_have_moved = known.version != new.version or not new.version
+    return may_have_moved and old_quote.identity == new_quote.identity
 
 
 def _spot(item: Evidence) -> tuple[str, int | str]:
@@ -105,12 +117,13 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
     finding = _combined(known, new)
     if speaker in known.raised_by:
         finding = finding._replace(failure=new.failure or known.failure, fix=new.fix or known.fix)
-        if _words(known.claim) == _words(new.claim):  # its script is no second account, but a mend
+        if _words(known.claim) == _words(new.claim):
+            # The speaker repeats its own claim, so the new script corrects the old one.
             finding = finding._replace(other_scripts=known.other_scripts)
             finding = mended(finding, speaker, new.reproduction)
     if known.status == "dismissed" and finding.severity == known.severity:
         return finding
-    if speaker == PROPOSER:  # whatever it answered before, it holds the finding now
+    if speaker == PROPOSER:  # It holds the finding now, whatever it answered before.
         finding = finding._replace(answer=None)
     if known.status == "withdrawn":
         finding = finding._replace(raised_by=new.raised_by)
@@ -122,45 +135,64 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
 
 
 def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledger:
-    """Make one finding of two, under the older id."""
+    """Merge the finding `own` with the one that `typed` names, under the older id."""
     first, second = find(ledger, own), _cited(ledger, typed, sitting)
     if not first or not second or first.id == second.id or not _may_be_joined(first):
         return ledger
-    kept, gone = sorted((first, second), key=ledger.index)
-    finding = _combined(kept, gone)._replace(
-        status=min(kept.status, gone.status, key=_LIVELIEST_FIRST.index),
-        joined=(*kept.joined, gone.id, *gone.joined),
-        # Whatever closed one account was not said of the other.
-        stances=tuple(s for f in (gone, kept) if f.stands for s in f.stances if s[1] == "accepted"),
-        answer=kept.answer or gone.answer,
-        version=gone.version,
+    older, newer = sorted((first, second), key=ledger.index)
+    finding = _combined(older, newer)._replace(
+        status=min(older.status, newer.status, key=_MOST_OPEN_FIRST.index),
+        joined=(*older.joined, newer.id, *newer.joined),
+        # A ruling that closed one duplicate must not close the merged finding.
+        stances=_acceptances(newer) + _acceptances(older),
+        answer=older.answer or newer.answer,
+        version=newer.version,
     )
-    if finding.stands and finding.is_shared:  # both hold it, whatever was said of either account
+    if finding.stands and finding.is_shared:  # Both sides raised it, so they agree on it.
         answer = finding.answer if finding.is_conceded else None
         finding = finding._replace(status="accepted", answer=answer)
-    return put(tuple(other for other in ledger if other.id != gone.id), finding)
+    remaining = tuple(other for other in ledger if other.id != newer.id)
+    return put(remaining, finding)
+
+
+def _acceptances(finding: Finding) -> tuple[tuple[str, Stance], ...]:
+    if not finding.stands:
+        return ()
+    return tuple((speaker, stance) for speaker, stance in finding.stances if stance == "accepted")
 
 
 def _combined(kept: Finding, other: Finding) -> Finding:
-    """It has the higher severity, both names, and all that either account said."""
+    """One finding with the higher severity, the better script, and all that either one said."""
     worst = worst_first([kept, other])[0]
-    claims = {_words(c): c for f in (kept, other) for c in (f.claim, *f.other_claims)}
-    scripted = max(
-        kept, other, key=lambda f: (bool(f.proof and f.proof.shows_defect), bool(f.reproduction))
-    )
-    scripts = dict.fromkeys(s for f in (kept, other) for s in (f.reproduction, *f.other_scripts))
+    best_scripted = max(kept, other, key=_script_rank)
+    speakers = {*kept.raised_by, *other.raised_by}
+
+    all_claims = (kept.claim, *kept.other_claims, other.claim, *other.other_claims)
+    other_claims = {_words(claim): claim for claim in all_claims}
+    del other_claims[_words(worst.claim)]
+
+    all_scripts = (kept.reproduction, *kept.other_scripts, other.reproduction, *other.other_scripts)
+    scripts = dict.fromkeys(filter(None, all_scripts))
     return kept._replace(
         severity=worst.severity,
         claim=worst.claim,
         failure=worst.failure or kept.failure or other.failure,
         fix=worst.fix or kept.fix or other.fix,
         evidence=merged(kept.evidence, other.evidence),
-        raised_by=tuple(
-            sorted({*kept.raised_by, *other.raised_by}, key=lambda n: (n != PROPOSER, n))
-        ),
-        other_claims=tuple(c for words, c in claims.items() if words != _words(worst.claim)),
-        reproduction=scripted.reproduction,
-        other_scripts=tuple(s for s in scripts if s and s != scripted.reproduction),
-        proof=scripted.proof,
-        scripted_by=scripted.scripted_by,
+        raised_by=tuple(sorted(speakers, key=_proposer_first)),
+        other_claims=tuple(other_claims.values()),
+        reproduction=best_scripted.reproduction,
+        other_scripts=tuple(script for script in scripts if script != best_scripted.reproduction),
+        proof=best_scripted.proof,
+        scripted_by=best_scripted.scripted_by,
     )
+
+
+def _script_rank(finding: Finding) -> tuple[bool, bool]:
+    """A script that shows the defect ranks highest, and any script ranks above none."""
+    shows_defect = bool(finding.proof and finding.proof.shows_defect)
+    return shows_defect, bool(finding.reproduction)
+
+
+def _proposer_first(speaker: str) -> tuple[bool, str]:
+    return speaker != PROPOSER, speaker

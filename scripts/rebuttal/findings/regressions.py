@@ -13,7 +13,10 @@ from rebuttal.text import last_line, one_line
 
 
 def with_results(ledger: Ledger, results: list[CheckResult], last_number: int) -> Ledger:
-    """`last_number` is that of the last finding of the branch's earlier reviews."""
+    """Raise a finding for each new regression, and update those that checks raised before.
+
+    `last_number` is the highest number that the branch's earlier reviews gave to a finding.
+    """
     for result in results:
         known = next((f for f in ledger if _is_about(f, result)), None)
         if known:
@@ -29,7 +32,8 @@ def _is_about(finding: Finding, result: CheckResult) -> bool:
 
 
 def _raised(number: str, result: CheckResult) -> Finding:
-    # As a finding's script it has to exit 20, and a failure counts only if it repeats.
+    # A finding's script shows a defect by exiting 20. It runs the check twice, since a failure
+    # counts only if it repeats.
     command = f"/bin/sh -c {shlex.quote(result.check.script)}"
     return Finding(
         id=number,
@@ -61,11 +65,12 @@ def _updated(finding: Finding, result: CheckResult) -> Finding:
 def _proof(result: CheckResult, earlier: Proof | None) -> Proof:
     if result.status == "not_run" or not result.change:
         return proofs.not_run(earlier, result.reason)
-    base = result.base and _as_a_script_exits(result.base)
+    base = _as_a_script_exits(result.base) if result.base else None
     return proofs.judge(_as_a_script_exits(result.change), base, result.tree, earlier)
 
 
 def _as_a_script_exits(run: Run) -> Run:
+    """A check fails with any status but 0, while a finding's script fails only with 20."""
     return run if run.exit == 0 else run._replace(exit=DEFECT_SHOWN)
 
 
@@ -74,7 +79,7 @@ def _last_words(result: CheckResult) -> str:
 
 
 def _fails_anew(dismissed: Finding, result: CheckResult) -> bool:
-    """The user dismissed the failure that they saw, and not whatever else the tests may find."""
+    """Whether the check prints a failure that the user had not seen when they dismissed it."""
     seen = dismissed.proof.change if dismissed.proof else None
     if result.passes or not result.change or not seen:
         return False
@@ -82,6 +87,6 @@ def _fails_anew(dismissed: Finding, result: CheckResult) -> bool:
 
 
 def _gist(output: str) -> set[str]:
-    """Its lines, less what differs from run to run: times, counts, addresses and progress bars."""
+    """The output's lines, without what varies by run: times, counts, addresses, progress bars."""
     steady = re.sub(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*\b|\d+(?=\.|m?s\b)|[^\w\n]", "", output)
     return set(steady.split("\n"))

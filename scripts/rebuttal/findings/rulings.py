@@ -51,34 +51,47 @@ def with_responses(ledger: Ledger, responses: Iterable[Response], sitting: Sitti
 
 def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting) -> Ledger:
     speaker = sitting.seat.speaker
-    said = [(found.id, r.ruling) for r in rulings if (found := named(ledger, r.id, sitting))]
+    strictest = _strictest_stances(ledger, rulings, sitting)
     for ruling in rulings:
         finding = named(ledger, ruling.id, sitting)
         if not finding or finding.status == "dismissed" or not may_rule(finding, sitting):
             continue
-        finding = mended(finding, speaker, ruling.reproduction)._replace(
-            reason=ruling.reason, evidence=merged(finding.evidence, ruling.evidence)
-        )
-        # Of two rulings on one id, the stricter holds.
-        strictest = min((s for id, s in said if id == finding.id), key=_STRICTEST_FIRST.index)
-        stance = _allowed(finding, strictest, sitting)
+        finding = mended(finding, speaker, ruling.reproduction)
+        evidence = merged(finding.evidence, ruling.evidence)
+        finding = finding._replace(reason=ruling.reason, evidence=evidence)
+        stance = _allowed(finding, strictest[finding.id], sitting)
         ledger = put(ledger, settled(with_stance(finding, speaker, stance), sitting))
+    # Duplicates are merged last, so that each ruling applies to the finding that it was made on.
     for ruling in rulings:
         if finding := named(ledger, ruling.id, sitting):
             ledger = join(ledger, finding.id, ruling.same_as, sitting)
     return ledger
 
 
+def _strictest_stances(
+    ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting
+) -> dict[str, Stance]:
+    """The stance for each finding's id. If a reply rules on one twice, the stricter one holds."""
+    strictest: dict[str, Stance] = {}
+    for ruling in rulings:
+        if finding := named(ledger, ruling.id, sitting):
+            so_far = strictest.get(finding.id, ruling.ruling)
+            strictest[finding.id] = min(so_far, ruling.ruling, key=_STRICTEST_FIRST.index)
+    return strictest
+
+
 def may_rule(finding: Finding, sitting: Sitting) -> bool:
-    if finding.regressed:  # a run outweighs any model's word
+    if finding.regressed:  # A failing check outweighs any model's word.
         return False
     seat = sitting.seat
-    is_ruler = seat.speaker in rulers(finding, sitting.opponents) | set(finding.raised_by)
-    return seat.role == JUDGE or (is_ruler and finding.part == seat.part)
+    if seat.role == JUDGE:
+        return True
+    entitled = {*rulers(finding, sitting.opponents), *finding.raised_by}
+    return seat.speaker in entitled and finding.part == seat.part
 
 
 def _allowed(finding: Finding, stance: Stance, sitting: Sitting) -> Stance:
-    """What a ruling can mean, given who makes it and what has happened."""
+    """The stance that is recorded for a ruling, which may claim more than its speaker can."""
     is_own = sitting.seat.speaker in finding.raised_by
     if stance == "withdrawn" and not is_own and sitting.seat.role != JUDGE:
         return "disputed"
@@ -90,7 +103,7 @@ def _allowed(finding: Finding, stance: Stance, sitting: Sitting) -> Stance:
 
 
 def why_unresolved(finding: Finding, sitting: Sitting) -> str:
-    """Why the fault cannot be gone, whatever a model says."""
+    """Why the fault cannot be gone, whatever a model says, or "" if it may be."""
     if finding.proof and finding.proof.shows_defect:
         return "its script still shows the defect"
     if finding.proof and finding.proof.has_failed and finding.proof.status != "fixed":
@@ -102,31 +115,33 @@ def why_unresolved(finding: Finding, sitting: Sitting) -> str:
         return ""
     if sitting.version and finding.version == sitting.version:
         return "no reviewed file has changed"
-    if _lies_out_of_sight(finding, sitting):
+    if _is_outside_this_change(finding, sitting):
         return "its file was neither changed nor sent"
     return ""
 
 
-def _lies_out_of_sight(finding: Finding, sitting: Sitting) -> bool:
-    """Whether it comes from an earlier change, and nothing in this one speaks of it."""
-    place = finding.location
-    is_proved_fixed = finding.proof and finding.proof.status == "fixed"
-    if sitting.sent is None or not finding.is_carried_over or finding.was_edited or is_proved_fixed:
+def _is_outside_this_change(finding: Finding, sitting: Sitting) -> bool:
+    """Whether it comes from an earlier review, and nothing in this one could show it fixed."""
+    if sitting.sent is None or not finding.is_carried_over:
         return False
+    is_proved_fixed = finding.proof and finding.proof.status == "fixed"
+    if finding.was_edited or is_proved_fixed:
+        return False
+    place = finding.location
     return bool(place and place.is_found and place.path not in sitting.sent)
 
 
 def with_agreement(ledger: Ledger, shown: Ledger, ruled: Iterable[str], sitting: Sitting) -> Ledger:
-    """AGREE accepts the proposer's open findings that it does not rule on."""
-    unruled = sitting.known - {f.id for number in ruled if (f := find(ledger, number))}
-    # Another member may have resolved one a moment ago. Who answers first must not matter.
+    """A verdict of AGREE accepts each of the proposer's open findings that it does not rule on."""
+    ruled_on = [find(ledger, typed) for typed in ruled]
+    unruled_ids = sitting.known - {finding.id for finding in ruled_on if finding}
+    # Another reviewer may have resolved one a moment ago. Who answers first must not matter.
     open_ids = {finding.id for finding in (*shown, *ledger) if finding.status == "open"}
-    return tuple(
-        settled(with_stance(f, sitting.seat.speaker, "accepted"), sitting)
-        if f.id in unruled & open_ids
-        and f.status != "dismissed"
-        and f.raised_by == (PROPOSER,)
-        and may_rule(f, sitting)
-        else f
-        for f in ledger
-    )
+    for finding in ledger:
+        is_passed_over = finding.id in unruled_ids and finding.id in open_ids
+        if not is_passed_over or finding.status == "dismissed":
+            continue
+        if finding.raised_by == (PROPOSER,) and may_rule(finding, sitting):
+            accepted = with_stance(finding, sitting.seat.speaker, "accepted")
+            ledger = put(ledger, settled(accepted, sitting))
+    return ledger
