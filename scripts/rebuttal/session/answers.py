@@ -16,7 +16,7 @@ from rebuttal.text import one_line, some
 
 
 def checked(answer: Answered, checker: Checker) -> Answered:
-    """With its quotations checked, and its secrets masked."""
+    """The answer with its quotations checked and its secrets masked."""
     reply = _masked(with_every(Evidence, checker.check, answer.reply))
     failed = [
         f"{one_line(item.place, 120)} ({item.check})"
@@ -24,7 +24,7 @@ def checked(answer: Answered, checker: Checker) -> Answered:
         if not item.is_found
     ]
     warnings = answer.warnings
-    # Until the host has written, it may learn nothing of the opening.
+    # A warning about a blind opening would give it away before the host has written its own view.
     if failed and answer.turn.shape != "opening":
         speaker = answer.turn.seat.member or f"the {answer.turn.seat.role}"
         warnings += (f"Quotations by {speaker} failed their check: {some(failed, 10)}.",)
@@ -32,7 +32,11 @@ def checked(answer: Answered, checker: Checker) -> Answered:
 
 
 def _masked(reply: Reply) -> Reply:
-    """A script that logs in with "[masked]" would fail, and seem to prove its finding."""
+    """The reply without its secrets.
+
+    Scripts are masked less strictly: one that logs in with "[masked]" would fail, and so seem to
+    prove its finding.
+    """
     scripts = {objection.reproduction for objection in every(Objection, reply)}
     scripts |= {response.reproduction for response in every(Response, reply)}
     scripts |= {ruling.reproduction for ruling in every(Ruling, reply)}
@@ -41,23 +45,27 @@ def _masked(reply: Reply) -> Reply:
 
 
 def record(session: Session, answer: Answered) -> bool:
-    """False if the protocol takes it for no answer at all."""
+    """Store the answer. Returns False if the protocol takes it for no answer at all."""
     with session.store.transaction():
-        if scored := session.protocol().score(answer):
+        scored = session.protocol().score(answer)
+        if scored:
             session.append(scored)
     return bool(scored)
 
 
 def quoted_code(finding: Finding, checker: Checker) -> tuple[str, ...]:
-    """Marks of the lines that a finding quotes. A dismissal holds while they stay the same."""
+    """Hashes of the lines that a finding quotes. A dismissal holds while they stay the same."""
     return tuple(map(checker.mark, finding.evidence))
 
 
 def lapsed(ledger: Iterable[Finding], checker: Checker) -> tuple[str, ...]:
     """The ids of the dismissed findings whose quoted code has changed."""
-    dismissed = (finding for finding in ledger if finding.status == "dismissed")
-    return tuple(
-        finding.id
-        for finding in dismissed
-        if quoted_code(finding, checker)[: len(finding.dismissed_code)] != finding.dismissed_code
-    )
+    ids = []
+    for finding in ledger:
+        if finding.status != "dismissed":
+            continue
+        # Quotations that were added after the dismissal do not count.
+        code_now = quoted_code(finding, checker)[: len(finding.dismissed_code)]
+        if code_now != finding.dismissed_code:
+            ids.append(finding.id)
+    return tuple(ids)

@@ -1,4 +1,4 @@
-"""From the arguments that several tools share to checked values."""
+"""Checks the arguments that several tools share."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def project_folder(cwd: str) -> Path:
 
 
 def place_of(folder: Path) -> Place:
-    """For a session with no diff. What the team hides is hidden from it too."""
+    """The place of a session that has no diff. The team's hidden paths apply to it too."""
     project = project_of(folder)
     hidden = team.hidden_paths(project)
     return Place(cwd=str(folder), root=str(folder), project=str(project), hidden_paths=hidden)
@@ -62,32 +62,54 @@ def vs(typed: str | None, settings: Settings, *, may_be_panel: bool = False) -> 
 
 
 def usual_vs(settings: Settings, *, may_be_panel: bool = False) -> str | None:
-    """The user's default. Where only one can sit, the first of a panel does."""
+    """The default reviewers from the settings. Where no panel is allowed, only the first."""
     try:
         names = vs(settings.vs, settings, may_be_panel=True)
     except UsageError as error:
         raise broken(f'"vs": {error.message}') from error
-    return names if may_be_panel or not names else names.split(",")[0]
+    if names and not may_be_panel:
+        return names.split(",")[0]
+    return names
 
 
 def seating(asked: Seating, settings: Settings, *, may_be_panel: bool = False) -> Seating:
     """What the caller asked for, checked against the settings and filled in from them."""
     names = vs(asked.vs, settings, may_be_panel=may_be_panel)
-    names = names or usual_vs(settings, may_be_panel=may_be_panel)
-    model = (asked.model or "").strip()
-    if model and not re.fullmatch(reviewers.MODEL_NAME, model):
+    if not names:
+        names = usual_vs(settings, may_be_panel=may_be_panel)
+    return asked._replace(
+        vs=names,
+        model=_model(asked.model, is_panel="," in (names or "")),
+        reasoning=_reasoning(asked.reasoning, names, settings),
+    )
+
+
+def _model(typed: str | None, *, is_panel: bool) -> str | None:
+    model = (typed or "").strip()
+    if not model:
+        return None
+    if not re.fullmatch(reviewers.MODEL_NAME, model):
         raise UsageError(
             f'"{one_line(model, 60)}" is not a model\'s name. Check it, or leave it out.'
         )
-    if model and "," in (names or ""):
+    if is_panel:
         raise UsageError('A panel has no one model. Give each reviewer its "model" in config.json.')
-    reasoning = (asked.reasoning or "").strip().lower()
+    return model
+
+
+def _reasoning(typed: str | None, names: str | None, settings: Settings) -> str | None:
+    """The reasoning level, provided that a CLI that may take the seat knows it."""
+    reasoning = (typed or "").strip().lower()
+    if not reasoning:
+        return None
     clis = [reviewer.cli for reviewer in reviewers.named(names, settings)] if names else PROVIDERS
-    levels = dict.fromkeys(level for cli in clis for level in PROVIDERS[cli].efforts)
-    if reasoning and reasoning not in levels:
+    levels: dict[str, None] = {}
+    for cli in clis:
+        levels.update(dict.fromkeys(PROVIDERS[cli].efforts))
+    if reasoning not in levels:
         wrong = one_line(reasoning, 60)
         raise UsageError(f'"{wrong}" is no reasoning level here. {suggestion(wrong, levels)}')
-    return asked._replace(vs=names, model=model or None, reasoning=reasoning or None)
+    return reasoning
 
 
 def attachments(place: Place, typed: Iterable[str]) -> list[Path]:

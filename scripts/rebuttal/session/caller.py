@@ -26,6 +26,7 @@ from rebuttal.store import locks
 from rebuttal.store.database import Store
 from rebuttal.text import one_line
 
+# The kinds of session that each group of tools works on.
 FAMILIES = {"debate": ("debate", "judged"), "advocate": ("advocate",), "plan": ("plan",)}
 
 
@@ -34,7 +35,7 @@ class Connection:
 
     def __init__(self) -> None:
         self.latest: dict[str, str] = {}  # a session's id, by family
-        self._kept: dict[str, tuple[Session, int]] = {}  # each with the descriptor of its lock
+        self._kept: dict[str, tuple[Session, int]] = {}  # by id: the session, and its lock
 
     def keep(self, session: Session) -> None:
         """Keep the session's export for the next round, for as long as this host is there."""
@@ -55,7 +56,7 @@ def _let_go(session: Session) -> None:
 
 
 class Caller:
-    """One call. Use it in a `with`, on one thread."""
+    """One call of a tool or a command. Use it in a `with` block, and on one thread only."""
 
     def __init__(
         self,
@@ -89,7 +90,7 @@ class Caller:
     def __exit__(self, *details: object) -> None:
         for session in self._touched:
             _let_go(session)
-        if "store" in vars(self):
+        if "store" in vars(self):  # The store is opened only when it is first used.
             self.store.__exit__(*details)
 
     @cached_property
@@ -137,22 +138,21 @@ class Caller:
         return session, protocol
 
     def _no_session(self, family: str) -> str:
-        recent = map(self.session, self.store.newest(50, kinds=FAMILIES[family]))
-        protocols = (session.protocol() for session in recent)
-        logs = [each.log for each in protocols if each.phase not in ("done", "cancelled")]
-        unfinished = [
-            f"{log.id} ({log.start.place.project or 'no project'}: {one_line(log.start.topic, 60)})"
-            for log in logs
-        ]
-        listing = (
-            f"Unfinished: {'; '.join(unfinished[:10])}" if unfinished else "None is unfinished"
-        )
-        return (
-            f"This connection has no {family} session yet; pass session_id or start one. {listing}."
-        )
+        """The message for a call that names no session. It lists those that could be meant."""
+        unfinished = []
+        for session_id in self.store.newest(50, kinds=FAMILIES[family]):
+            protocol = self.session(session_id).protocol()
+            if protocol.phase not in ("done", "cancelled"):
+                start = protocol.log.start
+                project = start.place.project or "no project"
+                unfinished.append(f"{session_id} ({project}: {one_line(start.topic, 60)})")
+        problem = f"This connection has no {family} session yet; pass session_id or start one."
+        if not unfinished:
+            return f"{problem} None is unfinished."
+        return f"{problem} Unfinished: {'; '.join(unfinished[:10])}."
 
     def route(self, protocol: Protocol, seat: Seat) -> Routed:
-        """Do this before anything is stored, so that a refusal leaves nothing behind."""
+        """Choose a reviewer. Call this before storing anything, so a refusal leaves no trace."""
         return routing.route(protocol, seat, self.store.folder, self.settings)
 
     def wake(self, session: Session) -> None:
@@ -168,5 +168,5 @@ class Caller:
         return control.wait(session, left, self._listener, until)
 
     def wait_to_the_end(self, session: Session) -> Protocol:
-        """Until it stops or needs its host, however long that takes."""
+        """Wait until the session stops or needs its host, however long that takes."""
         return control.wait(session, math.inf, self._listener)

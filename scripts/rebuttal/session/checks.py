@@ -21,7 +21,7 @@ def run(
     is_cancelled: Callable[[], bool],
     refusal: str = "",
 ) -> list[CheckResult]:
-    """With a `refusal`, nothing is run."""
+    """One result for each check. A `refusal` is a reason to run none of them."""
     runnable = [] if refusal else [check for check in checks if check.script.strip()]
     results: dict[Check, CheckResult] = {}
     try:
@@ -30,11 +30,12 @@ def run(
                 results = _Batch(runner, seconds, space).run(runnable)
     except sandbox.Unavailable as error:
         refusal = str(error)
-    return [
-        results.get(check)
-        or CheckResult(check, "not_run", space.tree, reason=refusal or _NO_COMMAND)
-        for check in checks
-    ]
+    for check in checks:
+        if check not in results:
+            results[check] = CheckResult(
+                check, "not_run", space.tree, reason=refusal or _NO_COMMAND
+            )
+    return [results[check] for check in checks]
 
 
 class _Batch:
@@ -43,13 +44,16 @@ class _Batch:
         self._tree, self._has_base = space.tree, space.has_base
 
     def run(self, checks: list[Check]) -> dict[Check, CheckResult]:
-        # A project's check is not meant to show what a change did, so its base can wait.
+        # A project's own check usually passes on both, so its base is run only if it fails.
         wanted = [(check, CHANGE) for check in checks]
         if self._has_base:
             wanted += [(check, BASE) for check in checks if check.source != "project"]
         jobs = [sandbox.Job(check.script, version, self._seconds) for check, version in wanted]
         runs = dict(zip(wanted, self._runner.run(jobs)))
-        return {c: self._settle(c, runs[c, CHANGE], runs.get((c, BASE))) for c in checks}
+        return {
+            check: self._settle(check, runs[check, CHANGE], runs.get((check, BASE)))
+            for check in checks
+        }
 
     def _settle(self, check: Check, change: sandbox.Run, base: sandbox.Run | None) -> CheckResult:
         """Tests fail by chance on a busy machine, so a failure counts only if it repeats alone."""
@@ -58,11 +62,12 @@ class _Batch:
             change = self._alone(check, CHANGE)
             reason = _FAILED_ONCE if change.exit == 0 else ""
         # The base's run now decides between a regression and an old failure, so it must be sure.
-        if change.exit != 0 and self._has_base and (not base or base.exit not in (0, None)):
+        if change.exit != 0 and self._has_base and (not base or _has_failed(base)):
             base = self._alone(check, BASE)
         status = _status(change, base)
+        kept_base = kept(base) if base else None
         return CheckResult(
-            check, status, self._tree, kept(change), base and kept(base), change.doubt or reason
+            check, status, self._tree, kept(change), kept_base, change.doubt or reason
         )
 
     def _alone(self, check: Check, version: int) -> sandbox.Run:
@@ -74,4 +79,9 @@ def _status(change: sandbox.Run, base: sandbox.Run | None) -> CheckStatus:
         return "regressed" if base and base.exit == 0 else "failing"
     if change.doubt:  # it may have passed on other code than the change's
         return "not_run"
-    return "proved" if base and base.exit not in (0, None) else "holds"
+    return "proved" if base and _has_failed(base) else "holds"
+
+
+def _has_failed(run: sandbox.Run) -> bool:
+    """A run that was stopped has no exit status, and has neither passed nor failed."""
+    return run.exit not in (0, None)

@@ -35,12 +35,14 @@ def observe(session: Session) -> Protocol:
 
 
 def _is_deserted(session: Session, protocol: Protocol) -> bool:
+    """Whether the session has work in progress, but no worker."""
     if session.is_running():
         return False
     return protocol.phase == "thinking" or bool(session.spools())
 
 
 def _recover(session: Session) -> Protocol:
+    """Store the turns that a dead worker had finished, and fail the session if more is due."""
     with session.store.transaction():
         protocol = session.protocol()
         if not _is_deserted(session, protocol):  # its worker had only just finished
@@ -64,8 +66,8 @@ def _recover(session: Session) -> Protocol:
 class Listener(NamedTuple):
     """Whoever waits for a session."""
 
-    progress: Callable[[str], None]  # is told the news
-    heartbeat: Callable[[str], None]  # is told what is going on, while there is none
+    progress: Callable[[str], None]  # called for each event that is worth a line
+    heartbeat: Callable[[str], None]  # called now and then while no such event comes
     stop: threading.Event
 
 
@@ -73,9 +75,9 @@ def wait(
     session: Session, seconds: float, listener: Listener, until: Condition | None = None
 ) -> Protocol:
     """Return as soon as nothing is running, or `until` holds."""
-    started = heard = time.monotonic()
+    started = last_report = time.monotonic()
     protocol = session.protocol()
-    # Begin with the turns that are under way.
+    # The turns that are already under way are reported too, as if they had just been asked.
     under_way = list(takewhile(_is_asking, reversed(protocol.log.events)))
     seen = len(protocol.log.events) - len(under_way)
     while True:
@@ -84,13 +86,14 @@ def wait(
             protocol = protocol.plus(*news)
         for event in protocol.log.events[seen:]:
             if text := progress.describe(protocol, event):
-                heard = now
+                last_report = now
                 listener.progress(text)
         seen = len(protocol.log.events)
-        if not is_running or now - started >= seconds or (until and until(protocol.log)):
+        is_out_of_time = now - started >= seconds
+        if not is_running or is_out_of_time or (until and until(protocol.log)):
             return observe(session)
-        if now - heard >= _HEARTBEAT_SECONDS:
-            heard = now
+        if now - last_report >= _HEARTBEAT_SECONDS:
+            last_report = now
             listener.heartbeat(progress.under_way(protocol))
         if listener.stop.wait(_POLL_SECONDS):
             return observe(session)

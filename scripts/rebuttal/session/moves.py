@@ -26,9 +26,11 @@ class Passage(NamedTuple):
 
 
 class Ask(NamedTuple):
+    """One turn for a model to take, with all that its prompt is made of."""
+
     turn: Turn
     persona: str  # agents/PERSONA.md
-    tasks: tuple[str, ...]  # prompts/TASK.md, each
+    tasks: tuple[str, ...]  # each names a file, prompts/TASK.md
     news: list[Passage]  # what the seat's conversation has not seen
     recap: list[Passage]  # what a new conversation needs before the news
     is_fresh: bool = False  # never continue a conversation

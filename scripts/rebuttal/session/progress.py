@@ -40,13 +40,15 @@ def describe(protocol: Protocol, event: Event) -> str | None:
         return f"{_who(protocol, event.turn)} failed"
     if isinstance(event, Answered) and event.provider:
         answered = f"{_who(protocol, event.turn)} answered in {event.seconds:.0f} s"
-        return ": ".join(filter(None, [answered, _gist(event)]))
+        gist = _gist(event)
+        return f"{answered}: {gist}" if gist else answered
     return None
 
 
 def under_way(protocol: Protocol) -> str:
     """All that is going on now."""
-    move, doings = protocol.next_move, []
+    move = protocol.next_move
+    doings = []
     if isinstance(move, AskAll):
         doings += [_at_work(protocol, ask.turn) for ask in move.asks]
     if isinstance(move, Prove):

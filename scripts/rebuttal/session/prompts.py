@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 
 from rebuttal import schema
 from rebuttal.errors import Json
@@ -13,41 +14,46 @@ from rebuttal.text import digest, legible
 
 def persona(name: str) -> str:
     """The body of agents/NAME.md."""
-    return (
-        (BUNDLE / "agents" / f"{name}.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
-    )
+    text = (BUNDLE / "agents" / f"{name}.md").read_text(encoding="utf-8")
+    _, _front_matter, body = text.split("---\n", 2)
+    return body.strip()
 
 
 def fingerprint() -> str:
-    """Changes when any persona, task or schema does."""
-    folders = (BUNDLE / "agents", PACKAGE / "prompts", PACKAGE / "schemas")
-    files = sorted(path for folder in folders for path in folder.glob("[!.]*.*"))
-    return digest(*(path.read_text(encoding="utf-8") for path in files))
+    """A hash that changes when any persona, task or schema does."""
+    files: list[Path] = []
+    for folder in (BUNDLE / "agents", PACKAGE / "prompts", PACKAGE / "schemas"):
+        files += folder.glob("[!.]*.*")
+    return digest(*(path.read_text(encoding="utf-8") for path in sorted(files)))
 
 
 def render(ask: Ask, is_new_conversation: bool) -> str:
     passages = [*ask.recap, *ask.news] if is_new_conversation else ask.news
-    has_masks = any("[masked" in passage.text for passage in passages)
-    tasks = ("masked",) * has_masks + ask.tasks
-    texts = ((PACKAGE / "prompts" / f"{task}.md").read_text(encoding="utf-8") for task in tasks)
-    return legible("\n\n".join([*map(_tagged, passages), *map(str.strip, texts)]))
+    tasks = ask.tasks
+    if any("[masked" in passage.text for passage in passages):
+        tasks = ("masked", *tasks)  # This one tells the model what the masks are.
+    return legible("\n\n".join([*map(_tagged, passages), *map(_task_text, tasks)]))
+
+
+def _task_text(task: str) -> str:
+    return (PACKAGE / "prompts" / f"{task}.md").read_text(encoding="utf-8").strip()
 
 
 def reply_schema(ask: Ask) -> Json | None:
+    """The JSON schema that the reply must fit, or None if it is free text."""
     if ask.turn.shape == "text":
         return None
     rules = schema.load(ask.turn.shape)
-    keys = {
-        key: rule
-        for key, rule in rules["properties"].items()
-        if key != "checks" or ask.offers_checks
-    }
+    properties = dict(rules["properties"])
+    if not ask.offers_checks:
+        properties.pop("checks", None)
     wanted = (*rules["required"], *ask.demands)
-    return {**rules, "properties": keys, "required": [key for key in keys if key in wanted]}
+    required = [key for key in properties if key in wanted]
+    return {**rules, "properties": properties, "required": required}
 
 
 def _tagged(passage: Passage) -> str:
-    """The text goes in unchanged, under a tag that it cannot close."""
+    """The passage's text, unchanged, inside a tag that the text itself cannot close."""
     if not passage.tag:
         return passage.text
     tag, attempt = passage.tag, 1

@@ -28,15 +28,22 @@ RunAll = Callable[[list[str]], list[list[sandbox.Run]]]
 
 
 def prove(findings: list[Finding], run_all: RunAll, tree: str, refusal: str = "") -> list[Finding]:
-    """The findings with their new proofs. With a `refusal`, nothing is run."""
+    """The findings with their scripts' new results. A `refusal` is a reason to run none."""
     if refusal:
-        return [f._replace(proof=proofs.not_run(f.proof, refusal)) for f in findings]
-    scripts = list(dict.fromkeys(script for f in findings for script in _scripts_of(f)))
+        return _not_run(findings, refusal)
+    scripts: list[str] = []
+    for finding in findings:
+        scripts += _scripts_of(finding)
+    scripts = list(dict.fromkeys(scripts))
     try:
         runs = dict(zip(scripts, run_all(scripts)))
     except sandbox.Unavailable as error:
-        return prove(findings, run_all, tree, refusal=str(error))
+        return _not_run(findings, str(error))
     return [finding._replace(proof=_proof(finding, runs, tree)) for finding in findings]
+
+
+def _not_run(findings: list[Finding], reason: str) -> list[Finding]:
+    return [finding._replace(proof=proofs.not_run(finding.proof, reason)) for finding in findings]
 
 
 def _scripts_of(finding: Finding) -> list[str]:
@@ -44,27 +51,33 @@ def _scripts_of(finding: Finding) -> list[str]:
 
 
 def _proof(finding: Finding, runs: dict[str, list[sandbox.Run]], tree: str) -> Proof:
-    """Two accounts that were joined may be two faults after all, so either script can show one."""
-    own, *others = (runs[script] for script in _scripts_of(finding))
-    failing = (both for both in (own, *others) if both[CHANGE].exit == DEFECT_SHOWN)
-    change, *base = next(failing, own)
-    return proofs.judge(
-        kept(change), kept(base[0]) if base else None, tree, finding.proof, change.doubt
-    )
+    """The result of the first of the finding's scripts that shows a defect, or else of its own.
+
+    Merged duplicates may be two faults after all, so any of their scripts can show one.
+    """
+    by_script = [runs[script] for script in _scripts_of(finding)]
+    failing = [pair for pair in by_script if pair[CHANGE].exit == DEFECT_SHOWN]
+    deciding = failing[0] if failing else by_script[0]
+    change = deciding[CHANGE]
+    base = kept(deciding[BASE]) if len(deciding) > BASE else None
+    return proofs.judge(kept(change), base, tree, finding.proof, change.doubt)
 
 
 def kept(run: sandbox.Run) -> Run:
+    """The run as it is stored, with its output masked and shortened."""
     return Run(run.exit, clip_middle(masking.mask(run.output), limits.SCRIPT_OUTPUT_CHARS))
 
 
 def in_project(
     space: Workspace, deadlines: Mapping[str, float], is_cancelled: Callable[[], bool]
 ) -> RunAll:
-    """`deadlines` has the seconds that each script may take."""
+    """A function that runs scripts in the sandbox. `deadlines` has each script's seconds."""
 
     def run_all(scripts: list[str]) -> list[list[sandbox.Run]]:
         versions = [CHANGE, BASE] if space.has_base else [CHANGE]
-        jobs = [sandbox.Job(s, version, deadlines[s]) for s in scripts for version in versions]
+        jobs = []
+        for script in scripts:
+            jobs += [sandbox.Job(script, version, deadlines[script]) for version in versions]
         with runner_for(space, is_cancelled) as runner:
             runs = iter(runner.run(jobs))
         return [[next(runs) for _ in versions] for _ in scripts]
@@ -75,13 +88,15 @@ def in_project(
 def deadlines_of(
     findings: list[Finding], policy: ScriptPolicy, settings: Settings
 ) -> dict[str, float]:
-    """The script of a regression runs its check up to twice."""
-    usual = settings.reproduction_timeout_seconds
-    return {
-        script: 2 * policy.check_seconds if finding.regressed else usual
-        for finding in findings
-        for script in _scripts_of(finding)
-    }
+    """The seconds that each of the findings' scripts may take."""
+    deadlines = {}
+    for finding in findings:
+        seconds = settings.reproduction_timeout_seconds
+        if finding.regressed:  # Its script runs the check up to twice.
+            seconds = 2 * policy.check_seconds
+        for script in _scripts_of(finding):
+            deadlines[script] = seconds
+    return deadlines
 
 
 @contextmanager
@@ -117,9 +132,10 @@ def _files(root: Path) -> list[str]:
     with suppress(UsageError):  # outside a repository, nothing says what is ignored
         listed = git.names(root, "ls-files", "--cached", "--others", "--exclude-standard")
         return list(dict.fromkeys(listed))
-    return [
-        os.path.relpath(path, root)
-        for above, folders, files in os.walk(root)
-        for path in (os.path.join(above, name) for name in (*files, *folders))
-        if os.path.islink(path) or not os.path.isdir(path)
-    ]
+    names = []
+    for parent, folders, files in os.walk(root):
+        for name in (*files, *folders):
+            path = os.path.join(parent, name)
+            if os.path.islink(path) or not os.path.isdir(path):
+                names.append(os.path.relpath(path, root))
+    return names

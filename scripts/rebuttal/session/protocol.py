@@ -22,7 +22,10 @@ AProtocol = TypeVar("AProtocol", bound="Protocol")
 
 
 class Protocol(ABC):
-    """A session's log, as the rules of its kind read it. New events make a new object."""
+    """The rules of one kind of session, applied to its log.
+
+    An instance never changes: `plus` returns a new one that has further events.
+    """
 
     sides: ClassVar[Mapping[str, Side]]  # by role
     retries: ClassVar[int] = 1  # after a network error or a timeout
@@ -54,7 +57,7 @@ class Protocol(ABC):
         return "pass"
 
     def score(self, answer: Answered) -> Answered | None:
-        """The answer with what the rules make of it, or None if it says nothing and had to."""
+        """The answer with its effect on the ledger, or None if it is too empty to count."""
         return None if answer.form == "empty" else answer
 
     def weigh_proofs(self, proved: list[Finding]) -> Ledger:
@@ -63,7 +66,7 @@ class Protocol(ABC):
 
     @property
     def due_checks(self) -> list[Check]:
-        """These run beside whatever else is due."""
+        """The checks that have yet to run. They run at the same time as the next move."""
         return []
 
     def weigh_checks(self, results: list[CheckResult]) -> Ledger:
@@ -116,14 +119,14 @@ class Protocol(ABC):
 
     @property
     def grade(self) -> Grade:
-        """A failure is never agreement, whatever was said before it."""
+        """Whether the session passes. One that failed never does, whatever was said before."""
         if self.phase in ("failed", "cancelled"):
             return "no_answer"
         return self._grade()
 
     @property
     def lead(self) -> str:
-        """The role that disagrees. Results report who has it."""
+        """The role that argues against. A result reports which reviewer has it."""
         return next(role for role, side in self.sides.items() if side == "against")
 
 

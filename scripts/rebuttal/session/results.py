@@ -33,12 +33,14 @@ def head(protocol: Protocol) -> Json:
 
 
 def lead_selection(protocol: Protocol) -> Selection | None:
-    """Of the seat that disagrees, or of the one that nobody could take."""
+    """How the opposing seat was filled, or why a seat could not be filled at all."""
     log = protocol.log
     if isinstance(halt := log.halt, Failed) and halt.allowance_selection:
         return halt.allowance_selection
     seated = [routed.selection for routed in log.all(Routed) if routed.seat.role == protocol.lead]
-    return log.start.seating.self_critique or (seated[-1] if seated else None)
+    if log.start.seating.self_critique:
+        return log.start.seating.self_critique
+    return seated[-1] if seated else None
 
 
 def with_report(protocol: Protocol) -> Json:
@@ -57,8 +59,9 @@ def bounded(result: Json, state: Path) -> Json:
     write_private(path, to_json(result, indent=1))
     note = f"This result was cut to fit. All of it is in {path}"
     chars, items = limits.RESULT_BYTES, 2000
-    while True:
-        chars, items = max(chars * 3 // 4, 100), max(items * 5 // 6, 1)
+    while True:  # Cut every string and every list a little more, until the whole fits.
+        chars = max(chars * 3 // 4, 100)
+        items = max(items * 5 // 6, 1)
         shorter = {**_shortened(result, chars, items), **_essentials(result, max(chars, 2000))}
         shorter.update(full_result=str(path), warnings=[*shorter.get("warnings", ()), note])
         if _fits(shorter) or items == 1:
@@ -66,12 +69,12 @@ def bounded(result: Json, state: Path) -> Json:
 
 
 def _fits(result: Json) -> bool:
+    """MCP sends a result as JSON inside a JSON string, so it is measured with both escapes."""
     return len(json.dumps(to_json(result), ensure_ascii=False).encode()) < limits.RESULT_BYTES
 
 
 def _essentials(result: Json, chars: int) -> Json:
-    """Whatever is cut, the answer and the outcome are not."""
-
+    """The keys that hold the outcome. They are cut with more care, so that it survives."""
     kept = {"next": result.get("next", "")}
     if "summary" in result:
         kept["summary"] = markdown.shortened(result["summary"], chars)

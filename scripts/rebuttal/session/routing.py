@@ -1,10 +1,11 @@
-"""Seats a reviewer for a turn: the first of its candidates that the allowance policy lets start."""
+"""Chooses the reviewer for a turn: the first candidate that the allowance policy lets start."""
 
 from __future__ import annotations
 
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from rebuttal import providers
 from rebuttal.errors import RebuttalError
@@ -27,25 +28,27 @@ class NoCandidate(RebuttalError):
 def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Routed:
     """Who takes this seat's next turn. Raises if nobody may."""
     log = protocol.log
-    if not protocol.needs_known_allowance:  # then it is only a warning
+    if not protocol.needs_known_allowance:  # An unknown allowance is then only a warning.
         settings = settings._replace(allow_unknown_allowance=True)
     candidates, is_pinned = _candidates(protocol, seat, settings)
     readings = survey.readings_of(candidates.values(), state, settings)
-    now, first, earlier = time.time(), next(iter(candidates)), log.routing(seat)
+    now = time.time()
+    preferred = next(iter(candidates))
+    pinned = preferred if is_pinned else None
+    earlier = log.routing(seat)
     current = earlier.reviewer if earlier and earlier.reviewer in candidates else None
-    choice = policy.choose(
-        readings, first, settings, now, current=current, pinned=first if is_pinned else None
-    )
+    choice = policy.choose(readings, preferred, settings, now, current=current, pinned=pinned)
     standings = {name: policy.assess(reading, settings, now) for name, reading in readings.items()}
     name = choice.selected_provider
     if name is None:
         is_absent = all(standing.level == policy.ABSENT for standing in standings.values())
-        advice = f" {surroundings.SANDBOX_ADVICE}" if surroundings.may_be_sandboxed() else ""
-        message = f"No model can take the {seat.role}'s turn: {choice.reason}.{advice}"
+        message = f"No model can take the {seat.role}'s turn: {choice.reason}."
+        if surroundings.may_be_sandboxed():
+            message += f" {surroundings.SANDBOX_ADVICE}"
         raise NoCandidate("unavailable" if is_absent else "allowance", message, Selection(*choice))
 
     warnings = [readings[name].warning] if readings[name].warning else []
-    if name != (current or first):
+    if name != (current or preferred):
         warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
     if standings[name].level == policy.UNSURE:
         warnings.append(f"Going ahead although {name} {standings[name].reason}.")
@@ -70,23 +73,39 @@ def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Ro
 def _candidates(
     protocol: Protocol, seat: Seat, settings: Settings
 ) -> tuple[dict[str, Reviewer], bool]:
-    """In order of preference, and whether the user chose the first, which is then the only one."""
+    """The reviewers that may take the seat, best first, and whether the user chose one.
+
+    A reviewer that the user chose is the only candidate, so that it is never replaced.
+    """
     log = protocol.log
-    side, host = protocol.sides[seat.role], log.start.host.name
-    chosen = settings.proposer if side == "for" else seat.member or next(iter(log.vs), None)
+    is_proposing = protocol.sides[seat.role] == "for"
+    chosen = settings.proposer if is_proposing else _chosen_opponent(log, seat)
     if chosen:
         return {reviewer.name: reviewer for reviewer in reviewers.named(chosen, settings)[:1]}, True
     known = reviewers.known(settings)
-    if side != "for":
-        return {name: known[name] for name in providers.against(host)}, False
-    opposing = reviewers.named(",".join(log.vs), settings) if log.vs else []
-    if opposing and not protocol.has_a_seat_for_the_host:
-        names = providers.against(opposing[0].name)
+    if is_proposing:
+        names = _proposer_candidates(protocol, settings)
     else:
-        names = providers.against(host)[::-1]
-    if private := [reviewer.name for reviewer in opposing if reviewer.has_own_endpoint]:
-        names = [names[0], *private]  # code meant for one endpoint goes to no further vendor
+        names = providers.against(log.start.host.name)
     return {name: known[name] for name in names}, False
+
+
+def _chosen_opponent(log: Log, seat: Seat) -> str | None:
+    if seat.member:
+        return seat.member
+    return log.vs[0] if log.vs else None
+
+
+def _proposer_candidates(protocol: Protocol, settings: Settings) -> list[str]:
+    log = protocol.log
+    opponents = reviewers.named(",".join(log.vs), settings) if log.vs else []
+    if opponents and not protocol.has_a_seat_for_the_host:
+        names = providers.against(opponents[0].name)
+    else:
+        names = providers.against(log.start.host.name)[::-1]  # The host's own CLI comes first.
+    # Code that is meant for a private endpoint must not fall back to a further vendor.
+    private = [reviewer.name for reviewer in opponents if reviewer.has_own_endpoint]
+    return [names[0], *private] if private else names
 
 
 def _tuned(
@@ -97,7 +116,7 @@ def _tuned(
     settings: Settings,
     warnings: list[str],
 ) -> Reviewer:
-    """With the model and effort that were asked for, as far as they mean anything to it."""
+    """The reviewer with the model and effort that were asked for, where they apply to it."""
     log, side = protocol.log, protocol.sides[seat.role]
     model = None if side == "for" else log.start.seating.model
     reasoning = protocol.reasoning(seat, reviewer, settings)
@@ -115,48 +134,81 @@ def _tuned(
 
 
 def _is_meant_for(reviewer: Reviewer, model: str, log: Log, is_fallback: bool) -> bool:
-    """A model is meant for the first to be seated, unless a fallback and its name say not."""
+    """Whether the model that the user named belongs to this reviewer.
+
+    It belongs to the first reviewer that was seated, unless that one is a fallback and the model's
+    name shows another vendor.
+    """
     if first := next((routed for routed in log.all(Routed) if routed.model == model), None):
         return first.reviewer == reviewer.name
     maker = reviewers.vendor_of(reviewer.cli, model)
     return not is_fallback or maker in (None, PROVIDERS[reviewer.cli].vendor)
 
 
+class _Speaker(NamedTuple):
+    vendor: str | None  # None if it is unknown
+    model: str  # or the reviewer's name, if the model is unknown
+
+
 def independence(protocol: Protocol, host: str | None = None) -> Independence:
-    """Compares the makers of the models that spoke. `host` is one that has taken the session up."""
-    log, sides = protocol.log, protocol.sides
+    """Whether the models that argue come from different vendors. A judge does not count.
+
+    `host` names a host that has taken over a session that another one started.
+    """
+    log = protocol.log
     if log.start.seating.self_critique:
         return "self"
-    latest = {r.seat: r for r in log.all(Routed) if sides[r.seat.role] != "judge"}
-    answers = {(answer.turn.seat, answer.sitter): answer for answer in log.all(Answered)}
-    voices: list[tuple[str | None, str]] = []  # a vendor, and what tells one model from another
-    for seat, routed in latest.items():
-        answer = answers.get((seat, routed.reviewer))
-        if seat.part == 1 and (answer or not log.halt):
-            model = (answer and answer.model) or routed.model
-            guess = reviewers.vendor_of(
-                routed.provider, model, has_own_endpoint=routed.has_own_endpoint
-            )
-            voices.append(
-                ((routed.vendor or "").strip().lower() or guess, model or routed.reviewer)
-            )
-    start = log.start
-    if not any(sides[seat.role] == "for" for seat in latest) and start.host.seat == "host":
-        usual = host or (start.host.name if start.host.is_present else "")
-        named = start.host.model and not host and reviewers.vendor_of(usual, start.host.model)
-        voices.append((named or reviewers.vendor_of(usual, None), "the host"))
-    vendors = {vendor for vendor, _ in voices}
+    routings = [routed for routed in log.all(Routed) if protocol.sides[routed.seat.role] != "judge"]
+    speakers = _cli_speakers(log, routings)
+    has_cli_proposer = any(protocol.sides[routed.seat.role] == "for" for routed in routings)
+    if log.start.host.seat == "host" and not has_cli_proposer:
+        speakers.append(_Speaker(_hosts_vendor(log, host), "the host"))
+
+    vendors = {speaker.vendor for speaker in speakers}
     if len(vendors - {None}) > 1:
         return "cross_vendor"
-    is_known = None not in vendors or len({model for _, model in voices}) == 1
-    return "same_vendor" if len(voices) > 1 and is_known else "unknown"
+    if len(speakers) < 2:
+        return "unknown"
+    is_one_model = len({speaker.model for speaker in speakers}) == 1
+    return "same_vendor" if None not in vendors or is_one_model else "unknown"
+
+
+def _cli_speakers(log: Log, routings: list[Routed]) -> list[_Speaker]:
+    """The latest reviewer in each seat, if it has answered or still can."""
+    latest = {routed.seat: routed for routed in routings}
+    answers = {(answer.turn.seat, answer.sitter): answer for answer in log.all(Answered)}
+    speakers = []
+    for seat, routed in latest.items():
+        if seat.part != 1:  # The other parts of a split change repeat the same seats.
+            continue
+        answer = answers.get((seat, routed.reviewer))
+        if log.halt and not answer:
+            continue
+        model = answer.model if answer and answer.model else routed.model
+        speakers.append(_Speaker(_vendor(routed, model), model or routed.reviewer))
+    return speakers
+
+
+def _vendor(routed: Routed, model: str | None) -> str | None:
+    if configured := (routed.vendor or "").strip().lower():
+        return configured
+    return reviewers.vendor_of(routed.provider, model, has_own_endpoint=routed.has_own_endpoint)
+
+
+def _hosts_vendor(log: Log, new_host: str | None) -> str | None:
+    if new_host:
+        return reviewers.vendor_of(new_host, None)
+    host = log.start.host
+    cli = host.name if host.is_present else ""
+    by_model = reviewers.vendor_of(cli, host.model) if host.model else None
+    return by_model or reviewers.vendor_of(cli, None)
 
 
 def destinations(log: Log, settings: Settings) -> str:
-    """Where the code will go."""
+    """A sentence that tells the user where their code will be sent."""
     known = reviewers.known(settings)
-    seats = [
-        f"the {r.seat.role} {r.reviewer} at {PROVIDERS[r.provider].destination(known[r.reviewer])}"
-        for r in log.all(Routed)
-    ]
+    seats = []
+    for routed in log.all(Routed):
+        address = PROVIDERS[routed.provider].destination(known[routed.reviewer])
+        seats.append(f"the {routed.seat.role} {routed.reviewer} at {address}")
     return f"Sending to {', '.join(seats)}."

@@ -39,9 +39,9 @@ class Session:
         self.trees = self.folder / "trees"  # the store of its frozen versions
         self.draft_lock = self.folder / "draft"  # held until the session is in the database
         self.lock = store.folder / "running" / session_id
-        # Held by a server whose host may come back for another round, so the export is kept.
+        # A server holds this lock to keep the export, while its host may want another round.
         self.interest = self.folder / "wanted"
-        # The same for every turn, because a resumed conversation remembers where it ran.
+        # Every turn runs in the same folder, since a resumed conversation remembers where it ran.
         self.export = exports.SharedExport(exports.temporary(session_id), self.folder)
 
     def log(self) -> Log:
@@ -59,6 +59,7 @@ class Session:
         return locks.is_held(self.lock)
 
     def spool(self, turn: Turn) -> Path:
+        """The folder that holds a running turn's input and output."""
         return self.folder / (f"turn-{turn.id}" if turn.id else "turn")
 
     def spools(self) -> list[Path]:
@@ -69,7 +70,7 @@ class Session:
         return self.folder / "scratch" / f"{seat.speaker}-{seat.part}"
 
     def workspace(self, log: Log, settings: Settings, *, latest: bool = False) -> Workspace:
-        """The version that the models were last shown, or the latest, which is frozen for good."""
+        """The files as the models last saw them. With `latest`, a new snapshot that is kept."""
         hidden, root = denials(log.start, settings), root_of(log)
         target = latest_target(log) if latest else log.target
         if not root or not target:
@@ -85,7 +86,7 @@ class Session:
     def passing_workspace(
         self, log: Log, settings: Settings, target: Target | None
     ) -> Iterator[Workspace]:
-        """`target` as it is now, frozen only for as long as the block lasts."""
+        """A snapshot of `target` as it is now, which is deleted when the block ends."""
         hidden, root = denials(log.start, settings), root_of(log)
         if not root or not target:
             yield Workspace(log.start, None, hidden, self.export)
@@ -105,6 +106,7 @@ class Session:
         return gathering.gather(space, log, before, fitting, attachments)
 
     def keep(self, shown: gathering.Shown) -> None:
+        """Remember what the models have been shown, so that they are next sent only what is new."""
         self.store.keep_snapshot(self.id, mapping.as_json(shown))
 
     def tidy(self, *, is_over: bool) -> None:
@@ -123,7 +125,7 @@ def draft(start: Started) -> Log:
 
 
 def root_of(log: Log) -> Path | None:
-    """Raises if the project has gone."""
+    """The folder that the session's models may read. Raises if it no longer exists."""
     root = Path(log.start.place.root) if log.start.place.root else None
     refuse_if_gone(root)
     return root
@@ -148,10 +150,11 @@ def why_no_runs(policy: ScriptPolicy, settings: Settings) -> str:
 
 
 def remove(folder: Path) -> None:
-    """Even if a model's command made some of it read-only."""
+    """Delete a folder, even if a model's command made some of it read-only."""
     shutil.rmtree(folder, ignore_errors=True)
-    for above, names, _ in os.walk(folder):
-        for path in (os.path.join(above, name) for name in names):
+    for parent, subfolders, _ in os.walk(folder):
+        for name in subfolders:
+            path = os.path.join(parent, name)
             if not os.path.islink(path):
                 os.chmod(path, 0o700)
     shutil.rmtree(folder, ignore_errors=True)

@@ -1,9 +1,14 @@
-"""From what a CLI left in its spool to a stored answer, whether or not its worker lived."""
+"""Turns what a CLI wrote into a stored answer, even if the worker that started it has died.
+
+A spool is the folder that holds one turn's input and output. A turn has a reprieve if it may go on
+running after its worker has died.
+"""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from rebuttal import limits
 from rebuttal import settings as settings_file
@@ -22,7 +27,7 @@ from rebuttal.store import locks
 
 
 def recover_finished_turns(session: Session) -> None:
-    """Store the answers of turns that finished under a worker that did not."""
+    """Store the answers of the turns that finished after, or just before, their worker died."""
     still_running = [spool for spool in session.spools() if process.is_reprieved(spool)]
     for asked in _unanswered(session.log()):
         if session.spool(asked.turn) not in still_running:
@@ -47,6 +52,7 @@ def adopt_turn(session: Session, log: Log, seat: Seat, is_cancelled: Callable[[]
 
 
 def end_reprieves(session: Session) -> None:
+    """Make every turn of the session stop when its worker does."""
     for spool in session.spools():
         (spool / process.REPRIEVE).unlink(missing_ok=True)
 
@@ -77,19 +83,21 @@ def store_answer(
     log = protocol.log
     routed = log.routing(turn.seat)
     assert routed  # it is stored with the question
-    hit_limit = bool(answer.failure and answer.failure.kind == "usage_limit")
-    if (answer.windows or hit_limit) and not routed.has_own_endpoint:
-        survey.cache(session.store.folder).note_turn(asked.provider, answer.windows, hit_limit)
+    if not routed.has_own_endpoint:
+        _note_allowance(session, asked.provider, answer)
     if answer.text is None:
         return answer.failure or Failure("provider", "it ended without an answer")
     if len(answer.text) > limits.REPLY_CHARS:
         return Failure("too_long", f"its reply is over {limits.REPLY_CHARS:,} characters")
 
-    spool = session.spool(turn)
-    began, ended = ((spool / name).stat().st_mtime for name in ("stdin", process.STDOUT))
+    seconds = _duration(session.spool(turn))
+    form, reply = reading.read(
+        turn.shape, answer.text, is_strict=not protocol.accepts_prose_verdicts
+    )
     answered = Answered(
         turn,
-        *reading.read(turn.shape, answer.text, is_strict=not protocol.accepts_prose_verdicts),
+        form,
+        reply,
         warnings=answer.warnings,
         provider=asked.provider,
         reviewer=routed.reviewer if routed.reviewer != asked.provider else None,
@@ -99,7 +107,7 @@ def store_answer(
         conversation=answer.conversation,
         could_read=answer.could_read if space.root else None,
         read_fault=answer.read_fault,
-        seconds=round(ended - began, 2),
+        seconds=seconds,
         tokens=answer.tokens,
         usage=_usage(log, asked.provider, answer),
     )
@@ -111,9 +119,24 @@ def store_answer(
     return None if is_answer else Failure("empty", "its reply was empty")
 
 
+def _note_allowance(session: Session, provider: str, answer: Answer) -> None:
+    """Keep what the turn revealed about the provider's allowance, for the next choice."""
+    hit_limit = bool(answer.failure and answer.failure.kind == "usage_limit")
+    if answer.windows or hit_limit:
+        survey.cache(session.store.folder).note_turn(provider, answer.windows, hit_limit)
+
+
+def _duration(spool: Path) -> float:
+    """The turn's seconds, taken from its files, since its worker may have died."""
+    began = (spool / "stdin").stat().st_mtime
+    ended = (spool / process.STDOUT).stat().st_mtime
+    return round(ended - began, 2)
+
+
 def _record_with_changes(session: Session, answered: Answered, settings: Settings) -> bool:
-    """Files may have changed while it wrote."""
-    with locks.holding(session.folder / "gathering"):  # each part's proposer comes here
+    """Store a proposer's answer together with any change to the files during its turn."""
+    # The proposers of a split change may finish at the same time.
+    with locks.holding(session.folder / "gathering"):
         log = session.log()
         with session.workspace(log, settings, latest=True) as space:
             gathered = session.new_material(log, space, settings)
@@ -124,10 +147,11 @@ def _record_with_changes(session: Session, answered: Answered, settings: Setting
 
 
 def _usage(log: Log, provider: str, answer: Answer) -> Usage:
-    earlier = [
-        other.tokens
-        for other in log.all(Answered)
-        if answer.conversation and other.conversation == answer.conversation
-    ]
-    before = earlier[-1] if earlier and PROVIDERS[provider].counts_cumulatively else (0, 0, 0)
+    """The tokens of this turn alone. Some CLIs report the total of the whole conversation."""
+    before: tuple[int, ...] = (0, 0, 0)
+    if answer.conversation and PROVIDERS[provider].counts_cumulatively:
+        for earlier in log.all(Answered):
+            if earlier.conversation == answer.conversation:
+                before = earlier.tokens
+    # A total that has gone down was reset, so all of it belongs to this turn.
     return Usage(*(now - then if now >= then else now for now, then in zip(answer.tokens, before)))

@@ -30,7 +30,7 @@ class ChangeChoice(NamedTuple):
 class Subject(NamedTuple):
     place: Place
     scope: Scope
-    settings: Settings  # the user's, under the team's
+    settings: Settings  # the user's settings, overridden by the team's
 
 
 class EmptyChange(UsageError):
@@ -43,6 +43,8 @@ class EmptyChange(UsageError):
 
 
 class Found(NamedTuple):
+    """The change that a caller's words turned out to mean."""
+
     cwd: Path
     root: Path
     branch: str
@@ -60,11 +62,16 @@ def find_change(typed_cwd: str | None, typed_target: str) -> Found:
 
 
 def find_files(typed_cwd: str | None, typed_path: str) -> Found:
-    """An audit is a change that adds these files to nothing. It has a memory of its own."""
+    """The subject of an audit, which is treated as a change that adds these files to nothing.
+
+    It gets a branch name of its own, so that its findings are remembered apart from the real
+    branch's.
+    """
     if not typed_cwd:
         raise needs_cwd()
     cwd = given.project_folder(typed_cwd)
-    root, path = targets.repository(cwd), Path(os.path.realpath(cwd / typed_path.replace("\0", "")))
+    root = targets.repository(cwd)
+    path = Path(os.path.realpath(cwd / typed_path.replace("\0", "")))
     if not typed_path.strip() or not os.path.exists(path) or not path.is_relative_to(root):
         raise UsageError(
             f'"{one_line(typed_path)}" is no file or folder in {root}. Check the path.'
@@ -75,9 +82,11 @@ def find_files(typed_cwd: str | None, typed_path: str) -> Found:
 
 
 def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject:
-    """A flag beats the team's settings, and those beat the user's."""
+    """The change with its settings. A flag beats the team's settings, which beat the user's."""
     cwd, root, branch, chosen, audit = found
-    teams = team.for_change(root, targets.resolve(root, "worktree") if audit else chosen.target)
+    # An audit's base is empty, so the team's settings are read as for the uncommitted change.
+    settings_target = targets.resolve(root, "worktree") if audit else chosen.target
+    teams = team.for_change(root, settings_target)
     settings = settings._replace(**teams.settings)
     scope = Scope(
         diff=chosen.name,
@@ -97,7 +106,7 @@ def of_change(found: Found, choice: ChangeChoice, settings: Settings) -> Subject
 
 
 def script_policy(caller: Caller, scope: Scope, run: bool | None) -> ScriptPolicy:
-    """`run` is the call's own choice, if it made one."""
+    """Whether this session's scripts may run. `run` is the call's own choice, if it made one."""
     if run is False:
         return ScriptPolicy("they were turned off for this review; --run runs them")
     if not run and targets.is_pull_request(scope.diff or ""):
@@ -107,7 +116,7 @@ def script_policy(caller: Caller, scope: Scope, run: bool | None) -> ScriptPolic
 
 
 def refuse_filters(choice: ChangeChoice) -> None:
-    """For a session that has no diff to filter."""
+    """Raise if the call filters a diff. Use it for a session that has none."""
     filters = {"paths": choice.paths, "exclude": choice.exclude, "parts": choice.parts}
     for name, value in filters.items():
         if value is not None:
@@ -119,7 +128,11 @@ def needs_cwd() -> UsageError:
 
 
 def _globs(typed: Sequence[str], cwd: Path, root: Path) -> tuple[str, ...]:
-    """From the project's top. In a subfolder, what names something there counts from there."""
+    """The globs, relative to the project's top.
+
+    In a subfolder, a glob that starts with the name of something there is relative to that
+    subfolder.
+    """
     globs = []
     for glob in map(str.strip, typed):
         if not glob:

@@ -14,7 +14,7 @@ _TOPIC_CHARS = 200  # a longer topic is cut in the report's title
 
 
 class Transcript:
-    """A protocol can override how an answer is titled, signed and labelled."""
+    """The chapters of a report. A subclass can change how an answer is titled and labelled."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
@@ -36,7 +36,7 @@ class Transcript:
         return not (self.protocol.is_sealed and isinstance(answer.reply, Opening))
 
     def shows_topic(self) -> bool:
-        """Whether the report would otherwise lack some of it."""
+        """Whether the topic is too long for the report's title, and stands nowhere else in it."""
         topic = self.log.start.topic
         is_first_message = any(said.text == topic for said in self.log.all(Said))
         return len(topic) > _TOPIC_CHARS and not is_first_message
@@ -64,7 +64,8 @@ class Transcript:
         """Which part of a split change the speaker had."""
         material, seat = self.log.last(Material), answer.turn.seat
         is_split = material and len(material.parts) > 1
-        return f"part {seat.part}" if is_split and answer.provider and seat.role != JUDGE else ""
+        reads_one_part = answer.provider and seat.role != JUDGE
+        return f"part {seat.part}" if is_split and reads_one_part else ""
 
     def _speech(self, answer: Answered) -> Speech:
         badge = self.badge(answer)
@@ -89,20 +90,17 @@ class Transcript:
 def _blocks(answer: Answered) -> list[Block]:
     reply, findings = answer.reply, answer.ledger or ()
     if isinstance(reply, Opening):
-        raised = [_objection(objection, findings) for objection in reply.objections]
-        return [Block("", reply.view, reply.evidence), *raised]
+        return [Block("", reply.view, reply.evidence), *_objections(reply.objections, findings)]
     if isinstance(reply, Proposal):
-        responses = [_on(response, response.action, findings) for response in reply.answers]
-        raised = [_objection(objection, findings) for objection in reply.findings or ()]
+        responses = [_remark(response, response.action, findings) for response in reply.answers]
+        raised = _objections(reply.findings or (), findings)
         return [Block("Proposal", reply.proposal), *responses, *raised]
     if isinstance(reply, Critique):
-        rulings = [_on(ruling, ruling.ruling, findings) for ruling in reply.rulings]
-        raised = [_objection(objection, findings) for objection in reply.objections]
         return [
             Block("", reply.summary),
             Block("Agrees that", bullets(reply.agreed)),
-            *rulings,
-            *raised,
+            *_rulings(reply.rulings, findings),
+            *_objections(reply.objections, findings),
         ]
     if isinstance(reply, Advocacy):
         return [Block("", reply.argument, reply.evidence), Block("Claims", bullets(reply.claims))]
@@ -112,20 +110,33 @@ def _blocks(answer: Answered) -> list[Block]:
             Block("Objections", bullets(reply.objections)),
         ]
     if isinstance(reply, Judgement):
-        rulings = [_on(ruling, ruling.ruling, findings) for ruling in reply.rulings]
-        decision = [Block("Conclusion", reply.conclusion), Block("Focus", reply.focus)]
-        return [Block("", reply.reasoning), *rulings, *decision]
+        return [
+            Block("", reply.reasoning),
+            *_rulings(reply.rulings, findings),
+            Block("Conclusion", reply.conclusion),
+            Block("Focus", reply.focus),
+        ]
     return [Block("", reply.text)]
 
 
-def _on(said: Response | Ruling, word: str, findings: Ledger) -> Block:
+def _rulings(rulings: tuple[Ruling, ...], findings: Ledger) -> list[Block]:
+    return [_remark(ruling, ruling.ruling, findings) for ruling in rulings]
+
+
+def _objections(objections: tuple[Objection, ...], findings: Ledger) -> list[Block]:
+    return [_objection(objection, findings) for objection in objections]
+
+
+def _remark(said: Response | Ruling, word: str, findings: Ledger) -> Block:
     number = ledger.identifier(said.id) if ledger.find(findings, said.id) else "An objection"
     return Block(f"{number}: {word}", said.reason or "No reason given.", said.evidence)
 
 
 def _objection(objection: Objection, findings: Ledger) -> Block:
-    worded_so = [f for f in findings if objection.claim in (f.claim, *f.other_claims)]
-    there = [f for f in worded_so if set(objection.evidence) <= set(f.evidence)]
-    number = next((finding.id for finding in there + worded_so), "An objection")
+    # An objection has no id of its own, so it is shown under that of the finding that it became.
+    same_claim = [f for f in findings if objection.claim in (f.claim, *f.other_claims)]
+    same_place = [f for f in same_claim if set(objection.evidence) <= set(f.evidence)]
+    matches = same_place or same_claim
+    number = matches[0].id if matches else "An objection"
     text = "\n".join(block.lead + block.text for block in account(objection))
     return Block(f"{number} ({objection.severity})", text, objection.evidence)

@@ -74,13 +74,13 @@ def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> 
 
 
 def _has_company(protocol: Protocol) -> bool:
-    """Whether other work runs beside this turn. A crash in that must not cost this turn too."""
+    """Whether other work runs beside this turn. If that crashes the worker, this turn goes on."""
     move = protocol.next_move
     return bool(protocol.due_checks) or (isinstance(move, AskAll) and len(move.asks) > 1)
 
 
 def cancellation(session: Session, log: Log) -> Callable[[], bool]:
-    """Says whether the session has been cancelled since `log` was read."""
+    """A function that says whether the session has been cancelled since `log` was read."""
 
     def is_cancelled() -> bool:
         return session.store.has(Cancelled, session.id, skip=len(log.events))
@@ -133,16 +133,17 @@ def _request(
 
 
 def _conversation(log: Log, seat: Seat, reviewer: str) -> str | None:
-    """The seat's native conversation, unless someone else has spoken since or it is gone."""
+    """The id of the CLI's conversation to continue, or None if a new one must be started."""
     for event in reversed(log.events):
-        if isinstance(event, (Answered, Forgotten)) and event.turn.seat == seat:
-            is_ours = isinstance(event, Answered) and event.sitter == reviewer
-            return event.conversation if isinstance(event, Answered) and is_ours else None
+        if isinstance(event, Forgotten) and event.turn.seat == seat:
+            return None
+        if isinstance(event, Answered) and event.turn.seat == seat:
+            return event.conversation if event.sitter == reviewer else None
     return None
 
 
 def _cause(failure: Failure, ending: str, seconds: float) -> Failure:
-    """A CLI that names a lasting fault and then hangs has still named it."""
+    """The failure to report. If a CLI names a lasting fault and then hangs, it is that fault."""
     if ending == "too_long":
         return Failure("too_long", f"it printed over {limits.STREAM_BYTES:,} bytes")
     if ending == "timeout" and failure.kind in ("provider", "network"):
@@ -154,29 +155,36 @@ def _cause(failure: Failure, ending: str, seconds: float) -> Failure:
 def _store_failure(
     session: Session, asked: Asked, routed: Routed, answer: Answer, failure: Failure
 ) -> None:
-    protocol, turn, name = session.protocol(), asked.turn, asked.provider
+    """Store the event that has the turn asked again, or else the one that gives it up."""
+    protocol, turn, provider = session.protocol(), asked.turn, asked.provider
     if failure.kind == "lost_conversation" and asked.conversation:
         gone = f"The {turn.seat.role}'s conversation was gone; a new one got the saved transcript."
-        session.append(Forgotten(turn, name, (gone,)))
+        session.append(Forgotten(turn, provider, (gone,)))
         return
-    kind: str = failure.kind
-    advice = _ADVICE.get(kind, "").format(provider=PROVIDERS[name])
-    if routed.has_own_endpoint and kind != "timeout":
-        advice = f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
+
     message = f"{routed.reviewer} failed: {masking.mask(failure.message).rstrip('.')}."
-    advice = failure.fix or advice
     retries = _retries(protocol.log, turn.seat)
-    may_retry = kind in ("network", "timeout") and retries < protocol.retries
-    if routed.has_own_endpoint and protocol.retries and retries < len(failure.pauses):
+    is_transient = failure.kind in ("network", "timeout") and retries < protocol.retries
+    can_back_off = routed.has_own_endpoint and protocol.retries and retries < len(failure.pauses)
+    if can_back_off:
         _pause(failure.pauses[retries], cancellation(session, protocol.log))
-        may_retry = True
-    if may_retry:
-        session.append(Retrying(turn, name, (f"{message} It was asked again.",)))
+    if is_transient or can_back_off:
+        session.append(Retrying(turn, provider, (f"{message} It was asked again.",)))
         return
-    if kind in ("network", "login") and surroundings.may_be_sandboxed():
-        kind, advice = "sandbox", surroundings.SANDBOX_ADVICE
-    error = Error(kind, f"{message} {advice}".strip())
-    session.append(TurnFailed(turn, error, name, answer.conversation))
+
+    if failure.kind in ("network", "login") and surroundings.may_be_sandboxed():
+        error = Error("sandbox", f"{message} {surroundings.SANDBOX_ADVICE}")
+    else:
+        error = Error(failure.kind, f"{message} {_advice(failure, routed)}".strip())
+    session.append(TurnFailed(turn, error, provider, answer.conversation))
+
+
+def _advice(failure: Failure, routed: Routed) -> str:
+    if failure.fix:
+        return failure.fix
+    if routed.has_own_endpoint and failure.kind != "timeout":
+        return f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
+    return _ADVICE.get(failure.kind, "").format(provider=PROVIDERS[routed.provider])
 
 
 def _pause(seconds: float, is_cancelled: Callable[[], bool]) -> None:
@@ -186,13 +194,11 @@ def _pause(seconds: float, is_cancelled: Callable[[], bool]) -> None:
 
 
 def _retries(log: Log, seat: Seat) -> int:
-    """Those of the turn that the seat is on. A crash gives it no new ones."""
+    """How often the seat's current turn has been retried. A crash does not reset the count."""
     count = 0
     for event in log.events:
-        if (
-            isinstance(event, (Answered, Retrying, TurnFailed, Failed))
-            and event.turn
-            and event.turn.seat == seat
-        ):
+        if not isinstance(event, (Answered, Retrying, TurnFailed, Failed)):
+            continue
+        if event.turn and event.turn.seat == seat:
             count = count + 1 if isinstance(event, Retrying) else 0
     return count

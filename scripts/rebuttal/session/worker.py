@@ -37,12 +37,17 @@ from rebuttal.store import locks
 from rebuttal.store.database import Store
 
 Job = Union[Ask, Prove, RunChecks]
-_SANDBOX = Seat("sandbox")  # where scripts run: one batch at a time, like a seat's turns
+# A seat runs one job at a time. Scripts and checks get seats of their own, for the same effect.
+_SANDBOX = Seat("sandbox")
 _CHECKS = Seat("checks")
 
 
 def due(session: Session, protocol: Protocol, *, is_busy: bool = False) -> dict[Seat, Job]:
-    """What can be done now. Unless jobs are still running, it stores the end if that has come."""
+    """The jobs that can be done now, by seat.
+
+    If the session has come to its end, this also stores that, unless `is_busy` says that jobs are
+    still running.
+    """
     log, move = protocol.log, protocol.next_move
     jobs: dict[Seat, Job] = {}
     if protocol.due_checks and not log.halt:
@@ -54,16 +59,21 @@ def due(session: Session, protocol: Protocol, *, is_busy: bool = False) -> dict[
     if not isinstance(move, AskAll):
         return jobs
     failures = [event for event in log.since(Resumed) if isinstance(event, TurnFailed)]
-    out = {failure.turn.seat for failure in failures}
-    jobs.update({ask.turn.seat: ask for ask in move.asks if ask.turn.seat not in out})
-    if not jobs and not is_busy:
-        first = failures[0]
-        told = " ".join(dict.fromkeys(failure.error.message for failure in failures))
-        error = first.error._replace(message=told)
-        session.append(
-            Failed(error, first.turn, first.provider, first.conversation, first.allowance_selection)
-        )
+    failed_seats = {failure.turn.seat for failure in failures}
+    for ask in move.asks:
+        if ask.turn.seat not in failed_seats:
+            jobs[ask.turn.seat] = ask
+    if not jobs and not is_busy:  # Every seat that owes an answer has failed.
+        session.append(_session_failure(failures))
     return jobs
+
+
+def _session_failure(failures: list[TurnFailed]) -> Failed:
+    """The first turn's failure, with the messages of them all."""
+    first = failures[0]
+    messages = dict.fromkeys(failure.error.message for failure in failures)
+    error = first.error._replace(message=" ".join(messages))
+    return Failed(error, first.turn, first.provider, first.conversation, first.allowance_selection)
 
 
 def wake(session: Session, chosen: Settings) -> None:
@@ -71,7 +81,8 @@ def wake(session: Session, chosen: Settings) -> None:
     if session.is_running() or not due(session, session.protocol()):
         return
     most = chosen.turns_at_once
-    if sum(map(locks.is_held, session.lock.parent.glob("*"))) >= most:
+    running = [lock for lock in session.lock.parent.glob("*") if locks.is_held(lock)]
+    if len(running) >= most:
         raise RebuttalError(
             "busy",
             f'{most} turns are running, which is the limit ("turns_at_once" in config.json). '
@@ -82,14 +93,15 @@ def wake(session: Session, chosen: Settings) -> None:
 
 
 def work(session_id: str, protocol_for: ProtocolFor) -> None:
-    """Runs with the session's lock, as an inherited descriptor."""
+    """The worker's main function. It holds the session's lock through an inherited descriptor."""
     with Store() as store:
         session = Session(store, session_id, protocol_for)
 
         def leave(number: int, _: object) -> None:
             spools.end_reprieves(session)
             session.export.remove()
-            os._exit(128 + number)  # the guards end the CLIs, and the next look finds their spools
+            # Each CLI is ended by its guard process, and `control.observe` recovers its output.
+            os._exit(128 + number)
 
         signal.signal(signal.SIGTERM, leave)
         while True:
@@ -122,19 +134,18 @@ def _play(session: Session) -> None:
         log = protocol.log
         last_id = max([last_id, *(asked.turn.id for asked in log.all(Asked))])
         for seat, job in jobs.items():
-            if seat not in running:
-                last_id += 1
-                numbered = (
-                    job._replace(turn=job.turn._replace(id=last_id))
-                    if isinstance(job, Ask)
-                    else job
-                )
-                running.add(seat)
-                threading.Thread(target=run, args=(seat, protocol, numbered), daemon=True).start()
+            if seat in running:
+                continue
+            last_id += 1
+            if isinstance(job, Ask):
+                job = job._replace(turn=job.turn._replace(id=last_id))
+            running.add(seat)
+            threading.Thread(target=run, args=(seat, protocol, job), daemon=True).start()
         if not running:
             return
+        # Wait until a job ends or the log grows. The host can add to it too, hence the timeout.
         while session.store.count(session.id) == len(log.events) or not ended.empty():
-            with suppress(queue.Empty):  # look again: the host may have added something
+            with suppress(queue.Empty):
                 seat, error = ended.get(timeout=1)
                 running.remove(seat)
                 if error:
@@ -152,16 +163,16 @@ def _do(session: Session, protocol: Protocol, job: Job) -> None:
             _prove(session, protocol.log, job, settings.load())
     except Exception as error:  # noqa: BLE001 - nobody reads our stderr, so it goes in the log
         failure = explain(error)
-        told = Error(failure.kind, failure.message)
+        stored = Error(failure.kind, failure.message)
         selection = error.selection if isinstance(error, routing.NoCandidate) else None
         if isinstance(job, Ask):
-            session.append(TurnFailed(job.turn, told, allowance_selection=selection))
+            session.append(TurnFailed(job.turn, stored, allowance_selection=selection))
         else:
-            fail(session, told)
+            fail(session, stored)
 
 
 def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
-
+    """Run the findings' scripts, and store their results."""
     is_cancelled = turns.cancellation(session, log)
     space = session.workspace(log, chosen)
     deadlines = proofs.deadlines_of(job.findings, log.start.scripts, chosen)
@@ -170,7 +181,8 @@ def _prove(session: Session, log: Log, job: Prove, chosen: Settings) -> None:
     with session.store.transaction():
         now = session.protocol()
         # If the files changed meanwhile, these runs speak of another version.
-        if not is_cancelled() and len(now.log.all(Material)) == len(log.all(Material)):
+        is_same_version = len(now.log.all(Material)) == len(log.all(Material))
+        if is_same_version and not is_cancelled():
             ledger = now.weigh_proofs(proved)
             session.append(Proved(ledger, tuple(finding.id for finding in proved)))
 
