@@ -1,4 +1,7 @@
-"""What each seat is told: only what is new to it, and never a vendor."""
+"""Builds the prompt of each turn.
+
+A seat is told only what is new to it, and never which vendor's model is on the other side.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from rebuttal.model.turns import Seat, Turn
 from rebuttal.model.values import every
 from rebuttal.session.moves import Ask, Passage, data, material, question
 
-Told = Union[Material, Answered]
+Told = Union[Material, Answered]  # the events that a seat can be told about
 _NO_FINDINGS = "I have read it, and found no fault."
 _ONLY_FINDINGS = "I have read it. My findings are among the objections to rule on."
 
@@ -35,20 +38,25 @@ class Briefings:
         else:
             usual = self._critique(seat)
         latest = self.debate.latest.get(seat)
-        if not latest or not latest.must_restate:
-            return usual
+        if latest and latest.must_restate:
+            return self._restatement(usual, latest)
+        return usual
+
+    def _restatement(self, usual: Ask, misfit: Answered) -> Ask:
+        """Asks again for a reply that did not fit the schema."""
+        seat = usual.turn.seat
         own = [f for f in self.debate.before(seat) if f.stands and seat.speaker in f.raised_by]
         return usual._replace(
             tasks=("restate",),
             news=data("already_in_the_ledger", [self.entry(finding, seat) for finding in own]),
-            recap=usual.recap + usual.news + data("your_reply", latest.reply),
+            recap=usual.recap + usual.news + data("your_reply", misfit.reply),
         )
 
     def judge(self) -> Ask:
         debate, seat = self.debate, Seat(JUDGE)
         shown = debate.log.sections
-        if len(debate.material.parts) > 1:  # all of it would not fit
-            cited = {item.path for finding in debate.ledger for item in finding.evidence}
+        if len(debate.material.parts) > 1:  # A change that had to be split does not fit whole.
+            cited = _quoted_paths(debate.ledger)
             shown = [section for section in shown if not section.part or section.name in cited]
         entries = [
             {**self.entry(finding, seat), "reason": finding.reason, "answer": finding.answer}
@@ -75,7 +83,7 @@ class Briefings:
         return question(self.debate.log)
 
     def proposers_findings(self, answer: Answered, reply: Proposal) -> list[Passage]:
-        """Those that are not in the ledger, as the host's are."""
+        """The findings of a CLI proposer. Unlike the host's, they are not in the ledger."""
         return data("proposers_findings", reply.findings) if answer.provider else []
 
     def opening(self, reply: Opening) -> list[Passage]:
@@ -84,7 +92,8 @@ class Briefings:
     def entry(self, finding: Finding, seat: Seat) -> dict[str, object]:
         """A finding as this seat should see it. What it wrote itself is not repeated to it."""
         roles = {PROPOSER: "the proposer", seat.speaker: "you"}
-        other = f"{'another' if seat.role == OPPONENT else 'the'} {self.opponents_title}"
+        article = "another" if seat.role == OPPONENT else "the"
+        other = f"{article} {self.opponents_title}"
         entry: dict[str, object] = {
             "id": finding.id,
             "severity": finding.severity,
@@ -92,10 +101,12 @@ class Briefings:
             "claim": finding.claim,
             "raised_by": [roles.get(name, other) for name in finding.raised_by],
         }
-        if finding.raised_by != (seat.speaker,) or finding.is_carried_over:
+        knows_the_details = finding.raised_by == (seat.speaker,) and not finding.is_carried_over
+        if not knows_the_details:
             entry.update(failure=finding.failure, fix=finding.fix, evidence=finding.evidence)
             entry.update(reproduction=finding.reproduction)
         if proof := finding.proof:
+            # A promised feature that is missing fails on the base too, but is no old fault.
             is_neutral = finding.may_be_promised and proof.status == "pre_existing"
             status = "fails_before_and_after" if is_neutral else proof.status
             entry.update(proof={"status": status, "change": proof.change, "base": proof.base})
@@ -119,37 +130,47 @@ class Briefings:
 
     def _critique(self, seat: Seat) -> Ask:
         debate, history = self.debate, self._history()
-        own = [e for e in history if isinstance(e, Answered) and e.turn.seat == seat]
+        own = _answers_of(seat, history)
         if own and isinstance(own[-1].reply, Critique):
             task = "next_round" if is_readable_verdict(own[-1]) else "clarify"
-            earlier, recent = _split(history, own[-1])
+            earlier, recent = _split_after(history, own[-1])
         else:
             # It has seen the first material and its opening, even if the proposal came sooner.
-            task, earlier = "first_round", [history[0], *own]
+            task = "first_round"
+            earlier = [history[0], *own]
             recent = [event for event in history[1:] if event not in own]
 
-        # Those who read at the same time do not see each other, so this is not the whole ledger.
-        visible = {finding.id for finding in debate.ledger_at_step}
-        mine = {finding.id: finding for finding in debate.before(seat)}
-        to_rule_on = [f for f in mine.values() if f.stands and (f.id in visible or own)]
-        others = [f for f in debate.ledger_at_step if f.stands and f.id not in mine]
-
+        to_rule_on = self._to_rule_on(seat, has_answered=bool(own))
         news = self._misquoted(seat) + self._transcript(seat, recent, _last_proposal(earlier))
-        news += data("objections_to_rule_on", [self.entry(f, seat) for f in to_rule_on])
-        news += data(f"findings_before_other_{self.opponents_title}s", list(map(mention, others)))
+        news += data("objections_to_rule_on", [self.entry(finding, seat) for finding in to_rule_on])
+        news += self._others_findings(seat)
         news += dismissed(debate.ledger)
         recap = self.question() + self._transcript(seat, earlier)
         ask = self._ask(Turn(seat, "opponent", debate.rounds + 1), task, news, recap)
         return ask._replace(tasks=(*ask.tasks, "rulings")) if to_rule_on else ask
+
+    def _to_rule_on(self, seat: Seat, *, has_answered: bool) -> list[Finding]:
+        standing = [finding for finding in self.debate.before(seat) if finding.stands]
+        if has_answered:
+            return standing
+        # On its first turn it must not see what those who read at the same time have raised.
+        visible_ids = {finding.id for finding in self.debate.ledger_at_step}
+        return [finding for finding in standing if finding.id in visible_ids]
+
+    def _others_findings(self, seat: Seat) -> list[Passage]:
+        """A mention of each finding that others rule on, so that it is not raised again."""
+        own_ids = {finding.id for finding in self.debate.before(seat)}
+        others = [f for f in self.debate.ledger_at_step if f.stands and f.id not in own_ids]
+        return data(f"findings_before_other_{self.opponents_title}s", list(map(mention, others)))
 
     def _proposer(self, seat: Seat) -> Ask:
         debate, history = self.debate, self._history()
         turn = Turn(seat, "proposer", debate.rounds + 1)
         if debate.step == "views":
             return self._ask(turn, "propose", self.first_look(seat), [])
-        own = [e for e in history if isinstance(e, Answered) and e.turn.seat == seat]
-        earlier, recent = _split(history, own[-1]) if own else (history[:1], history[1:])
-        if len(own) < 2:  # the openings were kept from it until its proposal was in
+        own = _answers_of(seat, history)
+        earlier, recent = _split_after(history, own[-1] if own else history[0])
+        if len(own) < 2:  # The openings were kept from it until its proposal was in.
             openings = [event for event in earlier if _is_opening(event)]
             earlier = [event for event in earlier if not _is_opening(event)]
             recent = [*openings, *recent]
@@ -160,15 +181,14 @@ class Briefings:
         return self._ask(turn, "respond", news, recap)
 
     def _history(self) -> list[Told]:
-        return [
-            event
-            for event in self.debate.log.events
-            if isinstance(event, Material)
-            or (isinstance(event, Answered) and not event.must_restate)
+        """The material and the answers so far, without the answers that had to be restated."""
+        told = [
+            event for event in self.debate.log.events if isinstance(event, (Material, Answered))
         ]
+        return [event for event in told if isinstance(event, Material) or not event.must_restate]
 
     def _transcript(self, seat: Seat, events: Sequence[Told], proposal: str = "") -> list[Passage]:
-        """As much of these events as is this seat's business. It already knows `proposal`."""
+        """What this seat may know of these events. It has `proposal`, so that is not repeated."""
         passages: list[Passage] = []
         for event in events:
             if isinstance(event, Material):
@@ -179,21 +199,23 @@ class Briefings:
         return passages
 
     def _material(self, seat: Seat, shown: Material) -> list[Passage]:
-        """Its own part, and changes to the files that its findings quote."""
-        cited = {item.path for finding in self.debate.before(seat) for item in finding.evidence}
-        return material(
-            section
-            for section in shown.sections
-            if section.part in (0, seat.part)
-            or (section.kind == "change" and section.name in cited)
-        )
+        """The seat's own part, and any change to a file that its findings quote."""
+        cited = _quoted_paths(self.debate.before(seat))
+        sections = []
+        for section in shown.sections:
+            is_cited_change = section.kind == "change" and section.name in cited
+            if section.part in (0, seat.part) or is_cited_change:
+                sections.append(section)
+        return material(sections)
 
     def _speech(self, answer: Answered, known_proposal: str) -> list[Passage]:
         reply = answer.reply
         if isinstance(reply, Opening):
             return self.opening(reply)
+        if isinstance(reply, Critique):
+            return data("opponents_critique", reply)
         if not isinstance(reply, Proposal):
-            return data("opponents_critique", reply) if isinstance(reply, Critique) else []
+            return []
         text = "" if reply.proposal == known_proposal else reply.proposal
         if not reply.proposal and answer.turn.round == 1:
             text = _ONLY_FINDINGS if reply.findings else _NO_FINDINGS
@@ -212,8 +234,19 @@ def mention(finding: Finding) -> dict[str, str]:
 
 
 def dismissed(findings: Sequence[Finding]) -> list[Passage]:
-    told = [{**mention(f), "reason": f.reason} for f in findings if f.status == "dismissed"]
-    return data("dismissed_by_the_developer", told)
+    entries = [{**mention(f), "reason": f.reason} for f in findings if f.status == "dismissed"]
+    return data("dismissed_by_the_developer", entries)
+
+
+def _quoted_paths(findings: Sequence[Finding]) -> set[str]:
+    paths: set[str] = set()
+    for finding in findings:
+        paths.update(item.path for item in finding.evidence)
+    return paths
+
+
+def _answers_of(seat: Seat, history: list[Told]) -> list[Answered]:
+    return [event for event in history if isinstance(event, Answered) and event.turn.seat == seat]
 
 
 def _may_hear(seat: Seat, answer: Answered) -> bool:
@@ -235,6 +268,6 @@ def _last_proposal(events: Sequence[Told]) -> str:
     return texts[-1] if texts else ""
 
 
-def _split(history: list[Told], last: Answered) -> tuple[list[Told], list[Told]]:
+def _split_after(history: list[Told], last: Told) -> tuple[list[Told], list[Told]]:
     cut = next(index for index, event in enumerate(history) if event is last) + 1
     return history[:cut], history[cut:]

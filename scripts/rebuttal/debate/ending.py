@@ -9,6 +9,7 @@ from rebuttal.session.moves import Grade
 
 
 def outcome(debate: Debate) -> Outcome | None:
+    """How the debate ends, or None if it goes on."""
     if debate.judgements and not debate.awaits_judge:
         return debate.judgements[-1].verdict
     has_just_finished_a_round = debate.step == "response" and not debate.said
@@ -29,5 +30,6 @@ def grade(debate: Debate) -> Grade:
         return "no_answer"
     if any(finding.is_serious for finding in debate.standing):
         return "fail"
-    agreed_once = debate.log.outcome == "single_round" and debate.verdict == "AGREE"
-    return "pass" if agreed_once or debate.log.outcome in ("consensus", "resolved") else "fail"
+    if debate.log.outcome == "single_round":
+        return "pass" if debate.verdict == "AGREE" else "fail"
+    return "pass" if debate.log.outcome in ("consensus", "resolved") else "fail"

@@ -1,4 +1,7 @@
-"""Advocate, critic and judge. The seats share nothing but a short log."""
+"""The rules of a debate between an advocate and a critic, which a judge decides.
+
+The three see nothing of each other's answers but a short entry for each, in a shared log.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +17,9 @@ from rebuttal.session.moves import Ask, AskAll, Finish, Grade, Move, data, mater
 from rebuttal.text import clip
 
 ORDER: tuple[Shape, ...] = ("advocate", "critic", "judge")  # each role replies in its own shape
-SIDE_WORDS, JUDGE_WORDS = 200, 100  # an entry stays under these
+SIDE_WORDS, JUDGE_WORDS = 200, 100  # a log entry has fewer words than this
 CUT_MARK = "…[cut]"
-_CHARS_A_WORD = 15  # holds the limit for text without spaces
+_CHARS_A_WORD = 15  # so that the limit also holds for text without spaces
 _QUOTES, _QUOTE_CHARS = 8, 400
 
 
@@ -25,7 +28,7 @@ def entries(log: Log) -> list[LogEntry]:
 
 
 def rounds(log: Log) -> int:
-    """The finished ones."""
+    """The number of finished rounds."""
     return len(entries(log)) // len(ORDER)
 
 
@@ -43,9 +46,9 @@ def next_move(log: Log) -> Move:
         task = "judge_last_round" if turn.round == log.start.terms.rounds else "judge_round"
         news = briefing + data("debate_log", written)
         return AskAll([Ask(turn, role, (task,), news, [], is_fresh=True)])
-    # A side's own last entry is news to it too: it shows the checks, and what was cut.
+    # A side is sent its own last entry too, to see which quotations were found and what was cut.
     seen = max(len(written) - len(ORDER), 0)
-    task = role if role == "critic" or written else "advocate_opening"
+    task = role if written else "advocate_opening"
     recap = briefing + data("debate_log", written[:seen])
     return AskAll([Ask(turn, role, (task,), data("debate_log", written[seen:]), recap)])
 
@@ -54,7 +57,9 @@ def score(answer: Answered) -> Answered | None:
     reply = answer.reply
     if isinstance(reply, Judgement):
         return replace(answer, entry=_decision(reply))
-    if not isinstance(reply, (Advocacy, Criticism)) or not any(reply):
+    if not isinstance(reply, (Advocacy, Criticism)):
+        return None
+    if not any(reply):  # Every field of it is empty.
         return None
     return replace(answer, entry=_case(reply, is_structured=answer.form == "structured"))
 
@@ -73,12 +78,15 @@ def _case(reply: Advocacy | Criticism, *, is_structured: bool) -> LogEntry:
         item._replace(path=clip(item.path, 200), quote=clip(item.quote, _QUOTE_CHARS))
         for item in reply.evidence[:_QUOTES]
     )
-    # A critic may find nothing; anyone else who lists nothing is heard through their prose.
+    # If a side lists no points, its prose stands in for them. But a critic who replies in the
+    # schema and lists none has found nothing.
     if isinstance(reply, Advocacy):
         kept, is_cut = within(reply.claims or [reply.argument], SIDE_WORDS)
         entry = LogEntry("advocate", claims=tuple(kept))
     else:
-        points = reply.objections or ([] if is_structured else [reply.argument])
+        points = reply.objections
+        if not points and not is_structured:
+            points = (reply.argument,)
         kept, is_cut = within(points, SIDE_WORDS)
         entry = LogEntry("critic", objections=tuple(kept))
     return entry._replace(evidence=evidence, cut=is_cut or evidence != reply.evidence)
@@ -96,10 +104,13 @@ def within(points: Sequence[str], limit: int) -> tuple[list[str], bool]:
     words_left, chars_left = limit - 1, limit * _CHARS_A_WORD
     kept: list[str] = []
     for point in filter(None, map(str.strip, points)):
-        head = "".join(re.findall(r"\S+\s*", point[:chars_left])[:words_left]).rstrip()
-        if head != point:
-            kept += [head] if head else []
-            return [*kept[:-1], kept[-1] + CUT_MARK], True
+        words = re.findall(r"\S+\s*", point[:chars_left])
+        fitting = "".join(words[:words_left]).rstrip()
+        if fitting != point:
+            if fitting:
+                kept.append(fitting)
+            kept[-1] += CUT_MARK
+            return kept, True
         kept.append(point)
         words_left -= len(point.split())
         chars_left -= len(point)

@@ -1,4 +1,7 @@
-"""What invoke_other.sh asks: the caller's prompt with nothing around it, and one reply."""
+"""A single question to another model, for `rebuttal ask` and invoke_other.sh.
+
+The caller's prompt is sent with nothing around it, and there is one reply.
+"""
 
 from __future__ import annotations
 

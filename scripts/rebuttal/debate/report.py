@@ -21,6 +21,7 @@ _STATES: dict[Status, str] = {
     "withdrawn": "withdrawn",
     "dismissed": "dismissed",
 }
+_STATES_IN_A_COLUMN = {_STATES["accepted"]: "conceded", "disputed": "open"}
 
 
 def of_debate(protocol: Protocol, debate: Debate) -> Report:
@@ -31,9 +32,8 @@ def of_debate(protocol: Protocol, debate: Debate) -> Report:
 def of_judged(protocol: Protocol) -> Report:
     log = protocol.log
     rounds = judged.rounds(log)
-    return plain_report(
-        protocol, "JUDGED DEBATE", _unfinished(log, rounds) or _judgement(log, rounds, {})
-    )
+    ending = _unfinished(log, rounds) or _judgement(log, rounds, side_names={})
+    return plain_report(protocol, "JUDGED DEBATE", ending)
 
 
 def with_findings(report: Report, debate: Debate, unanswered: str) -> Report:
@@ -46,27 +46,31 @@ def with_findings(report: Report, debate: Debate, unanswered: str) -> Report:
 
 
 def _ledger_by_round(debate: Debate) -> dict[str, Ledger]:
+    """The ledger as each round left it, under the title of that round's column."""
     ledgers = {}
     for answer in debate.answers:
         role = answer.turn.seat.role
-        if answer.ledger is not None and (role != PROPOSER or answer.outcome):
-            title = "Judge" if role == JUDGE else f"Round {max(answer.turn.round, 1)}"
-            ledgers[title] = answer.ledger
+        # A proposer's answer begins a round, so it counts only if it ended the debate.
+        if answer.ledger is None or (role == PROPOSER and not answer.outcome):
+            continue
+        title = "Judge" if role == JUDGE else f"Round {max(answer.turn.round, 1)}"
+        ledgers[title] = answer.ledger
     return ledgers
 
 
 def _row(finding: Finding, ledgers: list[Ledger], unanswered: str) -> Row:
-    shorter = {_STATES["accepted"]: "conceded", "disputed": "open"}
-    by_round, is_known = [], finding.is_carried_over
+    by_round = []
+    was_raised = finding.is_carried_over
     for findings in ledgers:
-        then = ledger.find(findings, finding.id)
-        if not then:
+        as_it_was = ledger.find(findings, finding.id)
+        if not as_it_was:
             by_round.append("")
-        elif is_known:
-            by_round.append(shorter.get(_state(then), _state(then)))
+        elif was_raised:
+            state_then = _state(as_it_was)
+            by_round.append(_STATES_IN_A_COLUMN.get(state_then, state_then))
         else:
             by_round.append("raised")
-            is_known = True
+            was_raised = True
     state = _state(finding)
     return layout.row(finding, unanswered if state == "open" else state, by_round)
 
@@ -81,12 +85,14 @@ def _state(finding: Finding) -> str:
     return "open"
 
 
-def _unfinished(log: Log, count: int) -> Ending | None:
-    rounds = plural(count, "round")
-    if not log.outcome:
-        in_progress = Ending(f"IN PROGRESS ({rounds} finished)", NEUTRAL, [])
-        return stopped(log, f", NO OUTCOME ({rounds} finished)") or in_progress
-    return None
+def _unfinished(log: Log, rounds: int) -> Ending | None:
+    """The ending of a debate that has no outcome, or None if it has one."""
+    if log.outcome:
+        return None
+    progress = f"({plural(rounds, 'round')} finished)"
+    return stopped(log, f", NO OUTCOME {progress}") or Ending(
+        f"IN PROGRESS {progress}", NEUTRAL, []
+    )
 
 
 def _ending(debate: Debate) -> Ending:
@@ -133,8 +139,8 @@ def _single_round(debate: Debate) -> Ending:
         Block("Conclusion", notes.conclusion),
     ]
     is_clear = debate.verdict == "AGREE" and not any(f.is_serious for f in debate.ledger)
-    told = [block for block in blocks if block.text]
-    return Ending(f"SINGLE ROUND: {debate.verdict}", GOOD if is_clear else BAD, told)
+    filled = [block for block in blocks if block.text]
+    return Ending(f"SINGLE ROUND: {debate.verdict}", GOOD if is_clear else BAD, filled)
 
 
 def _view(debate: Debate) -> str:
@@ -142,37 +148,44 @@ def _view(debate: Debate) -> str:
 
 
 def _disagreement(debate: Debate) -> list[Block]:
-    log, notes = debate.log, closing_notes(debate.log)
     if not debate.rounds:
         return []
-    agreed = [point for critique in log.replies(Critique) for point in critique.agreed]
-    agreed += [f"{f.id}: {f.claim}" for f in debate.ledger if f.status in ("accepted", "resolved")]
+    log, notes = debate.log, closing_notes(debate.log)
     disputed = [finding for finding in debate.ledger if finding.status == "open"]
-    views = [
-        f"{f.id}: {f.claim}\n  Opponent: {f.reason or f.failure}\n"
-        f"  Proposer: {f.answer.reason if f.answer else 'has not answered.'}"
-        for f in disputed
-    ]
+    if disputed:
+        views = [_both_views(finding) for finding in disputed]
+        undecided = ", ".join(finding.id for finding in disputed)
+    else:
+        views = [f"Opponent: {_view(debate)}", f"Proposer: {debate.proposal}"]
+        undecided = "between the views"
     cause = "The debate ended before the opponent agreed."
     if log.outcome == "stalemate":
         cause = "Stalemate: the last round brought no new evidence, proposal or code."
-    advice = f"Decide {', '.join(f.id for f in disputed) or 'between the views'} yourself"
+    advice = f"Decide {undecided} yourself, or run `rebuttal resume {log.id[:8]} --judge`."
     return [
-        Block("Points of Agreement", bullets(dict.fromkeys(agreed)) or "None."),
-        Block(
-            "Points of Disagreement",
-            bullets(views or [f"Opponent: {_view(debate)}", f"Proposer: {debate.proposal}"]),
-        ),
+        Block("Points of Agreement", bullets(_agreed_points(debate)) or "None."),
+        Block("Points of Disagreement", bullets(views)),
         Block("Root Cause of Disagreement", notes.root_cause or cause),
-        Block(
-            "Recommendation",
-            notes.conclusion or f"{advice}, or run `rebuttal resume {log.id[:8]} --judge`.",
-        ),
+        Block("Recommendation", notes.conclusion or advice),
     ]
 
 
-def _judgement(log: Log, rounds: int, names: dict[str, str]) -> Ending:
-    """`names` says what this debate calls the sides that the judge knows."""
+def _agreed_points(debate: Debate) -> list[str]:
+    points: list[str] = []
+    for critique in debate.log.replies(Critique):
+        points += critique.agreed
+    points += [f"{f.id}: {f.claim}" for f in debate.ledger if f.status in ("accepted", "resolved")]
+    return list(dict.fromkeys(points))
+
+
+def _both_views(finding: Finding) -> str:
+    opponents = finding.reason or finding.failure
+    proposers = finding.answer.reason if finding.answer else "has not answered."
+    return f"{finding.id}: {finding.claim}\n  Opponent: {opponents}\n  Proposer: {proposers}"
+
+
+def _judgement(log: Log, rounds: int, side_names: dict[str, str]) -> Ending:
+    """A judge speaks of an advocate and a critic. `side_names` has this debate's own words."""
     ruling = log.replies(Judgement)[-1]
     if log.outcome == "unresolved":
         still_open = ruling.focus or ruling.reasoning or "The judge gave no decision."
@@ -182,6 +195,6 @@ def _judgement(log: Log, rounds: int, names: dict[str, str]) -> Ending:
     side: str = ruling.prevailing_side or "neither"
     blocks = [
         Block("Conclusion", ruling.conclusion),
-        Block("Prevailing side", names.get(side, side)),
+        Block("Prevailing side", side_names.get(side, side)),
     ]
     return Ending(f"RESOLVED BY THE JUDGE (Round {rounds})", GOOD, blocks)

@@ -1,4 +1,4 @@
-"""What a caller asks for, as they typed it. Each front door parses its input into this once."""
+"""What a caller asks for, as they typed it. Both the tools and the commands build this."""
 
 from __future__ import annotations
 

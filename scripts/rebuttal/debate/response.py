@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from rebuttal.errors import UsageError
 from rebuttal.findings import ledger
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Answered
-from rebuttal.model.findings import PROPOSER
+from rebuttal.model.findings import PROPOSER, Ledger
 from rebuttal.model.log import Log
 from rebuttal.model.replies import Critique, Proposal
 from rebuttal.model.turns import Seat, Turn
@@ -35,16 +36,14 @@ class HostsMove(NamedTuple):
 
 
 def play(caller: Caller, session: Session, protocol: Protocol, move: HostsMove) -> None:
-    is_viewing = isinstance(protocol, DebateProtocol) and protocol.state.awaits_hosts_view
-    # The first proposal is welcome during the opening, and is kept even if that has failed.
-    is_hosts_turn = protocol.phase == "your_turn" or (is_viewing and protocol.phase != "cancelled")
-    if not is_hosts_turn or not isinstance(protocol, DebateProtocol):
+    """Check the host's move, store it, and start the turns that follow from it."""
+    if not isinstance(protocol, DebateProtocol) or not _is_hosts_turn(protocol):
         raise _out_of_turn(protocol)
     if move.critique is not None and not protocol.log.start.seating.self_critique:
         raise UsageError(
             "A critique is only for self-critique. Another model is the opponent here."
         )
-    if is_viewing or not _critique_due(protocol):
+    if protocol.state.awaits_hosts_view or not _critique_due(protocol):
         _propose(caller, session, protocol.state, move)
     elif move.critique is None:
         raise UsageError("This debate waits for your critique. debate_wait repeats what to send.")
@@ -52,6 +51,13 @@ def play(caller: Caller, session: Session, protocol: Protocol, move: HostsMove) 
         raise UsageError("Send only your critique now, and the findings and answers after it.")
     if move.critique is not None:
         _criticise(caller, session, move.critique)
+
+
+def _is_hosts_turn(protocol: DebateProtocol) -> bool:
+    if protocol.phase == "your_turn":
+        return True
+    # The first proposal is welcome during the opening, and is kept even if that has failed.
+    return protocol.state.awaits_hosts_view and protocol.phase != "cancelled"
 
 
 def _out_of_turn(protocol: Protocol) -> UsageError:
@@ -74,9 +80,8 @@ def _propose(caller: Caller, session: Session, debate: Debate, sent: HostsMove) 
         raise UsageError(
             "The proposal is empty. Send your position, or for a change your findings."
         )
-    move = move._replace(
-        answers=tuple(a._replace(id=ledger.identifier(a.id)) for a in move.answers)
-    )
+    responses = [response._replace(id=ledger.identifier(response.id)) for response in move.answers]
+    move = move._replace(answers=tuple(responses))
     _refuse_bad_answers(debate, move)
     turn = Turn(Seat(PROPOSER), "proposer", debate.rounds + 1)
     with session.workspace(log, caller.settings, latest=True) as space:
@@ -93,32 +98,49 @@ def _propose(caller: Caller, session: Session, debate: Debate, sent: HostsMove) 
 
 
 def _refuse_bad_answers(debate: Debate, move: Proposal) -> None:
-    shown, ids = debate.shown_ledger, [answer.id for answer in move.answers]
-    answered = [finding.id for number in ids if (finding := ledger.find(shown, number))]
-    joins = [a.same_as for a in move.answers] + [f.same_as for f in move.findings or ()]
-    named = [
-        *ids,
-        *filter(None, joins),
-    ]
-    own = [number for f in shown if PROPOSER in f.raised_by for number in (f.id, *f.joined)]
-    owed = [] if debate.is_sealed else ledger.owed_answers(shown)
-    faults = {
-        "Accept or rebut each open blocker and major objection; unanswered": [
-            n for n in owed if n not in answered
-        ],
-        "There is no such objection": [
-            number for number in named if not ledger.find(shown, number)
-        ],
-        "Answer each objection once": sorted({n for n in ids if ids.count(n) > 1}),
-        "Give a reason for each answer": [a.id for a in move.answers if not a.reason.strip()],
-        "You can withdraw only your own findings, so rebut": [
-            answer.id
-            for answer in move.answers
-            if answer.action == "withdraw" and answer.id not in own
-        ],
+    """Raise one error that names every mistake, so that the host can correct them all at once."""
+    shown = debate.shown_ledger
+    unanswered = _unanswered(debate, move)
+    ids_by_mistake = {
+        "Accept or rebut each open blocker and major objection; unanswered": unanswered,
+        "There is no such objection": _unknown(shown, move),
+        "Answer each objection once": _answered_twice(move),
+        "Give a reason for each answer": _without_reason(move),
+        "You can withdraw only your own findings, so rebut": _wrongly_withdrawn(shown, move),
     }
-    if found := [f"{fault}: {', '.join(numbers)}." for fault, numbers in faults.items() if numbers]:
-        raise UsageError(" ".join([*found, "Nothing was sent."]), session_id=debate.log.id)
+    mistakes = [f"{mistake}: {', '.join(ids)}." for mistake, ids in ids_by_mistake.items() if ids]
+    if mistakes:
+        raise UsageError(" ".join([*mistakes, "Nothing was sent."]), session_id=debate.log.id)
+
+
+def _unanswered(debate: Debate, move: Proposal) -> list[str]:
+    if debate.is_sealed:  # The host has not been shown the objections yet.
+        return []
+    answered = [ledger.find(debate.ledger, response.id) for response in move.answers]
+    answered_ids = {finding.id for finding in answered if finding}
+    return [owed for owed in ledger.owed_answers(debate.ledger) if owed not in answered_ids]
+
+
+def _unknown(shown: Ledger, move: Proposal) -> list[str]:
+    named = [response.id for response in move.answers]
+    named += [response.same_as for response in move.answers if response.same_as]
+    named += [objection.same_as for objection in move.findings or () if objection.same_as]
+    return [typed for typed in named if not ledger.find(shown, typed)]
+
+
+def _answered_twice(move: Proposal) -> list[str]:
+    counts = Counter(response.id for response in move.answers)
+    return sorted(typed for typed, count in counts.items() if count > 1)
+
+
+def _without_reason(move: Proposal) -> list[str]:
+    return [response.id for response in move.answers if not response.reason.strip()]
+
+
+def _wrongly_withdrawn(shown: Ledger, move: Proposal) -> list[str]:
+    own_ids = ledger.all_ids(finding for finding in shown if PROPOSER in finding.raised_by)
+    withdrawn = [response.id for response in move.answers if response.action == "withdraw"]
+    return [typed for typed in withdrawn if typed not in own_ids]
 
 
 def _criticise(caller: Caller, session: Session, critique: str) -> None:
@@ -139,6 +161,9 @@ def _criticise(caller: Caller, session: Session, critique: str) -> None:
 
 
 def _refuse_if_overtaken(session: Session, seen: Log) -> None:
-    now, then = ([a for a in log.all(Answered) if not a.provider] for log in (session.log(), seen))
-    if len(now) != len(then):
+    if _hosts_answer_count(session.log()) != _hosts_answer_count(seen):
         raise UsageError("Another response to this round came first. Call debate_wait.")
+
+
+def _hosts_answer_count(log: Log) -> int:
+    return len([answer for answer in log.all(Answered) if not answer.provider])

@@ -7,7 +7,7 @@ from rebuttal.debate.state import Debate
 from rebuttal.errors import Json
 from rebuttal.findings import ledger
 from rebuttal.findings.published import objection
-from rebuttal.model.events import Resumed, TurnFailed
+from rebuttal.model.events import Answered, Resumed, TurnFailed
 from rebuttal.model.log import Log, warnings_in
 from rebuttal.model.replies import Critique, Judgement, Opening
 from rebuttal.session import prompts, results
@@ -20,6 +20,7 @@ _MOST_FILES_NAMED = 100
 
 def of_debate(protocol: Protocol, debate: Debate) -> Json:
     if is_thinking(protocol, debate):
+        # The judge, and the scripts that follow a critique, belong to the round that has ended.
         is_same_round = debate.judges_asked or (debate.step == "response" and debate.unproved)
         return _thinking(protocol, debate.rounds if is_same_round else debate.rounds + 1)
     result = _result(protocol, debate.rounds, _exchange(debate))
@@ -28,7 +29,8 @@ def of_debate(protocol: Protocol, debate: Debate) -> Json:
     move = protocol.next_move
     if isinstance(move, Wait) and move.ask:
         return {**result, **_self_critique(debate, move.ask)}
-    return {**result, "next": _after_the_end(protocol) if debate.log.halt else _hosts_move(debate)}
+    result["next"] = _after_the_end(protocol) if debate.log.halt else _hosts_move(debate)
+    return result
 
 
 def of_judged(protocol: Protocol) -> Json:
@@ -71,35 +73,52 @@ def _files_sent(log: Log) -> list[str]:
 
 
 def _exchange(debate: Debate) -> Json:
-    told: Json = {}
+    """What the sides have said, as far as the host may know it yet."""
+    exchange: Json = {}
     if debate.shown_ledger or debate.verdict:
-        told["objections"] = list(map(objection, debate.shown_ledger))
+        exchange["objections"] = list(map(objection, debate.shown_ledger))
     if debate.is_sealed:
-        return told
-    latest = [debate.latest[seat] for seat in debate.opponents if seat in debate.latest]
-    by_seat = {a.turn.seat: a.reply for a in debate.answers if isinstance(a.reply, Opening)}
-    opening = "\n\n".join(reply.view for reply in by_seat.values())
+        return exchange
+    openings = _openings(debate)
+    opening_text = "\n\n".join(opening.view for opening in openings)
     if debate.verdict:
-        agreed = [
-            point for a in latest if isinstance(a.reply, Critique) for point in a.reply.agreed
-        ]
-        reply = debate.opponents_view if debate.rounds else opening
-        told.update(verdict=debate.verdict, reply=reply, agreed=agreed)
+        latest = debate.latest_of(debate.opponents)
+        exchange["verdict"] = debate.verdict
+        exchange["reply"] = debate.opponents_view if debate.rounds else opening_text
+        exchange["agreed"] = _agreed_points(latest)
         if any(answer.form == "empty" for answer in latest):
-            told["empty"] = True
-    if by_seat:
-        evidence = [item for reply in by_seat.values() for item in reply.evidence]
-        told.update(opening=opening, opening_evidence=as_json(evidence))
+            exchange["empty"] = True
+    if openings:
+        exchange["opening"] = opening_text
+        exchange["opening_evidence"] = []
+        for opening in openings:
+            exchange["opening_evidence"] += as_json(opening.evidence)
     if len(debate.members) > 1:
-        told["panel"] = [_member(debate, name) for name in debate.members]
-    return told
+        exchange["panel"] = [_member(debate, name) for name in debate.members]
+    return exchange
+
+
+def _openings(debate: Debate) -> list[Opening]:
+    """Each seat's blind opening. One that was restated replaces the first attempt."""
+    by_seat = {a.turn.seat: a.reply for a in debate.answers if isinstance(a.reply, Opening)}
+    return list(by_seat.values())
+
+
+def _agreed_points(answers: list[Answered]) -> list[str]:
+    points: list[str] = []
+    for answer in answers:
+        if isinstance(answer.reply, Critique):
+            points += answer.reply.agreed
+    return points
 
 
 def _member(debate: Debate, name: str) -> Json:
     seats = [seat for seat in debate.opponents if seat.member == name]
-    answers = [debate.latest[seat] for seat in seats if seat in debate.latest]
-    routed = debate.log.routing(seats[0])
-    model = answers[0].model if answers else routed and routed.model
+    model = None
+    if answers := debate.latest_of(seats):
+        model = answers[0].model
+    elif routed := debate.log.routing(seats[0]):
+        model = routed.model
     member: Json = {"name": name, "model": model, "verdict": debate.verdict_of(seats)}
     for event in debate.log.since(Resumed):
         if isinstance(event, TurnFailed) and event.turn.seat in seats:
@@ -121,14 +140,14 @@ def _self_critique(debate: Debate, ask: Ask) -> Json:
 
 def _after_the_end(protocol: Protocol) -> str:
     log = protocol.log
-    if protocol.phase != "done" and not log.is_closed:
+    if log.is_closed:
+        return "Show the user the report as it is, add your advice, and change no code unasked."
+    if protocol.phase != "done":
         return (
             "Tell the user that the debate stopped and why, which is not agreement; call "
             "debate_resume once the cause is fixed, or debate_close for the rounds so far."
         )
-    if log.is_closed:
-        return "Show the user the report as it is, add your advice, and change no code unasked."
-    if log.outcome == "no_consensus" or log.outcome == "stalemate":
+    if log.outcome in ("no_consensus", "stalemate"):
         return "Call debate_close with root_cause and your recommendation as conclusion."
     if log.outcome == "single_round":
         return (

@@ -27,12 +27,12 @@ def resume(
     with caller.store.transaction():
         has_stopped = session.protocol().phase in ("failed", "cancelled")
         if has_stopped or seats_a_cli or calls_a_judge:
-            session.append(Resumed(calls_a_judge, "cli" if seats_a_cli else None))
+            session.append(Resumed(judge=calls_a_judge, host_seat="cli" if seats_a_cli else None))
             caller.wake(session)
 
 
 def _has_a_judge(protocol: Protocol) -> bool:
-    """A judge who came to no decision may be followed by another."""
+    """Whether it has a judge already. One who came to no decision may be followed by another."""
     if isinstance(protocol, DebateProtocol):
         return bool(protocol.state.judges_asked) and protocol.log.outcome != "unresolved"
     return isinstance(protocol, JudgedProtocol)

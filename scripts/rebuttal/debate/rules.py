@@ -1,4 +1,4 @@
-"""A proposer and its opponents, round by round, until they agree or stop moving."""
+"""Decides what happens next in a debate between a proposer and its opponents."""
 
 from __future__ import annotations
 
@@ -19,8 +19,12 @@ def next_move(debate: Debate, briefings: Briefings, outcome: Outcome | None) -> 
         return AskAll([briefings.judge()])
     if outcome:
         return Finish(outcome)
-    seats = [seat for seat in debate.owing if seat.role != PROPOSER or debate.host_seat == "cli"]
+    seats = debate.owing
+    if debate.host_seat != "cli":  # The host is not asked; it answers in its own time.
+        seats = [seat for seat in seats if seat.role != PROPOSER]
     if not seats:
         return Wait("proposal" if debate.is_sealed else "answers")
     asks = [briefings.ask(seat) for seat in seats]
-    return Wait("critique", asks[0]) if debate.start.seating.self_critique else AskAll(asks)
+    if debate.start.seating.self_critique:
+        return Wait("critique", asks[0])
+    return AskAll(asks)

@@ -15,6 +15,7 @@ from rebuttal.text import one_line, some
 
 
 def score(debate: Debate, answer: Answered) -> Answered | None:
+    """The answer with the ledger and the outcome that follow from it, or None if it is empty."""
     reply, sitting = answer.reply, sitting_of(debate, answer)
     if isinstance(reply, Judgement):
         return judgement(debate, answer, reply, sitting)
@@ -27,8 +28,10 @@ def score(debate: Debate, answer: Answered) -> Answered | None:
     elif isinstance(reply, Critique):
         must_restate = answer.form == "mixed" and may_restate(debate, answer)
         answer = critique(debate, replace(answer, must_restate=must_restate), reply, sitting)
-    then = Debate(debate.log.plus(answer))
-    return replace(answer, outcome=None if then.unproved else ending.outcome(then))
+    afterwards = Debate(debate.log.plus(answer))
+    if afterwards.unproved:  # The debate cannot end before the scripts have run.
+        return replace(answer, outcome=None)
+    return replace(answer, outcome=ending.outcome(afterwards))
 
 
 def sitting_of(debate: Debate, answer: Answered) -> Sitting:
@@ -39,7 +42,7 @@ def sitting_of(debate: Debate, answer: Answered) -> Sitting:
         seat,
         round=max(answer.turn.round, 1),
         opponents=debate.speakers,
-        known=frozenset(number for finding in shown for number in (finding.id, *finding.joined)),
+        known=ledger.all_ids(shown),
         parts=debate.material.parts,
     )
 
@@ -51,7 +54,7 @@ def may_restate(debate: Debate, answer: Answered) -> bool:
 
 
 def says_nothing(debate: Debate, answer: Answered, reply: Proposal) -> bool:
-    """Later, an empty proposal means that it is unchanged. The first has to say something."""
+    """Whether the reply is empty. Only after the first does an empty proposal mean "unchanged"."""
     return answer.form == "empty" or (debate.is_sealed and reply == Proposal())
 
 
@@ -91,15 +94,19 @@ def critique(debate: Debate, answer: Answered, reply: Critique, sitting: Sitting
 
 
 def _refusals(given: tuple[Ruling, ...], sitting: Sitting, after: Ledger) -> list[str]:
-    ruled = [ledger.find(after, ruling.id) for ruling in given if ruling.ruling == "resolved"]
-    return [
-        f"{finding.id} was ruled resolved, but {why}, so it stands."
-        for finding in ruled
-        if finding and finding.stands and (why := rulings.why_unresolved(finding, sitting))
-    ]
+    """A warning for each ruling of "resolved" that the rules did not allow."""
+    warnings = []
+    for ruling in given:
+        finding = ledger.find(after, ruling.id)
+        if ruling.ruling != "resolved" or not finding or not finding.stands:
+            continue
+        if reason := rulings.why_unresolved(finding, sitting):
+            warnings.append(f"{finding.id} was ruled resolved, but {reason}, so it stands.")
+    return warnings
 
 
 def _doubts(debate: Debate, answer: Answered, reply: Critique, sitting: Sitting) -> list[str]:
+    """A warning for each reason not to take this critique at face value."""
     number, doubts = answer.turn.round, []
     if answer.must_restate:
         doubts.append(f"A reply in round {number} did not fit the schema, and was asked for again.")
@@ -107,9 +114,10 @@ def _doubts(debate: Debate, answer: Answered, reply: Critique, sitting: Sitting)
         doubts.append(f"The reply in round {number} was empty. It counts as DISAGREE.")
     elif answer.form == "prose":
         doubts.append(f"The reply in round {number} was prose, so its objections are not tracked.")
-    if strays := [r.id for r in reply.rulings if ledger.identifier(r.id) not in sitting.known]:
-        doubts.append(f"Round {number} ruled on what was never raised: {one_line(some(strays))}.")
-    turns = [turn for turn in (*debate.answers, answer) if turn.turn.seat == sitting.seat]
-    if reply.verdict == "AGREE" and could_read_nothing(turns):
+    unknown = [r.id for r in reply.rulings if ledger.identifier(r.id) not in sitting.known]
+    if unknown:
+        doubts.append(f"Round {number} ruled on what was never raised: {one_line(some(unknown))}.")
+    own_answers = [each for each in (*debate.answers, answer) if each.turn.seat == sitting.seat]
+    if reply.verdict == "AGREE" and could_read_nothing(own_answers):
         doubts.append("The opponent agreed, but all its reads failed: the code was not inspected.")
     return doubts

@@ -40,13 +40,16 @@ def describe(
     brief, pace = request.brief, request.pace
     topic = given.text("topic", brief.topic, warnings, required=not about.scope.diff)
     move = given.proposal(brief.move, warnings)
-    # With the proposal in hand an opening would cost a turn's wait, so there it is opt-in.
-    is_blind = not move.proposal if pace.blind is None else pace.blind
+    is_blind = pace.blind
+    if is_blind is None:
+        # If the proposal is here already, a blind opening would only add a turn's wait.
+        is_blind = not move.proposal
+    rounds = pace.rounds or about.settings.rounds
     terms = Terms(
         context=given.text("context", brief.context, warnings),
         quick=pace.quick,
         blind=is_blind and not pace.quick,
-        rounds=1 if pace.quick else pace.rounds or about.settings.rounds,
+        rounds=1 if pace.quick else rounds,
     )
     started = caller.started("debate", topic or TOPIC_OF_A_CHANGE)
     host = started.host._replace(
@@ -87,11 +90,13 @@ def _project_file(space: Workspace, name: str) -> str:
 
 
 def refuse_if_empty(started: Started, material: Material) -> None:
+    """Raise if the diff changes no file."""
     if not material.coverage.files:
         raise subject.EmptyChange(started.scope)
 
 
 def refuse_if_blank(material: Material) -> None:
+    """Raise if the diff changes files, but all of them were left out."""
     kinds = {section.kind for section in material.sections}
     if kinds <= {"left_out", "guidelines", "commits", "ignored", "note"}:
         raise UsageError(f"Nothing in this diff can be sent. {' '.join(material.warnings)}")
@@ -100,7 +105,7 @@ def refuse_if_blank(material: Material) -> None:
 def refuse_if_too_long(log: Log, move: Proposal) -> None:
     texts = [log.start.topic, log.start.terms.context, log.start.terms.position, move.proposal]
     texts += log.start.intent
-    texts += [section.text for section in log.sections if section.part < 2]
+    texts += [section.text for section in log.sections if section.part in (0, 1)]
     limits.refuse_long("first prompt", "".join(texts), limits.PROMPT_CHARS)
 
 
@@ -116,14 +121,16 @@ def seat(caller: Caller, debate: ADebate, move: Proposal) -> ADebate:
             debate = debate.plus(caller.route(debate, opponent))
         except routing.NoCandidate as refusal:
             refusals.append(refusal)
-    if len(refusals) < len(seats):  # a panel goes on, and `resume` asks the rest
+    if len(refusals) < len(seats):  # A panel goes on without some, and `resume` asks them later.
         return debate
     return type(debate)(_as_self_critique(debate.log, refusals[0]))
 
 
 def _as_self_critique(log: Log, refusal: routing.NoCandidate) -> Log:
     start = log.start
-    if refusal.kind != "unavailable" or start.host.seat != "host" or start.seating.vs:
+    # Self-critique needs a host, and never stands in for a reviewer that the user named.
+    may_self_critique = start.host.seat == "host" and not start.seating.vs
+    if refusal.kind != "unavailable" or not may_self_critique:
         raise refusal
     warning = f"This is self-critique, not a second opinion: {refusal.selection.reason}."
     return log.starting(
@@ -149,21 +156,26 @@ def announce(caller: Caller, debate: DebateProtocol, subject_line: str = "") -> 
     """Says what is about to be spent, and where the code will go."""
     if not debate.log.last(Routed):
         return
-    state = debate.state
-    proposing = [s for s in state.owing if s.role == PROPOSER and state.host_seat == "cli"]
-    opposing = [seat for seat in state.owing if seat.role != PROPOSER] or state.opponents
-    first = plural(len(opposing) + len(proposing), "turn")
-    spending = f"About to spend {first}, and at most {_most_turns(state)}."
-    caller.progress(
-        f"{subject_line} {spending} {routing.destinations(debate.log, caller.settings)}".lstrip()
-    )
+    first = plural(_first_turns(debate.state), "turn")
+    spending = f"About to spend {first}, and at most {_most_turns(debate.state)}."
+    destinations = routing.destinations(debate.log, caller.settings)
+    caller.progress(f"{subject_line} {spending} {destinations}".lstrip())
+
+
+def _first_turns(debate: Debate) -> int:
+    """The turns that it takes to hear each side once."""
+    opposing = [seat for seat in debate.owing if seat.role != PROPOSER] or debate.opponents
+    proposing = [seat for seat in debate.owing if seat.role == PROPOSER]
+    if debate.host_seat == "cli":
+        return len(opposing) + len(proposing)
+    return len(opposing)
 
 
 def _most_turns(debate: Debate) -> int:
-    """A turn that fails on the network is not counted, and neither is its retry."""
+    """The most turns that the debate can take, apart from retries after network errors."""
     terms = debate.start.terms
-    each_opponents = terms.rounds + 1 if terms.blind else terms.rounds
-    turns = len(debate.opponents) * each_opponents
+    per_opponent = terms.rounds + 1 if terms.blind else terms.rounds
+    turns = len(debate.opponents) * per_opponent
     if debate.log.routing(Seat(PROPOSER)):
         turns += len(debate.proposers) * terms.rounds
     return 2 * turns  # any answer may have to be restated once
