@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from large_project import against_the_release
 from proofs import proofs
 
 from rebuttal.change import gathering, git
@@ -300,6 +301,10 @@ def scripts() -> Iterator[Row]:
     return (Row(*row) for row in proofs())
 
 
+def large_project() -> Iterator[Row]:
+    yield Row(*against_the_release(min(RUNS, 5)))
+
+
 if __name__ == "__main__":
     print("| Measure | Result | At most |\n|---|---|---|")
     for benchmark in (
@@ -307,6 +312,7 @@ if __name__ == "__main__":
         turns,
         checks,
         scripts,
+        large_project,
         server_start,
         text_sent,
         long_history,
