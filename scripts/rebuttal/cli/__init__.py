@@ -32,7 +32,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def speak_utf8() -> None:
-    """Whatever the locale: an encoding error would exit 1, which is an answer."""
+    """Write UTF-8 in any locale. An encoding error would exit 1, which means "not ready"."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -24,8 +24,8 @@ from rebuttal.paths import version
 Handler = Callable[[argparse.Namespace], int]  # returns the exit status
 
 _EXIT_STATUS = (
-    "exit status: 0 ready, or consensus, resolved, passed or AGREE; 1 not, or a blocker or major "
-    "finding still stands; 2 bad usage; 3 incomplete, or no answer could be had"
+    "exit status: 0 ready (or consensus, resolved, passed or AGREE); 1 not ready, or a blocker or "
+    "major finding still stands; 2 bad usage; 3 incomplete, or no model answered"
 )
 _TARGETS = "worktree, staged, a base ref, A..B, A...B or pr:N"
 _FORMATS = ("text", "md", "html", "json", "sarif", "github")
@@ -35,8 +35,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     root = parser()
     options, unknown = root.parse_known_args(argv or ["--help"])
     # In `dismiss ID --reason TEXT FINDING`, argparse takes the id for the finding.
-    is_split = options.handler is findings.dismiss and options.id is None and len(unknown) == 1
-    if is_split and not unknown[0].startswith("-"):
+    has_one_stray_word = len(unknown) == 1 and not unknown[0].startswith("-")
+    if options.handler is findings.dismiss and options.id is None and has_one_stray_word:
         options.id, options.finding = options.finding, unknown.pop()
     if unknown:
         root.error(f"unrecognized arguments: {' '.join(unknown)}")
@@ -85,7 +85,9 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
 
-    sub = command("status", reviewing.status, "are these very files ready? (no model)", json=True)
+    sub = command(
+        "status", reviewing.status, "are the files ready as they are now? (no model)", json=True
+    )
     sub.add_argument("--wait", action="store_true", help="wait for a review that is running")
     sub.epilog = (
         "exit status: 0 ready; 1 not ready; 3 no review yet, running, incomplete or out of date"
@@ -100,12 +102,17 @@ def parser() -> argparse.ArgumentParser:
     sub = command("dismiss", findings.dismiss, "set a finding aside, with your reason", json=True)
     _optional_id(sub)
     sub.add_argument("finding", metavar="FINDING", help="such as O1")
-    sub.add_argument("--reason", required=True, metavar="TEXT", help="later reviewers are told it")
+    sub.add_argument(
+        "--reason", required=True, metavar="TEXT", help="why; later reviewers are told"
+    )
 
     sub = command("post", posting.post, "put a review on its pull request", json=True)
     _optional_id(sub)
     sub.add_argument(
-        "--pr", type=_number, metavar="N", help="by default, that of the review's branch"
+        "--pr",
+        type=_pull_request_number,
+        metavar="N",
+        help="the pull request; by default the branch's own",
     )
     sub.add_argument("--dry-run", action="store_true", help="only print what would be posted")
 
@@ -125,21 +132,26 @@ def parser() -> argparse.ArgumentParser:
     sub = command("resume", debating.resume, "go on from the last finished turn", json=True)
     sub.add_argument("id", metavar="ID")
     sub.add_argument("--judge", action="store_true", help="have a judge rule on what is open")
-    sub.add_argument("--take-over", action="store_true", help="seat a CLI where a host was arguing")
+    sub.add_argument("--take-over", action="store_true", help="let a CLI argue in the host's place")
 
     sub = command("cancel", records.cancel, "stop a session and its running turn", json=True)
     sub.add_argument("id", metavar="ID")
 
     sub = command("prune", records.prune, "delete the sessions you name", json=True)
     sub.add_argument("ids", nargs="*", metavar="ID")
-    sub.add_argument("--older-than", type=_days, metavar="DAYS", help="those untouched for so long")
+    sub.add_argument(
+        "--older-than", type=_days, metavar="DAYS", help="sessions unused for this many days"
+    )
     sub.add_argument("--all", action="store_true", help="every session, of every project")
-    sub.add_argument("--dry-run", action="store_true", help="only say what would go")
+    sub.add_argument("--dry-run", action="store_true", help="only list what would be deleted")
 
     sub = command(
-        "allowance", allowance.show, "show what is left, and who would be chosen", json=True
+        "allowance",
+        allowance.show,
+        "show each provider's remaining usage, and who is next",
+        json=True,
     )
-    sub.add_argument("--host", metavar="claude|codex", help="whose partner to choose")
+    sub.add_argument("--host", metavar="claude|codex", help="choose the opponent for this host")
 
     sub = command("plan", plan.check, "check a plan's folder, with no model", json=True)
     sub.add_argument("action", choices=("check",))
@@ -186,14 +198,23 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
     add("--parts", type=int, metavar="N", help="read a large change in at most N parts (4)")
     add("--file", dest="files", action="append", metavar="PATH", help="a project file to send")
     add(
-        "--attach", dest="attachments", action="append", metavar="PATH", help="a log, from anywhere"
+        "--attach",
+        dest="attachments",
+        action="append",
+        metavar="PATH",
+        help="a file to send from anywhere, such as a log",
     )
     add("--vs", metavar="NAME[,NAME…]", help="the opponent, or a panel; never replaced")
     _tuning_flags(sub)
     add("--quick", action="store_true", help="one critique, by the opponent alone")
     add("--rounds", type=int, metavar="N", help="at most N rounds (5; judged, 3)")
-    add("--blind", action="store_true", default=None, help="open blind even with --proposal")
-    add("--no-blind", dest="blind", action="store_false", help="skip the blind opening")
+    add(
+        "--blind",
+        action="store_true",
+        default=None,
+        help="the opponent gives its own view first, even with --proposal",
+    )
+    add("--no-blind", dest="blind", action="store_false", help="skip that blind opening")
     _run_flags(sub)
     add("--timeout", type=_seconds, metavar="SECONDS", help="the deadline of each turn (600)")
 
@@ -202,7 +223,7 @@ def _run_flags(sub: argparse.ArgumentParser) -> None:
     sub.add_argument(
         "--run", action="store_true", default=None, help="run scripts and checks, in a sandbox"
     )
-    sub.add_argument("--no-run", dest="run", action="store_false", help="run none")
+    sub.add_argument("--no-run", dest="run", action="store_false", help="run no scripts or checks")
 
 
 def _tuning_flags(sub: argparse.ArgumentParser) -> None:
@@ -225,7 +246,7 @@ def _count(text: str) -> int:
     return int(_within(text, 1, 1_000_000, "a number"))
 
 
-def _number(text: str) -> int:
+def _pull_request_number(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"give a pull request's number, not {text!r}")
     return int(text)

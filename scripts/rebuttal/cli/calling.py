@@ -23,12 +23,12 @@ from rebuttal.tools.protocols import protocol_for
 
 def caller_in_terminal() -> Caller:
     surroundings.refuse_if_confined()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI's timeout is a Ctrl-C
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Treat a CI's timeout as Ctrl-C.
     return Caller(protocol_for, surroundings.host(), is_model=False, progress=output.note)
 
 
 def session_named(caller: Caller, typed_id: str | None) -> Session:
-    """Without an id, the branch's latest review."""
+    """The session with this id, or without one, the branch's latest review."""
     return memory.latest(caller, Path.cwd()) if typed_id is None else caller.find(typed_id)
 
 

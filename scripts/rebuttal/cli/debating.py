@@ -1,4 +1,4 @@
-"""The other subcommands that spend turns: debate, resume and ask."""
+"""The subcommands debate, resume and ask."""
 
 from __future__ import annotations
 

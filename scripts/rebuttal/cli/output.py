@@ -21,8 +21,9 @@ EXITS: dict[Grade, int] = {"pass": EXIT_OK, "fail": EXIT_NO, "no_answer": EXIT_N
 def style() -> terminal.Style:
     is_terminal = sys.stdout.isatty()
     has_width = is_terminal or "COLUMNS" in os.environ
-    colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return terminal.Style(shutil.get_terminal_size().columns if has_width else None, colour)
+    width = shutil.get_terminal_size().columns if has_width else None
+    is_colour_off = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
+    return terminal.Style(width, colour=is_terminal and not is_colour_off)
 
 
 def write(text: str) -> None:
@@ -30,10 +31,12 @@ def write(text: str) -> None:
 
 
 def _loggable(text: str) -> str:
+    """In GitHub Actions a printed line can be a workflow command, so those are defused."""
     return inert.logged(text) if os.environ.get("GITHUB_ACTIONS") else text
 
 
 def say(text: str, first: str = "", rest: str = "  ", look: str = "") -> None:
+    """Print wrapped text. `first` goes before its first line, and `rest` before the others."""
     write("\n".join(style().lines(text, first, rest, look)) + "\n")
 
 
@@ -42,15 +45,17 @@ def note(text: str) -> None:
 
 
 def print_json(value: Json) -> None:
-    print(to_json(value).replace("##[", r"#\u0023["))  # the same JSON, and no workflow command
+    # GitHub Actions takes "##[" for a workflow command. Escaped, it is still the same JSON.
+    print(to_json(value).replace("##[", r"#\u0023["))
 
 
 def print_report(report: Report, form: str = "text") -> None:
     if form == "text":
         write(terminal.render(report, style()))
-        return
-
-    write(page.render(report) if form == "html" else markdown.render(report))
+    elif form == "html":
+        write(page.render(report))
+    else:
+        write(markdown.render(report))
 
 
 def print_summary(summary: Summary) -> None:

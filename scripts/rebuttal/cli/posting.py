@@ -10,7 +10,7 @@ from rebuttal.github import posting
 from rebuttal.session import control
 from rebuttal.text import printable
 
-_DEEDS = {"POST": "A new review", "PUT": "The summary, updated", "PATCH": "A comment, updated"}
+_TITLES = {"POST": "A new review", "PUT": "The summary, updated", "PATCH": "A comment, updated"}
 
 
 def post(options: Namespace) -> int:
@@ -26,7 +26,7 @@ def post(options: Namespace) -> int:
     else:
         output.say(f"Would post to {result['url']}")
         for write in result["writes"]:
-            _preview(_DEEDS[write["method"]], write["body"])
+            _preview(_TITLES[write["method"]], write["body"])
             for comment in write.get("comments", ()):
                 _preview(f"On {comment['path']}:{comment['line']}", comment["body"])
     return output.EXIT_OK

@@ -12,8 +12,11 @@ from rebuttal.errors import Json, UsageError
 from rebuttal.providers.allowance.readings import moment
 from rebuttal.review import freshness
 from rebuttal.session import control
+from rebuttal.store.database import Store
 from rebuttal.text import one_line, plural
 from rebuttal.tools import history
+
+_FIXED_COLUMNS_WIDTH = 52  # what a line of the table needs before its topic
 
 
 def list_sessions(options: Namespace) -> int:
@@ -32,32 +35,29 @@ def _table(sessions: list[Json]) -> None:
     projects: dict[str, list[Json]] = {}
     for session in sessions:
         projects.setdefault(session["project"], []).append(session)
-    room = max((output.style().width or 160) - 52, 20)
+    width = output.style().width or 160
+    topic_width = max(width - _FIXED_COLUMNS_WIDTH, 20)
     for project, rows in projects.items():
         output.say(project or "(no project)", look="bold")
         for row in rows:
-            output.say(_line(**row, room=room), "  ")
+            output.say(_line(row, topic_width), "  ")
 
 
-def _line(
-    *,
-    session_id: str,
-    started: str,
-    kind: str,
-    phase: str,
-    outcome: str | None,
-    topic: str,
-    room: int,
-    branch: str | None = None,
-    readiness: str | None = None,
-    **_: object,
-) -> str:
-    state, about = outcome or phase, topic
-    if branch is not None:
-        kind, about = "review", f"{branch}: {topic}"
-        state = readiness.replace("_", " ") if readiness and phase == "done" else phase
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment(started)))
-    return f"{session_id[:8]}  {when}  {kind:<8} {state:<12} {one_line(about, room)}"
+def _line(session: Json, topic_width: int) -> str:
+    kind, topic = session["kind"], session["topic"]
+    state = session["outcome"] or session["phase"]
+    if session.get("branch") is not None:  # Only a review has one.
+        kind, topic = "review", f"{session['branch']}: {topic}"
+        state = _review_state(session)
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment(session["started"])))
+    short_id = session["session_id"][:8]
+    return f"{short_id}  {when}  {kind:<8} {state:<12} {one_line(topic, topic_width)}"
+
+
+def _review_state(session: Json) -> str:
+    if session["phase"] == "done" and session.get("readiness"):
+        return str(session["readiness"]).replace("_", " ")
+    return str(session["phase"])
 
 
 def show(options: Namespace) -> int:
@@ -85,14 +85,11 @@ def cancel(options: Namespace) -> int:
 
 
 def prune(options: Namespace) -> int:
-    if [bool(options.ids), options.older_than is not None, options.all].count(True) != 1:
+    selectors_given = [bool(options.ids), options.older_than is not None, options.all]
+    if selectors_given.count(True) != 1:
         raise UsageError("Say what to delete, in one way: ids, --older-than DAYS or --all.")
     with caller_in_terminal() as caller:
-        ids = list(dict.fromkeys(map(caller.store.resolve, options.ids))) or caller.store.newest()
-        if options.older_than is not None:
-            old = caller.store.untouched_since(time.time() - options.older_than * 86_400)
-            ids = [session_id for session_id in ids if session_id in old]
-        result = history.prune(caller, ids, options.dry_run)
+        result = history.prune(caller, _ids_to_prune(caller.store, options), options.dry_run)
     if options.json:
         output.print_json(result)
         return output.EXIT_OK
@@ -103,3 +100,12 @@ def prune(options: Namespace) -> int:
         output.say("Kept, because a turn is running (`rebuttal cancel` ends it):")
         _table(result["running"])
     return output.EXIT_OK
+
+
+def _ids_to_prune(store: Store, options: Namespace) -> list[str]:
+    if options.ids:
+        return list(dict.fromkeys(map(store.resolve, options.ids)))
+    if options.all:
+        return store.newest()
+    old = store.untouched_since(time.time() - options.older_than * 86_400)
+    return [session_id for session_id in store.newest() if session_id in old]

@@ -25,7 +25,8 @@ def call(options: Namespace) -> int:
         )
     except UsageError as error:
         return output.failure(error, as_json=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that exports are removed
+    # As an exception, SIGTERM lets the caller remove its exported files on the way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Caller(protocol_for, surroundings.host()) as caller:
         result = table.call(caller, options.name, arguments)
     output.print_json(result)
