@@ -70,6 +70,7 @@ def verify(caller: Caller, arguments: Json) -> Json:
 
 
 def proposal_in(arguments: Json) -> Proposal:
+    """The host's move. Its own checks are objects; a string in `checks` is the user's command."""
     own_checks = [check for check in arguments.get("checks", ()) if isinstance(check, dict)]
     return Proposal(
         proposal=arguments.get("proposal", ""),

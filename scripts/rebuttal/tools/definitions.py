@@ -37,13 +37,20 @@ def checked(name: str, arguments: Any) -> Json:
     shape = tools[name]["inputSchema"]
     given: Json = _without_nulls(schema.unquoted(arguments, shape))
     problems = list(schema.violations(given, shape))[:10]
-    problems += [f'"{k}" holds a NUL.' for k in _PATH_ARGUMENTS if "\\x00" in ascii(given.get(k))]
+    problems += [f'"{key}" holds a NUL.' for key in _PATH_ARGUMENTS if _has_nul(given.get(key))]
     if problems:
         raise UsageError(" ".join(problems))
     return given
 
 
+def _has_nul(value: object) -> bool:
+    """`ascii` spells out a NUL at any depth, so this works for a path or for a list of them."""
+    return "\\x00" in ascii(value)
+
+
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value]
+    return value

@@ -33,7 +33,8 @@ def history(caller: Caller, arguments: Json) -> Json:
     shown = show(freshness.in_hindsight(caller, protocol))
     if shown.get("outcome") and not isinstance(protocol, ReviewProtocol):
         shown["next"] = "Show the user the report as it is."
-    shown["stopped_by"] = shown.pop("error", None)  # showing a failed session is no failure
+    # The key "error" would mark this call as failed, when it is only the session that did.
+    shown["stopped_by"] = shown.pop("error", None)
     return {key: value for key, value in shown.items() if value is not None}
 
 
@@ -53,17 +54,21 @@ def summaries(caller: Caller, ids: list[str]) -> list[Json]:
 
 
 def records(caller: Caller, protocol: Protocol) -> list[Json]:
-    """The events as they were stored, less what an opening says while that is sealed."""
+    """The events as they were stored, without what a blind opening must still keep to itself."""
     log = protocol.log
     stored = caller.store.records(log.id)[: len(log.events)]
     if protocol.is_sealed:
         for record in stored:
-            if record["type"] == "answered":
-                sealed = {"reply": {"view": "", "evidence": []}, "ledger": [], "grounds": []}
-                record["data"].update(sealed, sealed=True)
-            elif record["type"] != "recalled" and "ledger" in record["data"]:
-                record["data"].update(ledger=[], sealed=True)
+            _blank_out(record)
     return stored
+
+
+def _blank_out(record: Json) -> None:
+    data = record["data"]
+    if record["type"] == "answered":
+        data.update(reply={"view": "", "evidence": []}, ledger=[], grounds=[], sealed=True)
+    elif record["type"] != "recalled" and "ledger" in data:
+        data.update(ledger=[], sealed=True)
 
 
 def summary(protocol: Protocol) -> Json:
@@ -81,7 +86,7 @@ def summary(protocol: Protocol) -> Json:
 
 
 def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
-    """Delete these sessions, but for those with a turn running. Plans' folders stay."""
+    """Delete these sessions, except those with a turn running. A plan's folder is kept."""
     deleted, running = [], []
     for session_id in ids:
         session = caller.session(session_id)
@@ -100,10 +105,16 @@ def prune(caller: Caller, ids: list[str], dry_run: bool) -> Json:
         _remove_abandoned_drafts(caller)
     if deleted and not dry_run:
         caller.store.shrink()
-        for memo in caller.store.folder.glob("plan-reviews/*"):
-            if not caller.store.count(dig(read_cache(memo), str, "debate")):
-                memo.unlink(missing_ok=True)
+        _remove_orphaned_plan_memos(caller)
     return {"dry_run": dry_run, "deleted": deleted, "running": running}
+
+
+def _remove_orphaned_plan_memos(caller: Caller) -> None:
+    """The plan hook notes which debate reviewed each plan. A note must not outlive its debate."""
+    for memo in caller.store.folder.glob("plan-reviews/*"):
+        debate_id = dig(read_cache(memo), str, "debate")
+        if not caller.store.count(debate_id):
+            memo.unlink(missing_ok=True)
 
 
 def _remove_abandoned_drafts(caller: Caller) -> None:

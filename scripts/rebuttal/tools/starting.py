@@ -72,7 +72,7 @@ def debate_start(caller: Caller, arguments: Json) -> Json:
 
 
 def start_debate(caller: Caller, request: DebateRequest, follow: reviews.Follow) -> Protocol:
-    """With a diff and no judge, it is a review that remembers nothing."""
+    """Start a debate. One with a diff and no judge runs as a review that remembers nothing."""
     _refuse_stray_position(request)
     if request.judge or not request.change.target.strip():
         return follow(debates.start(caller, request))
@@ -94,6 +94,7 @@ def _refuse_stray_position(request: DebateRequest) -> None:
 
 
 def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
+    """Wait for a session that has just started, unless the host has something better to do."""
     caller.latest["debate"] = session.id
     protocol = session.protocol()
     if arguments.get("background"):
@@ -107,15 +108,12 @@ def _follow(caller: Caller, arguments: Json, session: Session) -> Protocol:
 
 
 def _purpose(arguments: Json) -> Purpose:
-    plan = arguments.get("plan")
-    if plan is not None:
-        is_text = "\n" in plan.strip()
-        plan = (
-            for_review.of_text(plan)
-            if is_text
-            else for_review.load(plan, project_folder(arguments["cwd"]))
-        )
-    return Purpose(arguments.get("task"), plan, arguments.get("focus"))
+    task, plan, focus = arguments.get("task"), arguments.get("plan"), arguments.get("focus")
+    if plan is None:
+        return Purpose(task, None, focus)
+    if "\n" in plan.strip():  # Several lines are the plan's text, and one line is its path.
+        return Purpose(task, for_review.of_text(plan), focus)
+    return Purpose(task, for_review.load(plan, project_folder(arguments["cwd"])), focus)
 
 
 def _change(arguments: Json, target: str) -> ChangeChoice:

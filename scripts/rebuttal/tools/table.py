@@ -41,18 +41,19 @@ def call(caller: Caller, name: str, arguments: object) -> Json:
     try:
         surroundings.refuse_if_confined()
         given = definitions.checked(name, arguments)
-        return _with_usable_commands(results.bounded(HANDLERS[name](caller, given), state_folder()))
+        result = HANDLERS[name](caller, given)
+        return _with_usable_commands(results.bounded(result, state_folder()))
     except Exception as error:  # noqa: BLE001 - whatever it was, the caller must be told
         failure = explain(error)
         failure.message = one_line(failure.message, 5_000)
-        told = _with_usable_commands(failure.as_result())
+        result = _with_usable_commands(failure.as_result())
         if isinstance(failure, UsageError):
-            return {**told, "next": "Correct the call as the error says."}
-        return {"phase": "failed", **told, "next": "Tell the user of the error."}
+            return {**result, "next": "Correct the call as the error says."}
+        return {"phase": "failed", **result, "next": "Tell the user of the error."}
 
 
 def _with_usable_commands(result: Json) -> Json:
-    """An error may name a `rebuttal` command as its fix, which a plugin's user has to spell out."""
+    """Spell out each `rebuttal` command in an error, as a plugin's user has none on PATH."""
     if error := result.get("error"):
         error["message"] = error["message"].replace("`rebuttal ", f"`{command()} ")
     return result
