@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rebuttal.model.findings import Finding, Objection, ProofStatus, Run
+from rebuttal.model.findings import Finding, Objection, Proof, ProofStatus, Run
 from rebuttal.render.outline import Block, Point, Row, Script
 from rebuttal.text import last_line, one_line
 
@@ -74,7 +74,7 @@ def short_path(path: str) -> str:
 
 
 def _output(finding: Finding) -> list[Block]:
-    """The last words of a script that showed the defect."""
+    """The last line that a script printed, if it showed the defect."""
     proof = finding.proof
     if not proof or not proof.change or not proof.shows_defect or finding.regressed:
         return []
@@ -83,26 +83,32 @@ def _output(finding: Finding) -> list[Block]:
 
 
 def _shortened(lines: list[Block]) -> list[Block]:
-    """The longest line is cut first."""
+    """The lines, cut to fit a point together. The longest one is cut first."""
     lengths = [len(one_line(line.text, _POINT_CHARS)) for line in lines]
-    longest = _POINT_CHARS
-    while longest > _SHORTEST_LINE and sum(min(longest, n) for n in lengths) > _POINT_CHARS:
-        longest -= 10
-    return [line._replace(text=one_line(line.text, longest)) for line in lines]
+    limit = _POINT_CHARS
+    while limit > _SHORTEST_LINE and sum(min(limit, length) for length in lengths) > _POINT_CHARS:
+        limit -= 10
+    return [line._replace(text=one_line(line.text, limit)) for line in lines]
 
 
 def _script(finding: Finding) -> Script | None:
     if not finding.reproduction:
         return None
-    proof, runs = finding.proof, []
-    for other in proof.other_runs if proof else ():
+    if not finding.proof:
+        return Script(finding.reproduction, "not run yet", [])
+    return Script(finding.reproduction, script_result(finding), _runs(finding.proof))
+
+
+def _runs(proof: Proof) -> list[Block]:
+    runs = []
+    for other in proof.other_runs:
         version = f"version {other.tree[:8]}" if other.tree else "an earlier version"
         runs.append(run_block(f"Another run, on {version}", Run(other.exit, other.output)))
-    if proof and proof.base:
+    if proof.base:
         runs.append(run_block("Before the change", proof.base))
-    if proof and proof.change:
+    if proof.change:
         runs.append(run_block("After the change" if proof.base else "Its run", proof.change))
-    return Script(finding.reproduction, script_result(finding) or "not run yet", runs)
+    return runs
 
 
 def run_block(when: str, run: Run) -> Block:

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rebuttal.model.findings import Evidence
 from rebuttal.render import inert
-from rebuttal.render.outline import Block, CheckLine, Point, Report, Row, Script, Summary, check_of
+from rebuttal.render.outline import (
+    Block,
+    Chapter,
+    CheckLine,
+    Point,
+    Report,
+    Row,
+    Script,
+    Summary,
+    check_of,
+)
 from rebuttal.text import clip_at_a_word, one_line
 
 _ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
@@ -38,15 +48,18 @@ def shortened(text: str, chars: int) -> str:
 
 
 def point(item: Point) -> str:
-    place = f" {inert.code(item.place)}" if item.place else ""
-    tags = f" ({', '.join(item.tags)})" if item.tags else ""
-    lines = [line.lead + _fitted(line.text) for line in item.lines]
-    return "  \n".join([f"**{item.title}**{place}{tags}", *(f"> {line}" for line in lines)]) + (
-        item.credit and f"\n\n{item.credit}"
-    )
+    heading = f"**{item.title}**"
+    if item.place:
+        heading += f" {inert.code(item.place)}"
+    if item.tags:
+        heading += f" ({', '.join(item.tags)})"
+    quoted = [f"> {line.lead}{_fitted(line.text)}" for line in item.lines]
+    text = "  \n".join([heading, *quoted])  # Two spaces make a line break in Markdown.
+    return f"{text}\n\n{item.credit}" if item.credit else text
 
 
 def _fitted(text: str) -> str:
+    """The text escaped, and cut if escaping would make it much longer."""
     most = len(text) + _ESCAPE_CHARS
     while len(escaped := inert.line(text)) > most:
         text = clip_at_a_word(text, len(text) * 19 // 20)
@@ -54,6 +67,18 @@ def _fitted(text: str) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
+    yield from _outcome(report)
+    yield from _findings(report.rows)
+    yield from _checks(report.checks)
+    yield from _warnings(report.warnings)
+    yield "## Record"
+    yield "\n".join(f"- **{fact.label}:** {inert.line(fact.text)}" for fact in report.facts)
+    yield report.cost
+    for chapter in report.chapters:
+        yield from _chapter(chapter)
+
+
+def _outcome(report: Report) -> Iterator[str]:
     if report.summary:
         yield f"# {summary(report.summary)}"
     if report.ending:
@@ -61,30 +86,38 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"**{report.banner}:** {inert.line(report.topic)}"
         for block in report.ending.blocks:
             yield from _block(block, f"## {block.label}")
-    if report.rows:
-        yield "## Findings"
-        yield "\n".join(map(_row, report.rows))
-    for row in report.rows:
+
+
+def _findings(rows: Sequence[Row]) -> Iterator[str]:
+    if not rows:
+        return
+    yield "## Findings"
+    yield "\n".join(map(_row, rows))
+    for row in rows:
         if row.script:
             yield from _script(f"{row.id}'s script", row.script)
-    if report.checks:
+
+
+def _checks(checks: Sequence[tuple[str, Script]]) -> Iterator[str]:
+    if checks:
         yield "## Checks"
-    for claim, script in report.checks:
+    for claim, script in checks:
         yield from _script(inert.line(claim), script)
-    if report.warnings:
+
+
+def _warnings(warnings: list[str]) -> Iterator[str]:
+    if warnings:
         yield "## Warnings"
-        yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in report.warnings)
-    yield "## Record"
-    yield "\n".join(f"- **{fact.label}:** {inert.line(fact.text)}" for fact in report.facts)
-    yield report.cost
-    for chapter in report.chapters:
-        yield f"## {chapter.title}"
-        for speech in chapter.speeches:
-            yield f"### {inert.line(speech.speaker)}" + (
-                f": {speech.badge}" if speech.badge else ""
-            )
-            for block in speech.blocks:
-                yield from _block(block, f"**{block.label}**")
+        yield "\n".join(f"- {inert.line(one_line(text, 20_000))}" for text in warnings)
+
+
+def _chapter(chapter: Chapter) -> Iterator[str]:
+    yield f"## {chapter.title}"
+    for speech in chapter.speeches:
+        badge = f": {speech.badge}" if speech.badge else ""
+        yield f"### {inert.line(speech.speaker)}{badge}"
+        for block in speech.blocks:
+            yield from _block(block, f"**{block.label}**")
 
 
 def _row(row: Row) -> str:

@@ -1,6 +1,7 @@
 """What a report says, apart from how it looks.
 
-Titles, labels and badges are ours. Every `text` is someone else's, and renderers keep it text.
+We write the titles, labels and badges. Every `text` comes from a model or a user, so a renderer
+must escape it.
 """
 
 from __future__ import annotations
@@ -16,6 +17,20 @@ GOOD: Final = "good"
 BAD: Final = "bad"
 NEUTRAL: Final = "neutral"
 
+_GOOD_WORDS = ("AGREE", "ready", "proved", "holds", "verified", "fixed", "resolved")
+_BAD_WORDS = (
+    "DISAGREE",
+    "UNKNOWN",
+    "not_found",
+    "outside",
+    "disputed",
+    "open",
+    "reproduced",
+    "not ready",
+    "regressed",
+    "fail",
+)
+
 
 class Block(NamedTuple):
     label: str
@@ -25,7 +40,7 @@ class Block(NamedTuple):
     @property
     def lead(self) -> str:
         """The label, as it stands before the text on one line."""
-        return self.label and f"{self.label}: "
+        return f"{self.label}: " if self.label else ""
 
 
 class Speech(NamedTuple):
@@ -127,19 +142,7 @@ def check_of(item: Evidence) -> str:
 
 
 def tone_of(word: str) -> Tone:
-    """The colour of a verdict, a check, a proof or a finding's state."""
-    if word.startswith(("AGREE", "ready", "proved", "holds", "verified", "fixed", "resolved")):
+    """The colour of a verdict, of a check's or a script's result, or of a finding's state."""
+    if word.startswith(_GOOD_WORDS):
         return GOOD
-    bad = (
-        "DISAGREE",
-        "UNKNOWN",
-        "not_found",
-        "outside",
-        "disputed",
-        "open",
-        "reproduced",
-        "not ready",
-        "regressed",
-        "fail",
-    )
-    return BAD if word.startswith(bad) else NEUTRAL
+    return BAD if word.startswith(_BAD_WORDS) else NEUTRAL

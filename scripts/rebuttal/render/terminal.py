@@ -15,6 +15,7 @@ from rebuttal.render.outline import (
     Chapter,
     CheckLine,
     Ending,
+    Point,
     Report,
     Row,
     Script,
@@ -46,21 +47,20 @@ class Style:
     ) -> list[str]:
         """`text` made harmless and wrapped, after the prefix `first` and then `rest`."""
         rest = first if rest is None else rest
-        pieces = [
-            piece
-            for line in printable(text).expandtabs(4).strip("\n").split("\n")
-            for piece in self._wrapped(line, max(len(first), len(rest)))
-        ]
-        return [
-            ((rest if index else first) + self.paint(piece, look)).rstrip()
-            for index, piece in enumerate(pieces)
-        ]
+        prefix_width = max(len(first), len(rest))
+        lines: list[str] = []
+        for paragraph in printable(text).expandtabs(4).strip("\n").split("\n"):
+            for piece in self._wrapped(paragraph, prefix_width):
+                prefix = rest if lines else first
+                lines.append((prefix + self.paint(piece, look)).rstrip())
+        return lines
 
     def _wrapped(self, line: str, taken: int) -> list[str]:
         if not self.width:
             return [line]
         room = width = max(self.width - taken, 10)
-        while True:  # wide characters take two columns, which textwrap does not know
+        # textwrap does not know that wide characters take two columns, so narrow it until all fits.
+        while True:
             pieces = textwrap.wrap(line, width, break_on_hyphens=False) or [""]
             if width <= room // 2 or all(columns(piece) <= room for piece in pieces):
                 return pieces
@@ -82,25 +82,32 @@ def summary(answer: Summary, style: Style) -> Iterator[str]:
     yield from _check_lines(answer.checks, style)
     yield from style.lines(answer.subject, "", "  ")
     for point in answer.points:
-        tags = f"[{', '.join(point.tags)}]" if point.tags else ""
         yield ""
-        yield from style.lines(
-            "  ".join(filter(None, (point.title, point.place, tags))), "", "  ", "bold"
-        )
-        for line in point.lines:
-            yield from style.lines(line.lead + line.text, "  │ ")
-        yield from style.lines(point.credit, "  ", look="dim") * bool(point.credit)
+        yield from _point(point, style)
     for remark in answer.remarks:
-        yield from ("", *_block(remark, style, "", "bold"))
-    yield from [""] * bool(answer.notes)
+        yield ""
+        yield from _block(remark, style, "", "bold")
+    if answer.notes:
+        yield ""
     for note in answer.notes:
         yield from style.lines(note, "", "  ")
+
+
+def _point(point: Point, style: Style) -> Iterator[str]:
+    tags = f"[{', '.join(point.tags)}]" if point.tags else ""
+    heading = "  ".join(part for part in (point.title, point.place, tags) if part)
+    yield from style.lines(heading, "", "  ", "bold")
+    for line in point.lines:
+        yield from style.lines(line.lead + line.text, "  │ ")
+    if point.credit:
+        yield from style.lines(point.credit, "  ", look="dim")
 
 
 def _check_lines(checks: Sequence[CheckLine], style: Style) -> Iterator[str]:
     """A table of three columns. A long claim does not widen it."""
     status_width = max((len(check.status) for check in checks), default=0)
-    claim_width = max((len(c.claim) for c in checks if len(c.claim) <= _CLAIM_COLUMN), default=0)
+    short_claims = [check.claim for check in checks if len(check.claim) <= _CLAIM_COLUMN]
+    claim_width = max(map(len, short_claims), default=0)
     for check in checks:
         status = check.status.ljust(status_width)
         text = f"{check.claim.ljust(claim_width)}  {check.detail}"
@@ -111,9 +118,11 @@ def _check_lines(checks: Sequence[CheckLine], style: Style) -> Iterator[str]:
 
 def shortened(rendered: str, chars: int) -> str:
     """An unstyled report, cut where it says least: the transcript goes before the outcome."""
-    *before, headline, ending = rendered.split(f"\n{_RULE}\n")
-    lead = clip(f"\n{_RULE}\n".join(before), max(chars // 2, chars - len(ending)))
-    return f"\n{_RULE}\n".join([lead, headline, clip(ending, max(chars - len(lead), 1))])
+    rule = f"\n{_RULE}\n"
+    *before, headline, ending = rendered.split(rule)
+    transcript = clip(rule.join(before), max(chars // 2, chars - len(ending)))
+    room_left = max(chars - len(transcript), 1)
+    return rule.join([transcript, headline, clip(ending, room_left)])
 
 
 def _lines(report: Report, style: Style) -> Iterator[str]:
