@@ -21,7 +21,6 @@ _STATES: dict[Status, str] = {
     "withdrawn": "withdrawn",
     "dismissed": "dismissed",
 }
-_STATES_IN_A_COLUMN = {_STATES["accepted"]: "conceded", "disputed": "open"}
 
 
 def of_debate(protocol: Protocol, debate: Debate) -> Report:
@@ -59,18 +58,17 @@ def _ledger_by_round(debate: Debate) -> dict[str, Ledger]:
 
 
 def _row(finding: Finding, ledgers: list[Ledger], unanswered: str) -> Row:
-    by_round = []
-    was_raised = finding.is_carried_over
+    shorter = {_STATES["accepted"]: "conceded", "disputed": "open"}
+    by_round, is_known = [], finding.is_carried_over
     for findings in ledgers:
-        as_it_was = ledger.find(findings, finding.id)
-        if not as_it_was:
+        then = ledger.find(findings, finding.id)
+        if not then:
             by_round.append("")
-        elif was_raised:
-            state_then = _state(as_it_was)
-            by_round.append(_STATES_IN_A_COLUMN.get(state_then, state_then))
+        elif is_known:
+            by_round.append(shorter.get(_state(then), _state(then)))
         else:
             by_round.append("raised")
-            was_raised = True
+            is_known = True
     state = _state(finding)
     return layout.row(finding, unanswered if state == "open" else state, by_round)
 

@@ -64,9 +64,8 @@ def proposal(debate: Debate, answer: Answered, reply: Proposal, sitting: Sitting
     after = raising.with_objections(after, reply.findings or (), sitting)
     answered = {ledger.identifier(response.id) for response in reply.answers}
     owed = ledger.owed_answers(debate.before(sitting.seat)) if debate.step == "response" else []
-    warnings = [
-        f"The proposer did not answer {number}." for number in owed if number not in answered
-    ]
+    skipped = [number for number in owed if number not in answered]
+    warnings = [f"The proposer did not answer {number}." for number in skipped]
     return replace(answer, ledger=after, warnings=(*answer.warnings, *warnings))
 
 

@@ -192,15 +192,16 @@ def _old_sides(patch: str) -> Iterator[_Passage]:
 
 def _spellings(quote: str) -> list[str]:
     """The quote as written, then without the marks of a diff, a numbered listing or Markdown."""
-    bare = re.sub(r"(?m)^(?:[+-]|[ \t]*\d+[\t:→|])", "", quote.strip("`"))
+    unmarked = re.sub(r"(?m)^(?:[+-]|[ \t]*\d+[\t:→|])", "", quote.strip("`"))
     unnumbered = re.sub(r"(?m)^(?:\[line \d+\]$| *\d+ [-+ ]| *[-+])", "", quote.strip("`"))
-    spellings = dict.fromkeys((_bare(quote), _bare(bare), _bare(unnumbered)))
+    spellings = dict.fromkeys((_bare(quote), _bare(unmarked), _bare(unnumbered)))
     return [text for text in spellings if len(text) >= _SHORTEST_QUOTE and re.search(r"\w", text)]
 
 
 def _find(
     passages: list[_Passage], quote: str, line: int
 ) -> tuple[QuotationCheck, int, _Passage] | None:
+    """Where the quote is. A match on the cited line, in any passage, beats one elsewhere."""
     for passage in passages:
         if line and passage.touches(quote, line):
             return "verified", line, passage

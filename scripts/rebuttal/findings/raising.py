@@ -113,6 +113,7 @@ def _words(claim: str) -> str:
 
 
 def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
+    """The known finding, updated by its duplicate and reopened if it was closed."""
     speaker = sitting.seat.speaker
     finding = _combined(known, new)
     if speaker in known.raised_by:
@@ -122,7 +123,7 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
             finding = finding._replace(other_scripts=known.other_scripts)
             finding = mended(finding, speaker, new.reproduction)
     if known.status == "dismissed" and finding.severity == known.severity:
-        return finding
+        return finding  # Only a higher severity overrides the user's dismissal.
     if speaker == PROPOSER:  # It holds the finding now, whatever it answered before.
         finding = finding._replace(answer=None)
     if known.status == "withdrawn":

@@ -44,6 +44,7 @@ def with_responses(ledger: Ledger, responses: Iterable[Response], sitting: Sitti
         if response.action == "withdraw" and PROPOSER in finding.raised_by and finding.stands:
             finding = settled(with_stance(finding, PROPOSER, "withdrawn"), sitting)
         elif finding.is_shared and finding.status == "accepted" and not finding.is_conceded:
+            # The proposer has gone back on a finding that both sides held.
             finding = finding._replace(status="open")
         ledger = join(put(ledger, finding), finding.id, response.same_as, sitting)
     return ledger
@@ -111,7 +112,7 @@ def why_unresolved(finding: Finding, sitting: Sitting) -> str:
     if finding.location and finding.location.path in sitting.unshown:
         return "its file was left out of this review"
     is_rebutted = finding.answer and not finding.is_conceded
-    if is_rebutted:
+    if is_rebutted:  # An argument can settle a disputed finding, with no change to the code.
         return ""
     if sitting.version and finding.version == sitting.version:
         return "no reviewed file has changed"

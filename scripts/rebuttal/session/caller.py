@@ -103,6 +103,7 @@ class Caller:
         return settings.load()
 
     def started(self, kind: str, topic: str) -> Started:
+        """The first event of a new session, with this caller as its host."""
         name = self.host or next(iter(PROVIDERS))
         return Started(kind, topic, Host(name, is_present=bool(self.host)))
 

@@ -70,7 +70,7 @@ Move = Union[AskAll, Prove, RunChecks, Wait, Finish]
 
 
 def data(tag: str, value: object) -> list[Passage]:
-    """A passage for this value, or none if it is empty."""
+    """A passage for this value, or no passage if it is empty. All but text is sent as JSON."""
     if not value:
         return []
     text = value if isinstance(value, str) else json.dumps(as_json(value), ensure_ascii=False)

@@ -58,7 +58,6 @@ def participants(log: Log, role: str) -> list[str]:
 
 
 def speaker_of(log: Log, answer: Answered) -> str:
-    """The name and model of whoever gave this answer."""
     if answer.sitter:
         return one_line(f"{answer.sitter} ({answer.model or 'its default model'})")
     host = log.start.host

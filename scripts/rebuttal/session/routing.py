@@ -27,40 +27,21 @@ class NoCandidate(RebuttalError):
 
 def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Routed:
     """Who takes this seat's next turn. Raises if nobody may."""
-    log = protocol.log
     if not protocol.needs_known_allowance:  # An unknown allowance is then only a warning.
         settings = settings._replace(allow_unknown_allowance=True)
-    candidates, is_pinned = _candidates(protocol, seat, settings)
-    readings = survey.readings_of(candidates.values(), state, settings)
-    now = time.time()
-    preferred = next(iter(candidates))
-    pinned = preferred if is_pinned else None
-    earlier = log.routing(seat)
-    current = earlier.reviewer if earlier and earlier.reviewer in candidates else None
-    choice = policy.choose(readings, preferred, settings, now, current=current, pinned=pinned)
-    standings = {name: policy.assess(reading, settings, now) for name, reading in readings.items()}
-    name = choice.selected_provider
-    if name is None:
-        is_absent = all(standing.level == policy.ABSENT for standing in standings.values())
-        message = f"No model can take the {seat.role}'s turn: {choice.reason}."
-        if surroundings.may_be_sandboxed():
-            message += f" {surroundings.SANDBOX_ADVICE}"
-        raise NoCandidate("unavailable" if is_absent else "allowance", message, Selection(*choice))
+    reviewer, selection, warnings = _choose(protocol, seat, state, settings)
 
-    warnings = [readings[name].warning] if readings[name].warning else []
-    if name != (current or preferred):
-        warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
-    if standings[name].level == policy.UNSURE:
-        warnings.append(f"Going ahead although {name} {standings[name].reason}.")
-    root = Path(log.start.place.root) if log.start.place.root else None
+    place = protocol.log.start.place
+    root = Path(place.root) if place.root else None
     if root:
-        PROVIDERS[candidates[name].cli].refuse_if_misdirected(root)
-    warnings += hidden_paths.warnings((*settings.hidden_paths, *log.start.place.hidden_paths), root)
-    reviewer = _tuned(protocol, seat, candidates[name], choice.fallback, settings, warnings)
+        PROVIDERS[reviewer.cli].refuse_if_misdirected(root)
+    warnings += hidden_paths.warnings((*settings.hidden_paths, *place.hidden_paths), root)
+
+    reviewer = _tuned(protocol, seat, reviewer, selection.fallback, settings, warnings)
     routed = Routed(
         seat,
         reviewer.cli,
-        Selection(*choice, paid_by=readings[name].paid_by),
+        selection,
         model=reviewer.model,
         reasoning=reviewer.reasoning,
         vendor=reviewer.vendor,
@@ -68,6 +49,41 @@ def route(protocol: Protocol, seat: Seat, state: Path, settings: Settings) -> Ro
         warnings=tuple(warnings),
     )
     return replace(routed, independence=independence(protocol.plus(routed)))
+
+
+def _choose(
+    protocol: Protocol, seat: Seat, state: Path, settings: Settings
+) -> tuple[Reviewer, Selection, list[str]]:
+    """The candidate that the allowance policy picks, why, and what to warn the user of."""
+    candidates, is_pinned = _candidates(protocol, seat, settings)
+    preferred = next(iter(candidates))
+    pinned = preferred if is_pinned else None
+    earlier = protocol.log.routing(seat)
+    current = earlier.reviewer if earlier and earlier.reviewer in candidates else None
+
+    readings = survey.readings_of(candidates.values(), state, settings)
+    now = time.time()
+    choice = policy.choose(readings, preferred, settings, now, current=current, pinned=pinned)
+    standings = {name: policy.assess(reading, settings, now) for name, reading in readings.items()}
+    name = choice.selected_provider
+    if name is None:
+        are_all_absent = all(standing.level == policy.ABSENT for standing in standings.values())
+        raise _refusal(seat, Selection(*choice), "unavailable" if are_all_absent else "allowance")
+
+    reading, standing = readings[name], standings[name]
+    warnings = [reading.warning] if reading.warning else []
+    if name != (current or preferred):
+        warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
+    if standing.level == policy.UNSURE:
+        warnings.append(f"Going ahead although {name} {standing.reason}.")
+    return candidates[name], Selection(*choice, paid_by=reading.paid_by), warnings
+
+
+def _refusal(seat: Seat, selection: Selection, kind: str) -> NoCandidate:
+    message = f"No model can take the {seat.role}'s turn: {selection.reason}."
+    if surroundings.may_be_sandboxed():
+        message += f" {surroundings.SANDBOX_ADVICE}"
+    return NoCandidate(kind, message, selection)
 
 
 def _candidates(

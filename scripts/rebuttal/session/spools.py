@@ -66,6 +66,7 @@ def _recover(session: Session, asked: Asked) -> None:
 
 
 def _unanswered(log: Log) -> list[Asked]:
+    """The turns that were sent to a CLI and have no stored answer."""
     by_id: dict[int, Asked] = {}
     for event in log.events:
         if isinstance(event, Asked):
