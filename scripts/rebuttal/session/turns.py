@@ -28,6 +28,7 @@ from rebuttal.paths import write_private
 from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Answer, Failure, Request
+from rebuttal.providers.codex import registration
 from rebuttal.session import prompts, routing, spools
 from rebuttal.session.moves import Ask, AskAll
 from rebuttal.session.protocol import Protocol
@@ -180,11 +181,15 @@ def _store_failure(
 
 
 def _advice(failure: Failure, routed: Routed) -> str:
+    provider = PROVIDERS[routed.provider]
+    is_cli_login = failure.kind == "login" and not routed.has_own_endpoint
+    if is_cli_login and (withheld := registration.withheld_key(provider)):
+        return f"{withheld}."
     if failure.fix:
         return failure.fix
     if routed.has_own_endpoint and failure.kind != "timeout":
         return f'Check the reviewer "{routed.reviewer}" in config.json, and its endpoint.'
-    return _ADVICE.get(failure.kind, "").format(provider=PROVIDERS[routed.provider])
+    return _ADVICE.get(failure.kind, "").format(provider=provider)
 
 
 def _pause(seconds: float, is_cancelled: Callable[[], bool]) -> None:
