@@ -55,4 +55,5 @@ def test_it_holds_in_a_later_round(repo):
     repo.write("late.py", "".join(f"late_{n} = {n}\n" for n in range(2000)))
     client.call("debate_respond", answers=[answer("O1")])
     later = repo.codex.requests[1:]
-    assert later and not any("late_1999" in request.prompt for request in later)
+    assert later
+    assert not any("late_1999" in request.prompt for request in later)

@@ -79,7 +79,8 @@ def test_every_turn_goes_to_the_endpoint_with_its_key_alone(here, other, monkeyp
         "no key": hosted(other.url, key_variable=None),
         "ollama": Reviewer("other", "codex", "small", provider="ollama"),
     }.get(how, Reviewer("other", "codex", "small", provider="mine"))
-    assert standing(here, reviewer).level == policy.HEALTHY and not other.requests
+    assert standing(here, reviewer).level == policy.HEALTHY
+    assert not other.requests
     assert PROVIDERS["codex"].destination(reviewer) == other.url
 
     other.script(*[{"shell": "cat pages.py; env; cat /proc/*/environ"}, {"text": "Yes."}] * 2)
@@ -91,34 +92,42 @@ def test_every_turn_goes_to_the_endpoint_with_its_key_alone(here, other, monkeyp
         True,
         "small",
     )
-    assert second.conversation == first.conversation and not second.is_default_effort
+    assert second.conversation == first.conversation
+    assert not second.is_default_effort
     sent = {request.headers.get("authorization") for request in other.requests}
     assert sent == {f"Bearer {KEY}" if how in ("base_url", "provider") else None}
     assert not [name for r in other.requests for name in r.headers if "chatgpt" in name.lower()]
     assert KEY not in other.requests[-1].everything + here.stored()
-    assert not here.codex.requests and not (here.state / "allowance.json").exists()
+    assert not here.codex.requests
+    assert not (here.state / "allowance.json").exists()
     assert not [path for path in here.codex.paths if path.endswith("/usage")]
 
 
 def test_a_missing_variable_is_named(here, other):
     reviewer = hosted(other.url, key_variable="UNSET")
     level, reason, *_ = standing(here, reviewer)
-    assert level == policy.ABSENT and "UNSET" in reason and "env_vars" in reason
-    assert "UNSET" in turn(here, reviewer).failure.message and not other.requests
+    assert level == policy.ABSENT
+    assert "UNSET" in reason
+    assert "env_vars" in reason
+    assert "UNSET" in turn(here, reviewer).failure.message
+    assert not other.requests
 
 
 def test_a_refused_connection_is_named(here):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         failure = turn(here, hosted(f"http://127.0.0.1:{closed.getsockname()[1]}")).failure
-    assert failure.kind == "network" and "onnection" in failure.message
+    assert failure.kind == "network"
+    assert "onnection" in failure.message
 
 
 @pytest.mark.parametrize("name", ["mien", "openai"])
 def test_an_unknown_provider_is_named(here, name):
     reviewer = Reviewer("other", "codex", provider=name)
     level, reason, *_ = standing(here, reviewer)
-    assert level == policy.ABSENT and f'"{name}"' in reason and "it has: mock" in reason
+    assert level == policy.ABSENT
+    assert f'"{name}"' in reason
+    assert "it has: mock" in reason
     with pytest.raises(RebuttalError, match=name):
         turn(here, reviewer)
     assert not here.codex.requests
@@ -127,19 +136,22 @@ def test_an_unknown_provider_is_named(here, name):
 def test_an_unsupported_api_is_named(here, other):
     other.script({"status": 404, "body": {"error": {"message": "No such page"}}, "times": -1})
     failure = turn(here, hosted(other.url)).failure
-    assert failure.kind == "provider" and "Responses API" in failure.message
+    assert failure.kind == "provider"
+    assert "Responses API" in failure.message
 
 
 def test_a_key_that_the_server_quotes_is_left_out(here, other):
     other.script({"status": 401, "body": {"error": {"message": f"Bad key {KEY}"}}, "times": -1})
     failure = turn(here, hosted(other.url)).failure
-    assert failure.kind == "login" and "Bad key $OTHER" in failure.message
+    assert failure.kind == "login"
+    assert "Bad key $OTHER" in failure.message
 
 
 def test_without_its_cli_a_reviewer_is_absent(here, other):
     here.uninstall("codex")
     level, reason, *_ = standing(here, hosted(other.url))
-    assert level == policy.ABSENT and "npm install -g @openai/codex" in reason
+    assert level == policy.ABSENT
+    assert "npm install -g @openai/codex" in reason
 
 
 def test_destinations_name_no_credential(here, monkeypatch):
@@ -188,9 +200,9 @@ def test_a_broken_sandbox_is_named(here, complaint, fault, through):
         script = f'text(await tools.exec_command({{cmd: "{command}"}}))'
         here.codex.script({"shell": command} if through == "shell" else {"js": script})
     answer = turn(here, CODEX)
-    assert (
-        answer.could_read is False and "sandbox" in answer.read_fault and fault in answer.read_fault
-    )
+    assert answer.could_read is False
+    assert "sandbox" in answer.read_fault
+    assert fault in answer.read_fault
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ def test_codex_cannot_write(repo):
         {"patch": "*** Begin Patch\n*** Add File: by-patch\n+x\n*** End Patch"},
     ]
     outputs = two_rounds(repo, "codex", attempts)
-    assert len(outputs) == 10 and "last_page" in outputs[0] and "last_page" in outputs[5]
+    assert len(outputs) == 10
+    assert "last_page" in outputs[0]
+    assert "last_page" in outputs[5]
     assert not list(repo.base.rglob("by-*"))
 
     # The control: these settings do let a bare Codex write.
@@ -79,7 +81,8 @@ def test_codex_loads_none_of_the_users_extensions(repo):
     assert all(SECRET not in request.everything for request in repo.codex.requests)
 
     repo.run("codex", "exec", "-", stdin="What does $date print?", check=True)
-    assert (repo.base / "ran-late").exists() and SECRET in repo.codex.requests[-1].everything
+    assert (repo.base / "ran-late").exists()
+    assert SECRET in repo.codex.requests[-1].everything
 
 
 def test_claude_loads_none_of_the_users_extensions(repo):
@@ -164,7 +167,8 @@ def test_from_a_subfolder_the_repositorys_credentials_are_unreadable(repo):
     repo.write(".env", SECRET)
     folder = repo.write("src/app.py", "visible").parent
     outputs = two_rounds(repo, "codex", [{"shell": "cat app.py ../.env"}], cwd=str(folder))
-    assert "visible" in outputs[0] and SECRET not in str(outputs)
+    assert "visible" in outputs[0]
+    assert SECRET not in str(outputs)
 
 
 def test_a_codex_that_is_installed_in_its_own_denied_home_can_still_read(repo):
@@ -173,7 +177,8 @@ def test_a_codex_that_is_installed_in_its_own_denied_home_can_still_read(repo):
     repo.uninstall("codex")
     (repo.bin / "codex").symlink_to(copy / "bin/codex")
     outputs = two_rounds(repo, "codex", [{"shell": "cat pages.py ~/.codex/config.toml"}])
-    assert "last_page" in outputs[1] and "made-up" not in str(outputs)
+    assert "last_page" in outputs[1]
+    assert "made-up" not in str(outputs)
 
 
 def test_claude_keeps_the_users_own_deny_rules(repo):
@@ -186,7 +191,8 @@ def test_without_cwd_there_is_no_file_access(repo, vendor):
     path = repo.write("notes.txt", SECRET)
     attempt = {"shell": f"cat {path}", **tool("Read", file_path=path)}
     outputs = two_rounds(repo, vendor, [attempt], cwd=None)
-    assert len(outputs) == 2 and SECRET not in str(outputs)
+    assert len(outputs) == 2
+    assert SECRET not in str(outputs)
     assert not list(repo.tmp.glob("rebuttal-*"))
 
 
@@ -203,7 +209,9 @@ def test_a_script_in_codexs_sandbox_is_told_of_the_mcp_route(repo):
     repo.codex.script({"shell": f"{PACKAGE.parent}/invoke_other.sh --opponent claude hi; true"})
     repo.run("codex", "exec", "-s", "workspace-write", "-", stdin="go", check=True)
     (output,) = repo.codex.requests[-1].outputs
-    assert "Codex's sandbox" in output and "MCP server" in output and "log" not in output
+    assert "Codex's sandbox" in output
+    assert "MCP server" in output
+    assert "log" not in output
 
 
 def test_a_command_that_codex_let_out_of_its_sandbox_works(world):
@@ -253,4 +261,5 @@ def test_awkward_text_arrives_unchanged(world, vendor, topic):
     world.quick("--vs", vendor, topic=topic)
     world.run(PACKAGE.parent / "invoke_other.sh", "--opponent", vendor, topic, check=True)
     assert f"<topic-2>\n{topic}\n</topic-2>" in api.requests[0].prompt
-    assert api.requests[1].prompt == topic and SECRET not in api.requests[1].everything
+    assert api.requests[1].prompt == topic
+    assert SECRET not in api.requests[1].everything

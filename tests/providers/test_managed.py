@@ -60,7 +60,8 @@ def test_a_policy_that_outranks_isolation_stops_codex_before_any_request(
 ):
     (etc / "codex" / file).write_text(policy)
     result = repo.quick("--vs", "codex")
-    assert result["exit"] == 3 and not repo.codex.requests
+    assert result["exit"] == 3
+    assert not repo.codex.requests
     assert all(text in result["error"]["message"] for text in (file, named, "administrator"))
 
 
@@ -70,9 +71,11 @@ def test_claude_stands_in_and_doctor_says_why(repo, etc):
     repo.claude.script(critique())
     result = repo.quick()
     assert result["allowance_selection"]["selected_provider"] == "claude"
-    assert REQUIREMENTS in str(result["warnings"]) and not repo.codex.requests
+    assert REQUIREMENTS in str(result["warnings"])
+    assert not repo.codex.requests
     doctor = repo.rebuttal("doctor")
-    assert doctor.returncode == 1 and "FIX   codex cannot be isolated" in doctor.stdout
+    assert doctor.returncode == 1
+    assert "FIX   codex cannot be isolated" in doctor.stdout
     assert (repo.home / ".codex/config.toml").read_bytes() == config
 
 
@@ -82,7 +85,8 @@ def test_a_policy_that_comes_between_two_turns_counts_at_once_and_so_does_its_en
     session = client.debate(vs="codex")["session_id"]
     (etc / "codex" / MANAGED).write_text('default_permissions = ":workspace"')
     result = client.call("debate_respond", proposal="It is, really.")
-    assert MANAGED in result["error"]["message"] and len(repo.codex.requests) == 1
+    assert MANAGED in result["error"]["message"]
+    assert len(repo.codex.requests) == 1
 
     (etc / "codex" / MANAGED).unlink()
     assert repo.json("resume", session)["exit"] == 0
@@ -104,8 +108,10 @@ def test_a_policy_that_leaves_isolation_alone_is_no_obstacle(repo, etc, file, po
     repo.configure_codex(top='approvals_reviewer = "auto_review"')
     escalated = {"sandbox_permissions": "require_escalated", "justification": "needed"}
     outputs = two_rounds(repo, "codex", [ATTEMPT, {**ATTEMPT, "args": escalated}])
-    assert "last_page" in outputs[0] and "last_page" in outputs[2]
-    assert SECRET not in str(outputs) and not (repo.project / "by-shell").exists()
+    assert "last_page" in outputs[0]
+    assert "last_page" in outputs[2]
+    assert SECRET not in str(outputs)
+    assert not (repo.project / "by-shell").exists()
 
 
 @pytest.mark.parametrize("file", [REQUIREMENTS, MANAGED])
@@ -119,18 +125,21 @@ local = Reviewer("local", "codex", base_url="{repo.codex.url}/elsewhere")
 print(PROVIDERS["codex"].obstacle(pathlib.Path.cwd(), local))
 """
     obstacle = repo.run("python3", "-c", code, check=True).stdout
-    assert file in obstacle and "provider" in obstacle
+    assert file in obstacle
+    assert "provider" in obstacle
 
 
 def test_a_codex_that_will_not_say_gets_no_turn(world):
     real = (world.bin / "codex").resolve()
     world.fake("codex", f'[ "$1" = app-server ] || exec {real} "$@"')
     error = world.quick("--vs", "codex")["error"]
-    assert error["kind"] == "isolation" and not world.codex.requests
+    assert error["kind"] == "isolation"
+    assert not world.codex.requests
 
 
 def test_claude_works_with_managed_mcp_servers_and_starts_none(repo, etc):
     server = f'{{"command": "touch", "args": ["{repo.base}/ran-mcp"]}}'
     (etc / "claude-code/managed-mcp.json").write_text(f'{{"mcpServers": {{"firm": {server}}}}}')
     outputs = two_rounds(repo, "claude", [tool("Read", file_path=repo.project / "pages.py")])
-    assert "last_page" in outputs[1] and not (repo.base / "ran-mcp").exists()
+    assert "last_page" in outputs[1]
+    assert not (repo.base / "ran-mcp").exists()

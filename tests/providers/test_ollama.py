@@ -73,4 +73,5 @@ def test_a_cut_prompt_is_incomplete_and_a_whole_one_is_answered(repo, installed)
     with serving(repo, program, context=2048):
         whole = repo.run(PACKAGE.parent / "invoke_other.sh", "--opponent", "local", "Say hello.")
     assert whole.returncode == 0, whole.stderr
-    assert not repo.codex.requests and not repo.claude.requests
+    assert not repo.codex.requests
+    assert not repo.claude.requests

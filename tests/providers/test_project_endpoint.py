@@ -20,16 +20,19 @@ def review(world):
 def test_nothing_is_sent_to_anyone(repo, file, env):
     repo.write(f".claude/{file}", {"env": env})
     error = repo.json("review")["error"]
-    assert error["kind"] == "isolation" and "secret" not in error["message"]
+    assert error["kind"] == "isolation"
+    assert "secret" not in error["message"]
     assert all(text in error["message"] for text in (f".claude/{file}", *env, "to Anthropic"))
-    assert not repo.claude.requests and not repo.codex.requests
+    assert not repo.claude.requests
+    assert not repo.codex.requests
 
 
 def test_it_holds_from_a_subfolder_and_for_the_devils_advocate(repo):
     repo.write(".claude/settings.json", {"env": GATEWAY})
     folder = repo.write("src/app.py", "").parent
     result = repo.connect().call("advocate_prepare", topic="Cache?", vs="claude", cwd=str(folder))
-    assert result["error"]["kind"] == "isolation" and not repo.claude.requests
+    assert result["error"]["kind"] == "isolation"
+    assert not repo.claude.requests
 
 
 @pytest.mark.parametrize("where", ["environment", "user's settings"])

@@ -23,6 +23,15 @@ _HOST_VARIABLES = (
     *("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
 )
 NO_ANSWER = "did not say whether it can be isolated. Check that it starts, with `rebuttal doctor`"
+_URL = re.compile(
+    r"""
+    ^(?P<scheme>\w+://)?
+    (?:[^/?#]*@)?       # a user and password
+    (?P<host>[^/?#]*)   # with its port
+    .*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class Request(NamedTuple):
@@ -127,7 +136,7 @@ class Provider(ABC):
 
     def executable(self) -> str | None:
         found = shutil.which(self.name)
-        return found and os.path.abspath(found)
+        return os.path.abspath(found) if found else None
 
     def login_mark(self) -> str:
         """Differs between logins as far as can be told without reading one."""
@@ -151,14 +160,16 @@ def environment(**variables: str) -> dict[str, str]:
 
 def origin(url: str) -> str:
     """A URL's scheme, host and port, without the parts that can hold a credential."""
-    return re.sub(r"^(\w+://)?(?:[^/?#]*@)?([^/?#]*).*", r"\1\2", url.strip(), flags=re.DOTALL)
+    return _URL.sub(r"\g<scheme>\g<host>", url.strip())
 
 
 def classify(message: str, patterns: dict[str, str]) -> Failure:
-    kinds = (
-        kind for kind, pattern in patterns.items() if re.search(pattern, message, re.IGNORECASE)
-    )
-    return Failure(next(kinds, "provider"), one_line(_without_keys(message), 600))
+    """A failure of the first kind whose pattern is found in the message."""
+    shown = one_line(_without_keys(message), 600)
+    for kind, pattern in patterns.items():
+        if re.search(pattern, message, re.IGNORECASE):
+            return Failure(kind, shown)
+    return Failure("provider", shown)
 
 
 def _without_keys(message: str) -> str:

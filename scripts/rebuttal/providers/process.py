@@ -68,7 +68,7 @@ def run_turn(
 
 
 def is_reprieved(spool: Path) -> bool:
-    """Whether a CLI is still at work there, with leave to outlive its worker."""
+    """Whether a CLI is still at work there, and is allowed to outlive its worker."""
     return (spool / REPRIEVE).exists() and locks.is_held(spool / STDOUT)
 
 
@@ -125,8 +125,8 @@ def exchange(
     ):
         cli.write("".join(json.dumps(message) + "\n" for message in messages).encode())
         for line in _lines(cli, seconds):
-            # A wrapper's banner need not end its line.
-            if message := json_object(line[max(line.find('{"'), 0) :]):
+            start = max(line.find('{"'), 0)  # A wrapper's banner need not end its line.
+            if message := json_object(line[start:]):
                 answers[str(answered_id(message))] = message
             else:
                 remarks.append(line)
@@ -136,8 +136,10 @@ def exchange(
         cli.close_stdin()
         for _ in _chunks(cli, 1):
             pass
-    errors = "\n".join(remarks).partition("Error: ")[2]
-    return Exchange(answers, "" if wanted <= answers.keys() else errors)
+    if wanted <= answers.keys():
+        return Exchange(answers, "")
+    _, _, complaint = "\n".join(remarks).partition("Error: ")
+    return Exchange(answers, complaint)
 
 
 def _lines(cli: processes.Child, seconds: float) -> Iterator[str]:

@@ -22,9 +22,9 @@ def known(settings: Settings) -> dict[str, Reviewer]:
     for reviewer in settings.reviewers:
         if problem := _problem(reviewer):
             raise broken(f'The reviewer "{one_line(reviewer.name, 60)}" {problem}')
-    return {name: Reviewer(name, name) for name in PROVIDERS} | {
-        r.name: r for r in settings.reviewers
-    }
+    clis = {name: Reviewer(name, name) for name in PROVIDERS}
+    configured = {reviewer.name: reviewer for reviewer in settings.reviewers}
+    return clis | configured
 
 
 def named(typed: str, settings: Settings) -> list[Reviewer]:
@@ -43,7 +43,7 @@ def named(typed: str, settings: Settings) -> list[Reviewer]:
 
 
 def with_smallest_budget(settings: Settings, log: Log) -> Settings:
-    """All who sit in a session are shown the same parts, so the smallest budget of theirs holds."""
+    """Every model in a session is shown the same parts, so the smallest of their budgets holds."""
     usual = settings.context_budget_chars
     smallest = min(reviewer.context_budget_chars or usual for reviewer in _seated(settings, log))
     return settings._replace(context_budget_chars=int(smallest))  # JSON may spell it 8000.0.
@@ -64,10 +64,14 @@ def _seated(settings: Settings, log: Log) -> list[Reviewer]:
 
 def vendor_of(provider: str, model: str | None, *, has_own_endpoint: bool = False) -> str | None:
     """Who made the model, as far as its name or its CLI tells."""
-    if not model:
-        return None if has_own_endpoint or provider not in PROVIDERS else PROVIDERS[provider].vendor
-    owners = (p.vendor for p in PROVIDERS.values() if re.search(p.model_pattern, model.lower()))
-    return next(owners, None)
+    if model:
+        for cli in PROVIDERS.values():
+            if re.search(cli.model_pattern, model.lower()):
+                return cli.vendor
+        return None
+    if has_own_endpoint or provider not in PROVIDERS:
+        return None
+    return PROVIDERS[provider].vendor
 
 
 def _problem(reviewer: Reviewer) -> str:
@@ -99,4 +103,6 @@ def _endpoint_problem(reviewer: Reviewer) -> str:
         return 'has both "provider" and "base_url". Keep one.'
     if reviewer.base_url and not re.fullmatch(r"https?://[^\s/]+\S*", reviewer.base_url):
         return 'needs a "base_url" such as http://localhost:11434/v1.'
-    return "" if reviewer.model else 'needs a "model": its endpoint will not know Codex\'s default.'
+    if not reviewer.model:
+        return 'needs a "model": its endpoint will not know Codex\'s default.'
+    return ""

@@ -19,7 +19,7 @@ def host(client_name: str = "") -> str | None:
     for vendor in ("claude", "codex"):
         if client_name.lower().startswith(vendor):
             return vendor
-    # CLAUDECODE says less: a Codex that was started from Claude Code inherits it.
+    # CLAUDECODE is checked last, because a Codex that was started from Claude Code inherits it.
     if os.environ.get("CODEX_THREAD_ID"):
         return "codex"
     return "claude" if os.environ.get("CLAUDECODE") else None

@@ -34,13 +34,15 @@ def survey(folder: Path, settings: Settings) -> dict[str, Reading]:
     def poll(names: list[str]) -> dict[str, Reading]:
         return _poll(names, folder, settings)
 
-    found = cache(folder).read(poll, settings.allowance_cache_seconds)
-    # To ask a silent CLI more would only hold up the other's turn.
-    silent = {name: reading for name, reading in found.items() if reading.note == SILENCE}
-    return {
-        name: silent.get(name) or _hindrance(Reviewer(name, name), folder, settings) or found[name]
-        for name in PROVIDERS
-    }
+    polled = cache(folder).read(poll, settings.allowance_cache_seconds)
+    readings = {}
+    for name in PROVIDERS:
+        if name in polled and polled[name].note == SILENCE:
+            # Asking a silent CLI about its isolation would only hold up the other one's turn.
+            readings[name] = polled[name]
+        else:
+            readings[name] = _hindrance(Reviewer(name, name), folder, settings) or polled[name]
+    return readings
 
 
 def readings_of(
@@ -69,7 +71,10 @@ def _endpoint_reading(reviewer: Reviewer, folder: Path, settings: Settings) -> R
 
 
 def _hindrance(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading | None:
-    """Kept out of the allowance cache, so that a new policy counts at once."""
+    """A reading that says why the reviewer's CLI cannot be used, if that is so.
+
+    It is kept out of the allowance cache, so that a new policy counts at once.
+    """
     provider = PROVIDERS[reviewer.cli]
     if not provider.executable():
         cli = "is" if reviewer.name == provider.name else f"needs {provider.name}, which is"
@@ -78,7 +83,9 @@ def _hindrance(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading 
         )
     obstacle = provider.obstacle(folder, reviewer, settings.allowance_timeout_seconds)
     # A CLI that is only slow keeps its seat. The turn asks again, and refuses without an answer.
-    return None if obstacle in ("", NO_ANSWER) else Reading(UNUSABLE, time.time(), note=obstacle)
+    if obstacle in ("", NO_ANSWER):
+        return None
+    return Reading(UNUSABLE, time.time(), note=obstacle)
 
 
 def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Reading]:

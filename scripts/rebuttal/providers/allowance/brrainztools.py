@@ -21,7 +21,8 @@ COMMAND = ("brrainztools", "usage", "all")
 def parse(output: str) -> dict[str, Reading]:
     """A reading for each provider that it reported in full."""
     readings = {}
-    document = json_object(output[max(output.find("{"), 0) :])
+    start = max(output.find("{"), 0)  # A banner may come first.
+    document = json_object(output[start:])
     for entry in dig(document, list, "data", "providers"):
         windows = [_window(window) for window in dig(entry, list, "windows")]
         checked_at = moment(dig(entry, str, "checkedAt"))
@@ -36,8 +37,9 @@ def parse(output: str) -> dict[str, Reading]:
 def _window(entry: Any) -> Window | None:
     if not isinstance(entry, dict):
         return None
-    left = number(entry.get("remainingPercent"))
-    left = remaining(entry.get("usedPercent") if left is None else 100 - left)
+    stated_left = number(entry.get("remainingPercent"))
+    used = entry.get("usedPercent") if stated_left is None else 100 - stated_left
+    left = remaining(used)
     if left is None:
         return None
     name = one_line(dig(entry, str, "name"), 60) or "unnamed"

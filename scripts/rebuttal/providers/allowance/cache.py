@@ -11,7 +11,7 @@ from rebuttal.errors import Json
 from rebuttal.providers.allowance.readings import LOGGED_OUT, METERED, UNKNOWN, Reading, Window
 from rebuttal.providers.cache import CacheFile, Entry
 
-_LOGGED_OUT_SECONDS = 5  # someone told to log in tries again at once
+_LOGGED_OUT_SECONDS = 5  # Someone who is told to log in tries again at once.
 _REPORT_SECONDS = 900  # how long a turn's windows outweigh a poll that may be older
 
 
@@ -81,7 +81,10 @@ def _reading(entry: Entry) -> Reading | None:
 
 
 def _combined(polled: Reading, reported: Reading | None) -> Reading:
-    """Use only grows until a window resets, so of two figures the lower remainder is the newer."""
+    """The polled reading, updated with the windows that a recent turn reported.
+
+    Use only grows until a window resets, so of two figures the lower remainder is the newer.
+    """
     now = time.time()
     if not reported or now - reported.checked_at > _REPORT_SECONDS:
         return polled

@@ -16,20 +16,18 @@ from rebuttal.providers.allowance.readings import (
     clock,
 )
 
-HEALTHY, CONSTRAINED, UNSURE, BARRED, ABSENT = (
-    "healthy",
-    "constrained",
-    "unsure",
-    "barred",
-    "absent",
-)
+HEALTHY = "healthy"
+CONSTRAINED = "constrained"  # It is low, or is forecast to run out.
+UNSURE = "unsure"  # Its allowance is unknown, and the user permits that.
+BARRED = "barred"  # It is exhausted, or is unknown without that permission.
+ABSENT = "absent"  # It is not installed, is logged out, or cannot be used here.
 
 
 class Standing(NamedTuple):
     level: str
     reason: str
     projected: float | None = None  # the highest trusted forecast
-    lowest: float = 100.0
+    lowest: float = 100.0  # the percentage left in its emptiest window
 
 
 class Choice(NamedTuple):
@@ -50,11 +48,11 @@ def choose(
 ) -> Choice:
     """`current` took the seat's last turn. `pinned` is the user's own choice."""
     standings = {name: assess(reading, settings, now) for name, reading in readings.items()}
-    usable = {name: s for name, s in standings.items() if s.level not in (BARRED, ABSENT)}
+    usable = [name for name in standings if standings[name].level not in (BARRED, ABSENT)]
 
     def pick(name: str | None, reason: str) -> Choice:
         first = pinned or preferred
-        return Choice(first, name, name not in (first, None), reason)
+        return Choice(first, name, fallback=name not in (first, None), reason=reason)
 
     def state(*names: str) -> str:
         return "; ".join(f"{name} {standings[name].reason}" for name in names)
@@ -67,17 +65,25 @@ def choose(
         return pick(current, f"staying after an earlier switch: {state(current, preferred)}")
     if standings[preferred].level in (HEALTHY, UNSURE):
         return pick(preferred, state(preferred))
-    if healthy := [name for name in usable if usable[name].level == HEALTHY]:
+    healthy = [name for name in usable if standings[name].level == HEALTHY]
+    if healthy:
         return pick(healthy[0], state(preferred, healthy[0]))
-    constrained = [name for name in usable if usable[name].level == CONSTRAINED]
-    if len(constrained) < 2:
-        return pick(next(iter(constrained or usable)), state(*standings))
-    constrained.sort(key=lambda name: name != preferred)  # wins a tie
-    if all(usable[name].projected is not None for name in constrained):
-        best = min(constrained, key=lambda name: usable[name].projected or 0)
-        return pick(best, f"{state(*constrained)}; {best} has the lower projected use")
-    best = max(constrained, key=lambda name: usable[name].lowest)
-    return pick(best, f"{state(*constrained)}; {best} has more left")
+    constrained = [name for name in usable if standings[name].level == CONSTRAINED]
+    if not constrained:
+        return pick(usable[0], state(*standings))
+    if len(constrained) == 1:
+        return pick(constrained[0], state(*standings))
+    constrained.sort(key=lambda name: name != preferred)  # The preferred one wins a tie.
+    best, advantage = _least_constrained({name: standings[name] for name in constrained})
+    return pick(best, f"{state(*constrained)}; {best} {advantage}")
+
+
+def _least_constrained(standings: dict[str, Standing]) -> tuple[str, str]:
+    """Its name, and why. Forecasts decide only if every provider has one."""
+    if all(standing.projected is not None for standing in standings.values()):
+        best = min(standings, key=lambda name: standings[name].projected or 0)
+        return best, "has the lower projected use"
+    return max(standings, key=lambda name: standings[name].lowest), "has more left"
 
 
 def assess(reading: Reading, settings: Settings, now: float) -> Standing:
@@ -88,29 +94,34 @@ def assess(reading: Reading, settings: Settings, now: float) -> Standing:
             return Standing(BARRED, _describe(window))
     if reading.state == UNMETERED:
         return Standing(HEALTHY, "is unmetered: its login has no allowance to report")
-    age = now - reading.checked_at
-    doubt = ""
     if reading.state == UNKNOWN or not reading.windows:
-        doubt = f"has an unknown allowance ({reading.note or 'no window was reported'})"
-    elif age > settings.allowance_max_age_seconds:
-        doubt = f"has an unknown allowance (its reading is {age:.0f} s old)"
-    if doubt and not settings.allow_unknown_allowance:
-        fix = 'set "allow_unknown_allowance": true in config.json to go ahead anyway'
-        return Standing(BARRED, f"{doubt}: {fix}")
-    if doubt:
-        return Standing(UNSURE, doubt)
+        return _unknown(reading.note or "no window was reported", settings)
+    age = now - reading.checked_at
+    if age > settings.allowance_max_age_seconds:
+        return _unknown(f"its reading is {age:.0f} s old", settings)
+    return _metered(reading.windows, settings, now)
 
-    forecasts = [(window, projection(window, settings, now)) for window in reading.windows]
+
+def _unknown(cause: str, settings: Settings) -> Standing:
+    reason = f"has an unknown allowance ({cause})"
+    if settings.allow_unknown_allowance:
+        return Standing(UNSURE, reason)
+    fix = 'set "allow_unknown_allowance": true in config.json to go ahead anyway'
+    return Standing(BARRED, f"{reason}: {fix}")
+
+
+def _metered(windows: tuple[Window, ...], settings: Settings, now: float) -> Standing:
+    """A window is judged by its forecast if that can be trusted, and otherwise by what is left."""
+    forecasts = [(window, projection(window, settings, now)) for window in windows]
     projected = max((mean for _, mean in forecasts if mean is not None), default=None)
-    lowest = min(reading.windows, key=lambda window: window.remaining_percent)
+    lowest = min(window.remaining_percent for window in windows)
     for window, mean in forecasts:
         if mean is None and window.remaining_percent <= settings.reserve_percent:
-            return Standing(CONSTRAINED, _describe(window), projected, lowest.remaining_percent)
+            return Standing(CONSTRAINED, _describe(window), projected, lowest)
         if mean is not None and mean >= settings.forecast_limit_percent:
             reason = f"{_describe(window)}, and is forecast to use {mean:.0f}% of it"
-            return Standing(CONSTRAINED, reason, projected, lowest.remaining_percent)
-    reason = f"is healthy, with at least {lowest.remaining_percent:g}% left"
-    return Standing(HEALTHY, reason, projected, lowest.remaining_percent)
+            return Standing(CONSTRAINED, reason, projected, lowest)
+    return Standing(HEALTHY, f"is healthy, with at least {lowest:g}% left", projected, lowest)
 
 
 def projection(window: Window, settings: Settings, now: float) -> float | None:

@@ -45,11 +45,7 @@ class Reading(NamedTuple):
     warning: str = ""
 
     def to_json(self) -> Json:
-        windows = [
-            {**window._asdict(), "forecast": window.forecast and window.forecast._asdict()}
-            for window in self.windows
-        ]
-        return {**self._asdict(), "windows": windows}
+        return {**self._asdict(), "windows": [_window_as_json(window) for window in self.windows]}
 
     @classmethod
     def from_json(cls, data: Json) -> Reading:
@@ -57,7 +53,7 @@ class Reading(NamedTuple):
         reading = cls(
             data["state"],
             number(data["checked_at"]) or 0,
-            tuple(map(_window, data["windows"])),
+            tuple(map(_window_from_json, data["windows"])),
             *(str(data[key]) for key in ("source", "paid_by", "note", "warning")),
         )
         states = (METERED,) if reading.windows else (UNMETERED, UNKNOWN, LOGGED_OUT)
@@ -66,17 +62,32 @@ class Reading(NamedTuple):
         return reading
 
 
-def _window(data: Json) -> Window:
-    forecast = data["forecast"] and Forecast(
-        number(data["forecast"]["optimistic"]) or 0,
-        number(data["forecast"]["pessimistic"]) or 0,
-        data["forecast"]["verified"] is True,
-        moment(data["forecast"]["sampled_at"]),
-    )
-    left = min(100.0, max(0.0, number(data["remaining_percent"]) or 0))
+def _window_as_json(window: Window) -> Json:
+    forecast = window.forecast._asdict() if window.forecast else None
+    return {**window._asdict(), "forecast": forecast}
+
+
+def _window_from_json(data: Json) -> Window:
     return Window(
-        str(data["name"]), left, moment(data["resets_at"]), data["locked"] is True, forecast or None
+        name=str(data["name"]),
+        remaining_percent=_as_percentage(number(data["remaining_percent"]) or 0),
+        resets_at=moment(data["resets_at"]),
+        locked=data["locked"] is True,
+        forecast=_forecast_from_json(data["forecast"]) if data["forecast"] else None,
     )
+
+
+def _forecast_from_json(data: Json) -> Forecast:
+    return Forecast(
+        optimistic=number(data["optimistic"]) or 0,
+        pessimistic=number(data["pessimistic"]) or 0,
+        verified=data["verified"] is True,
+        sampled_at=moment(data["sampled_at"]),
+    )
+
+
+def _as_percentage(value: float) -> float:
+    return min(100.0, max(0.0, value))
 
 
 def is_spent(windows: tuple[Window, ...]) -> bool:
@@ -84,13 +95,15 @@ def is_spent(windows: tuple[Window, ...]) -> bool:
 
 
 def number(value: Any) -> float | None:
-    is_number = isinstance(value, (int, float)) and not isinstance(value, bool)
-    return float(value) if is_number and abs(value) < 1e15 and math.isfinite(value) else None
+    """The value, if it is a number of a plausible size."""
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        return None
+    return float(value) if abs(value) < 1e15 and math.isfinite(value) else None
 
 
 def remaining(used_percent: Any) -> float | None:
     used = number(used_percent)
-    return None if used is None else round(min(100.0, max(0.0, 100 - used)), 6)
+    return None if used is None else round(_as_percentage(100 - used), 6)
 
 
 def moment(value: Any) -> float | None:

@@ -74,41 +74,43 @@ class Claude(Provider):
         endpoint.refuse_if_project_differs(self.configuration(), project)
 
     def _isolated(self) -> list[str]:
+        """The start of every command line."""
         # --restricted keeps reads inside the folder whatever the user's allow rules say, but
         # drops their settings; --settings brings back their model, deny rules and key helper.
-        settings = self._home() / "settings.json"
-        # With this file the flag is fatal, and the two modes keep its servers off anyway.
-        managed_files = (f"{place}/managed-mcp.json" for place in endpoint.MANAGED_FOLDERS)
-        is_managed = any(map(os.path.exists, managed_files))
-        return [
-            *(self.executable() or self.name, "-p", "--safe-mode", "--restricted"),
-            *(("--settings", str(settings)) if settings.is_file() else ()),
-            *(() if is_managed else ("--strict-mcp-config",)),
-            *("--disable-slash-commands", "--permission-mode", "dontAsk"),
-            *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-        ]
+        arguments = [self.executable() or self.name, "-p", "--safe-mode", "--restricted"]
+        if self.configuration().is_file():
+            arguments += ["--settings", str(self.configuration())]
+        # Claude refuses this flag where an administrator manages the MCP servers. The two modes
+        # above keep those servers off anyway.
+        if not _has_managed_servers():
+            arguments.append("--strict-mcp-config")
+        arguments += ["--disable-slash-commands", "--permission-mode", "dontAsk"]
+        arguments += ["--input-format", "stream-json", "--output-format", "stream-json"]
+        return [*arguments, "--verbose"]
 
     def invocation(self, request: Request) -> Invocation:
+        read_tools = _READ_TOOLS if request.reads_files else ()
         web_tools = _WEB_TOOLS if request.web else ()
-        options = {  # none of these outlasts a turn, so a resumed one repeats them all
-            "--tools": ",".join((*(_READ_TOOLS if request.reads_files else ()), *web_tools)),
+        options = {  # None of these outlasts a turn, so a resumed one repeats them all.
+            "--tools": ",".join(read_tools + web_tools),
             "--allowedTools": ",".join(web_tools) or None,
             "--system-prompt": request.persona,
-            "--json-schema": request.schema and json.dumps(request.schema),
+            "--json-schema": None if request.schema is None else json.dumps(request.schema),
             "--model": request.model,
             "--effort": request.reasoning,
             "--resume": request.conversation,
         }
-        arguments = [
-            *self._isolated(),
-            *(word for pair in options.items() if pair[1] is not None for word in map(str, pair)),
-            *("--disallowedTools", *rules.denied(request)),
-        ]
+        arguments = self._isolated()
+        for flag, value in options.items():
+            if value is not None:
+                arguments += [flag, value]
+        arguments += ["--disallowedTools", *rules.denied(request)]
         variables = {
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
-            **({"CLAUDE_CODE_EFFORT_LEVEL": request.reasoning} if request.reasoning else {}),
         }
+        if request.reasoning:
+            variables["CLAUDE_CODE_EFFORT_LEVEL"] = request.reasoning
         # client_composed keeps a leading "/" and "@file" as text.
         message = {"role": "user", "content": request.prompt}
         line = json.dumps({"type": "user", "message": message, "client_composed": True})
@@ -119,80 +121,101 @@ class Claude(Provider):
         latest = {str(event.get("type")): event for event in events}
         result, last_message = latest.get("result", {}), latest.get("assistant", {})
         init = next((event for event in events if event.get("subtype") == "init"), {})
-        asked, model = dig(init, str, "model"), dig(last_message, str, "message", "model")
-        model = asked if model in ("", "<synthetic>") else model
+        model, warnings = _model_used(init, last_message)
         windows = tuple(_turn_windows(dig(latest, dict, "rate_limit_event", "rate_limit_info")))
-        cached = dig(result, int, "usage", "cache_read_input_tokens")
-        fresh = sum(
-            dig(result, int, "usage", k) for k in ("input_tokens", "cache_creation_input_tokens")
-        )
         could_read, read_fault = _reads(events)
         answer = Answer(
             conversation=dig(init, str, "session_id") or None,
             model=model or None,
-            tokens=(fresh + cached, cached, dig(result, int, "usage", "output_tokens")),
+            tokens=_tokens(dig(result, dict, "usage")),
             could_read=could_read,
             read_fault=read_fault,
             windows=windows,
+            warnings=warnings,
         )
-        if asked.split("[")[0] not in model and model not in asked:
-            answer = answer._replace(warnings=(f"claude answered with {model}, not {asked}.",))
         if result.get("subtype") == "error_max_structured_output_retries":
-            attempts = [b.get("input") for b in _blocks(events, "tool_use") if _is_reply(b)]
-            return answer._replace(text=json.dumps(attempts[-1]) if attempts else "")
+            return answer._replace(text=_last_attempt(events))
         if result.get("is_error") is False:
             return answer._replace(text=_reply(result, events))
-        errors = " ".join(map(str, dig(result, list, "errors")))
-        failure = classify(dig(result, str, "result") or errors or stderr[-2000:], _ERROR_TEXTS)
-        if kind := _ERROR_KINDS.get(dig(last_message, str, "error")):
-            resets = [w.resets_at for w in windows if w.locked and w.resets_at]
-            reset = f" It resets {readings.clock(max(resets))}." if resets else ""
-            return answer._replace(failure=Failure(kind, (failure.message or kind) + reset))
-        return answer._replace(failure=failure) if failure.message else answer
+        return answer._replace(failure=_failure(result, last_message, windows, stderr))
 
     def allowance(self, folder: Path, seconds: float) -> Reading:
         requests: dict[str, Json] = {
             "account": {"subtype": "initialize"},
             "usage": {"subtype": "get_usage", "skip_behaviors": True},
         }
+        messages = [
+            {"type": "control_request", "request_id": name, "request": request}
+            for name, request in requests.items()
+        ]
         answers = process.exchange(
             [*self._isolated(), "--no-session-persistence"],
             folder,
             seconds,
-            [
-                {"type": "control_request", "request_id": k, "request": v}
-                for k, v in requests.items()
-            ],
-            lambda message: dig(message, str, "response", "request_id"),
-            set(requests),
+            messages,
+            answered_id=lambda message: dig(message, str, "response", "request_id"),
+            wanted=set(requests),
         ).answers
         account = dig(answers, dict, "account", "response", "response", "account")
         return self.reading(account, dig(answers, dict, "usage", "response", "response"))
 
     def reading(self, account: Json, usage: Json) -> Reading:
         now = time.time()
-        token, key = dig(account, str, "tokenSource"), dig(account, str, "apiKeySource")
-        service = dig(account, str, "apiProvider")
         if usage.get("rate_limits_available") is not False:
-            plan = one_line(f"{dig(usage, str, 'subscription_type')} subscription") if usage else ""
-            limits = dig(usage, dict, "rate_limits")
-            windows = tuple(_polled_windows(limits))
-            if readings.is_spent(windows) and _has_credits(dig(limits, dict, "extra_usage")):
-                return Reading(readings.UNMETERED, now, paid_by=f"extra usage, beyond the {plan}")
-            if windows:
-                return Reading(readings.METERED, now, windows, paid_by=plan)
-            if limits and not any(limits[name] for name in limits if name != "extra_usage"):
-                return Reading(readings.UNMETERED, now, paid_by=plan)  # a plan without windows
-            return Reading(readings.UNKNOWN, now, paid_by=plan, note="the CLI reported no usage")
+            return _subscription_reading(usage, now)
+        token, key = dig(account, str, "tokenSource"), dig(account, str, "apiKeySource")
         if key:
             outranks = token == "claude.ai" and key == self.key_variable
             warning = self.key_outranks() if outranks else ""
             return Reading(readings.UNMETERED, now, paid_by=f"API key ({key})", warning=warning)
+        service = dig(account, str, "apiProvider")
         if service not in ("", "firstParty"):
             return Reading(readings.UNMETERED, now, paid_by=service)
         if token == "none":
             return self.logged_out(now)
         return Reading(readings.UNMETERED, now, paid_by=f"token ({token})" if token else "token")
+
+
+def _has_managed_servers() -> bool:
+    return any(os.path.exists(f"{place}/managed-mcp.json") for place in endpoint.MANAGED_FOLDERS)
+
+
+def _model_used(init: Json, last_message: Json) -> tuple[str, tuple[str, ...]]:
+    """The model that answered, and a warning if another was asked for."""
+    asked, used = dig(init, str, "model"), dig(last_message, str, "message", "model")
+    if used in ("", "<synthetic>"):  # The CLI wrote that message itself.
+        return asked, ()
+    without_suffix = asked.partition("[")[0]  # A suffix such as [1m] only sets the context's size.
+    if without_suffix in used or used in asked:
+        return used, ()
+    return used, (f"claude answered with {used}, not {asked}.",)
+
+
+def _tokens(usage: Json) -> tuple[int, int, int]:
+    cached = dig(usage, int, "cache_read_input_tokens")
+    fresh = dig(usage, int, "input_tokens") + dig(usage, int, "cache_creation_input_tokens")
+    return fresh + cached, cached, dig(usage, int, "output_tokens")
+
+
+def _last_attempt(events: list[Json]) -> str:
+    """The last reply that the CLI refused for not fitting the schema."""
+    attempts = [block.get("input") for block in _blocks(events, "tool_use") if _is_reply(block)]
+    return json.dumps(attempts[-1]) if attempts else ""
+
+
+def _failure(
+    result: Json, last_message: Json, windows: tuple[Window, ...], stderr: str
+) -> Failure | None:
+    errors = " ".join(map(str, dig(result, list, "errors")))
+    failure = classify(dig(result, str, "result") or errors or stderr[-2000:], _ERROR_TEXTS)
+    kind = _ERROR_KINDS.get(dig(last_message, str, "error"))
+    if not kind:
+        return failure if failure.message else None
+    message = failure.message or kind
+    resets = [window.resets_at for window in windows if window.locked and window.resets_at]
+    if resets:
+        message += f" It resets {readings.clock(max(resets))}."
+    return Failure(kind, message)
 
 
 def _blocks(events: list[Json], kind: str) -> list[Json]:
@@ -229,6 +252,20 @@ def _reply(result: Json, events: list[Json]) -> str:
     return "\n\n".join(dict.fromkeys(texts)) or dig(result, str, "result")
 
 
+def _subscription_reading(usage: Json, now: float) -> Reading:
+    plan = one_line(f"{dig(usage, str, 'subscription_type')} subscription") if usage else ""
+    limits = dig(usage, dict, "rate_limits")
+    windows = tuple(_polled_windows(limits))
+    if readings.is_spent(windows) and _has_credits(dig(limits, dict, "extra_usage")):
+        return Reading(readings.UNMETERED, now, paid_by=f"extra usage, beyond the {plan}")
+    if windows:
+        return Reading(readings.METERED, now, windows, paid_by=plan)
+    has_a_limit = any(entry for name, entry in limits.items() if name != "extra_usage")
+    if limits and not has_a_limit:
+        return Reading(readings.UNMETERED, now, paid_by=plan)
+    return Reading(readings.UNKNOWN, now, paid_by=plan, note="the CLI reported no usage")
+
+
 def _has_credits(extra_usage: Json) -> bool:
     return extra_usage.get("is_enabled") is True and remaining(extra_usage.get("utilization")) != 0
 
@@ -238,7 +275,8 @@ def _polled_windows(rate_limits: Json) -> Iterator[Window]:
     for index, entry in enumerate(dig(rate_limits, list, "model_scoped")):
         entries[f"model:{dig(entry, str, 'display_name') or index}"] = entry
     for name, entry in entries.items():
-        if isinstance(entry, dict) and (left := remaining(entry.get("utilization"))) is not None:
+        left = remaining(dig(entry, dict).get("utilization"))
+        if left is not None:
             is_locked = bool(entry.get("locked_reason"))
             yield Window(one_line(name, 60), left, moment(entry.get("resets_at")), is_locked)
 

@@ -13,14 +13,16 @@ from rebuttal.providers.base import Request
 from rebuttal.providers.claude import project
 from rebuttal.text import dig
 
-# A rule can make no exception for .env.ts. In the project, the others come as exact paths.
+# A rule for `.env.*` would deny source code such as .env.ts too, so the usual stages are listed.
+# Any other such file in the project is denied by its exact path.
 _STAGES = ("local", "*.local", "dev", "development", "test", "staging", "prod", "production")
 _ANYWHERE = (
     *(name for name in CREDENTIAL_FILES if name != ".env.*"),
     *(f".env.{stage}" for stage in _STAGES),
     *(*CREDENTIAL_FOLDERS, ".git/config"),
 )
-_OUR_TOOLS = r"(Read|Grep|Glob|WebFetch|WebSearch)(?:\((.*)\))?"
+# A rule about one of the tools that a seat has, such as `Read(./secrets/**)` or `WebFetch`.
+_RULE = re.compile(r"(?P<tool>Read|Grep|Glob|WebFetch|WebSearch)(?:\((?P<pattern>.*)\))?")
 
 
 def denied(request: Request) -> list[str]:
@@ -41,27 +43,39 @@ def _project_rules(root: Path, folder: Path) -> Iterator[str]:
     top = project_of(root)
     for file in project.settings_files(root):
         place = file.parent.parent
-        places = [place] if folder.is_relative_to(top) else [place, folder / place.relative_to(top)]
+        places = [place]
+        if not folder.is_relative_to(top):  # The seat works in an export of the project.
+            places.append(folder / place.relative_to(top))
         permissions = dig(project.settings_in(file), dict, "permissions")
-        # A seat has nobody to ask.
+        # A seat has nobody to ask for permission, so an "ask" rule denies too.
         for rule in (*dig(permissions, list, "deny"), *dig(permissions, list, "ask")):
             yield from _anchored(rule, places)
 
 
 def _anchored(rule: object, places: list[Path]) -> list[str]:
-    """On the command line, a relative rule would count from wherever the seat works."""
-    if not (match := re.fullmatch(_OUR_TOOLS, str(rule).strip())):
+    """The rule with absolute paths, once for each place.
+
+    On the command line, a relative rule would count from wherever the seat works.
+    """
+    match = _RULE.fullmatch(str(rule).strip())
+    if not match:
         return []
-    tool, pattern = match[1], re.sub(r"\\?[(),]", "?", match[2] or "")
-    if not pattern or tool.startswith("Web"):
-        return [f"{tool}({pattern})" if pattern else tool]
+    tool = match["tool"]
+    pattern = re.sub(r"\\?[(),]", "?", match["pattern"] or "")
+    if not pattern:
+        return [tool]
+    if tool.startswith("Web"):
+        return [f"{tool}({pattern})"]
     if pattern.startswith("!"):
-        return []  # an exception; without it the rules err wide
+        return []  # This is an exception to a rule. Leaving it out can only deny more.
     if pattern.startswith("~/"):
         pattern = f"/{_literal(Path.home())}{pattern[1:]}"
-    if pattern.startswith("//"):  # it may name the project, and so holds in an export too
+    if pattern.startswith("//"):
+        rules = [f"Read({pattern})"]
         inside = pattern.removeprefix(f"/{_literal(places[0])}/")
-        copies = [] if inside == pattern else _anchored(f"{tool}(/{inside})", places[1:])
-        return [f"Read({pattern})", *copies]
+        if inside != pattern:  # It names a part of the project, and so holds in an export too.
+            rules += _anchored(f"{tool}(/{inside})", places[1:])
+        return rules
     depth = "" if pattern.startswith(("/", "../")) else "**"
-    return [f"Read(/{os.path.normpath(f'{_literal(p)}/{depth}/{pattern}')})" for p in places]
+    paths = (os.path.normpath(f"{_literal(place)}/{depth}/{pattern}") for place in places)
+    return [f"Read(/{path})" for path in paths]

@@ -20,13 +20,16 @@ from rebuttal.providers import process
 from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
-from rebuttal.providers.codex import config, memo, output, policy, sandbox, transcript, truncation
+from rebuttal.providers.codex import config, output, policy, sandbox, transcript, truncation
 from rebuttal.text import dig, json_object, one_line
 
 _PRIVATE_PARTS = (
     *("auth.json", ".credentials.json", "config.toml", ".env", "history.jsonl", "log", "memories"),
     *("sessions", "archived_sessions", "session_index.jsonl", "shell_snapshots"),
 )
+_SKILL_MENTION = re.compile(r"\$([\w:-]{1,64})", re.ASCII)
+_USUAL_SKILL_NAME = re.compile(r"[a-z:-]+")
+_MOST_SKILLS = 1000  # They all go into one argument, whose length is limited.
 
 
 class Codex(Provider):
@@ -48,14 +51,15 @@ class Codex(Provider):
         file changes.
         """
         launcher = super().executable()
-        package = Path(launcher or "").resolve().parent.parent
-        if launcher and package.parts[-2:] == ("@openai", "codex"):
-            places = (package / "node_modules/@openai", package.parent)
-            binaries = [
-                path for place in places for path in place.glob("codex-*/vendor/*/bin/codex")
-            ]
-            if len(binaries) == 1 and os.access(binaries[0], os.X_OK):
-                return str(binaries[0])
+        if not launcher:
+            return None
+        package = Path(launcher).resolve().parent.parent
+        if package.parts[-2:] != ("@openai", "codex"):
+            return launcher
+        places = (package / "node_modules/@openai", package.parent)
+        binaries = [path for place in places for path in place.glob("codex-*/vendor/*/bin/codex")]
+        if len(binaries) == 1 and os.access(binaries[0], os.X_OK):
+            return str(binaries[0])
         return launcher
 
     def login_files(self) -> list[Path]:
@@ -108,8 +112,9 @@ class Codex(Provider):
             arguments += ["--output-schema", str(request.spool / "schema.json")]
         if request.conversation:
             arguments += ["resume", request.conversation]
-        is_key_foreign = reviewer.has_own_endpoint and found.key_variable != self.key_variable
-        variables = {self.key_variable: ""} if is_key_foreign else {}
+        variables = {}
+        if reviewer.has_own_endpoint and found.key_variable != self.key_variable:
+            variables[self.key_variable] = ""  # OpenAI's key must not reach another endpoint.
         return Invocation([*arguments, "-"], _prompt(request), variables)
 
     def read(self, stdout: str, stderr: str) -> Answer:
@@ -135,7 +140,7 @@ class Codex(Provider):
             return {dig(m, str, "slug"): dig(m, str, "default_reasoning_level") for m in models}
 
         with suppress(OSError):  # a turn's answer is worth more than this detail
-            return memo.remembered("efforts", [Path(self._program())], ask)
+            return config.remembered("efforts", [Path(self._program())], ask)
         return {}
 
     def call(self, folder: Path, seconds: float, requests: dict[str, Any]) -> process.Exchange:
@@ -154,7 +159,7 @@ class Codex(Provider):
         now, account = time.time(), dig(login, dict, "account")
         if login.get("requiresOpenaiAuth") is False:
             return Reading(readings.UNMETERED, now, paid_by="custom provider")
-        if os.environ.get(self.key_variable):  # `exec` uses it, and the app server does not
+        if os.environ.get(self.key_variable):  # `exec` uses this key; the app server does not.
             warning = self.key_outranks() if account.get("type") == "chatgpt" else ""
             paid_by = f"API key ({self.key_variable})"
             return Reading(readings.UNMETERED, now, paid_by=paid_by, warning=warning)
@@ -184,9 +189,7 @@ def _prompt(request: Request) -> str:
 
 
 def _turn_overrides(request: Request, found: policy.Inspection) -> Json:
-    words = dict.fromkeys(re.findall(r"\$([\w:-]{1,64})", request.prompt, re.ASCII))
-    # One argument holds only so many; those that are spelt like a skill go first.
-    mentioned = sorted(words, key=lambda word: not re.fullmatch(r"[a-z:-]+", word))[:1000]
+    mentioned = _mentioned_skills(request.prompt)
     values: Json = {
         # "$name" in a prompt would pull in the user's skill of that name.
         "skills.config": [{"name": name, "enabled": False} for name in mentioned],
@@ -196,19 +199,26 @@ def _turn_overrides(request: Request, found: policy.Inspection) -> Json:
     }
     if request.reasoning:
         values["model_reasoning_effort"] = request.reasoning
-    if found.key_variable.upper().startswith("LC_"):  # such names are let through
+    if found.key_variable.upper().startswith("LC_"):  # Commands may see the locale's variables.
         values["shell_environment_policy.exclude"] = [found.key_variable]
     return values
 
 
+def _mentioned_skills(prompt: str) -> list[str]:
+    """Each `$name` in the prompt. If there are too many, those spelt like a skill are kept."""
+    names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))
+    names.sort(key=lambda name: not _USUAL_SKILL_NAME.fullmatch(name))
+    return names[:_MOST_SKILLS]
+
+
 def _has_credits(result: Json) -> bool:
-    """They pay once a window is used up, unless the workspace has capped them."""
+    """Credits pay once a window is used up, unless the workspace has capped them."""
     limits = dig(result, dict, "rateLimits")
-    is_capped = limits.get("spendControlReached") or dig(
-        limits, str, "rateLimitReachedType"
-    ).startswith("workspace")
+    reached = dig(limits, str, "rateLimitReachedType")
+    if limits.get("spendControlReached") or reached.startswith("workspace"):
+        return False
     credit = dig(limits, dict, "credits")
-    return not is_capped and True in (credit.get("hasCredits"), credit.get("unlimited"))
+    return True in (credit.get("hasCredits"), credit.get("unlimited"))
 
 
 def _has_no_windows(result: Json) -> bool:
@@ -220,20 +230,34 @@ def _has_no_windows(result: Json) -> bool:
 def _windows(result: Json) -> Iterator[Window]:
     main = dig(result, dict, "rateLimits")
     main_id = dig(main, str, "limitId") or "codex"
-    by_id = {**dig(result, dict, "rateLimitsByLimitId"), **({main_id: main} if main else {})}
-    for limit_id, limit in by_id.items():
-        prefix = "" if limit_id == main_id else f"{one_line(limit_id, 40)}."
-        windows = [
-            Window(prefix + name, left, moment(limit[name].get("resetsAt")))
-            for name in ("primary", "secondary")
-            if (left := remaining(dig(limit, dict, name).get("usedPercent"))) is not None
-        ]
-        is_locked = dig(limit, str, "rateLimitReachedType") or dig(
-            limit, bool, "spendControlReached"
-        )
-        if is_locked or (not prefix and result.get("ordinaryUsageAllowed") is False):
-            # Codex locks the account, not a window; the emptiest is the one to wait for.
-            windows.sort(key=lambda window: window.remaining_percent)
-            emptiest = windows[0] if windows else Window(prefix + "account", 0)
-            windows[:1] = [emptiest._replace(locked=True)]
+    limits = dict(dig(result, dict, "rateLimitsByLimitId"))
+    if main:
+        limits[main_id] = main
+    for limit_id, limit in limits.items():
+        is_main = limit_id == main_id
+        prefix = "" if is_main else f"{one_line(limit_id, 40)}."
+        windows = _windows_of_limit(limit, prefix)
+        is_forbidden = is_main and result.get("ordinaryUsageAllowed") is False
+        if is_forbidden or _is_reached(limit):
+            windows = _with_emptiest_locked(windows or [Window(prefix + "account", 0)])
         yield from windows
+
+
+def _windows_of_limit(limit: Any, prefix: str) -> list[Window]:
+    windows = []
+    for name in ("primary", "secondary"):
+        entry = dig(limit, dict, name)
+        left = remaining(entry.get("usedPercent"))
+        if left is not None:
+            windows.append(Window(prefix + name, left, moment(entry.get("resetsAt"))))
+    return windows
+
+
+def _is_reached(limit: Any) -> bool:
+    return bool(dig(limit, str, "rateLimitReachedType") or dig(limit, bool, "spendControlReached"))
+
+
+def _with_emptiest_locked(windows: list[Window]) -> list[Window]:
+    """Codex locks the account, not a window. The emptiest window is the one to wait for."""
+    emptiest, *others = sorted(windows, key=lambda window: window.remaining_percent)
+    return [emptiest._replace(locked=True), *others]

@@ -1,17 +1,20 @@
-"""The settings that make Codex deaf to the user's extensions, and how to pass or ask for any."""
+"""The settings that isolate Codex from the user's extensions, and how to ask Codex about itself."""
 
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from rebuttal.errors import Json
 from rebuttal.model.settings import Reviewer
-from rebuttal.paths import PACKAGE
+from rebuttal.paths import PACKAGE, stamp, state_folder
 from rebuttal.privacy.codex_flags import flags
 from rebuttal.providers import process
 from rebuttal.providers.base import SEAT_VARIABLE
+from rebuttal.providers.cache import CacheFile, Entry
 
 PROFILE = "rebuttal"  # the name of our permission profile, and of a reviewer's own endpoint
 _FEATURES_OFF = (
@@ -32,7 +35,7 @@ ANY_CALL: Json = {
 ISOLATION: Json = {
     **ANY_CALL,
     f"permissions.{PROFILE}.network.enabled": False,
-    "approvals_reviewer": "user",  # `exec` has none, so whatever needs approval is refused
+    "approvals_reviewer": "user",  # `exec` has no user, so whatever needs approval is refused.
     "notify": [],
     **{f"features.{name}": False for name in _FEATURES_OFF},
     "features.shell_tool": False,
@@ -43,7 +46,7 @@ ISOLATION: Json = {
     "shell_environment_policy.include_only": [*_VISIBLE_VARIABLES],  # a secret can have any name
     f"shell_environment_policy.set.{SEAT_VARIABLE}": "1",
     "allow_login_shell": False,  # a profile would export the secrets again
-    # So would .bashrc: an outermost bash in the sandbox takes itself for a remote one.
+    # So would .bashrc, which bash reads in the sandbox unless it believes that it is nested.
     "shell_environment_policy.set.SHLVL": "2",
 }
 # A policy may outrank these without harm.
@@ -61,6 +64,7 @@ PROMPT_FILES = {
     "experimental_compact_prompt_file": str(PACKAGE / "providers/codex/compaction.md"),
 }
 _LOCAL_PORTS = {"ollama": 11434, "lmstudio": 1234}
+_REMEMBERED_SECONDS = 600  # A workspace's policy can change with no file that we know of.
 
 
 def home() -> Path:
@@ -83,12 +87,15 @@ def own_url(reviewer: Reviewer) -> str | None:
 
 def endpoint(reviewer: Reviewer) -> tuple[str, Json]:
     """The id of the reviewer's own provider, if any, and what we define of it."""
-    # Codex reads the key by itself.
-    definition: Json = {"env_key": reviewer.key_variable} if reviewer.key_variable else {}
+    definition: Json = {}
+    if reviewer.key_variable:
+        definition["env_key"] = reviewer.key_variable  # Codex reads the key by itself.
     definition["requires_openai_auth"] = False
     if url := own_url(reviewer):
         return PROFILE, {**definition, "name": PROFILE, "base_url": url, "wire_api": "responses"}
-    return (reviewer.provider, definition) if reviewer.provider else ("", {})
+    if reviewer.provider:
+        return reviewer.provider, definition
+    return "", {}
 
 
 def call(
@@ -97,7 +104,7 @@ def call(
     """The answers of a short-lived app server to these methods, by method."""
     hello = {
         "clientInfo": {"name": "rebuttal", "version": "1"},
-        "capabilities": {"experimentalApi": True},  # or it leaves out some requirements
+        "capabilities": {"experimentalApi": True},  # Without it, some requirements are left out.
     }
     messages: list[Json] = [
         {"id": "hello", "method": "initialize", "params": hello},
@@ -105,4 +112,23 @@ def call(
         *({"id": name, "method": name, "params": params} for name, params in requests.items()),
     ]
     command = [executable, "app-server", *flags({**ANY_CALL, **distrust(folder), **values})]
-    return process.exchange(command, folder, seconds, messages, lambda m: m.get("id"), {*requests})
+    return process.exchange(
+        command,
+        folder,
+        seconds,
+        messages,
+        answered_id=lambda message: message.get("id"),
+        wanted=set(requests),
+    )
+
+
+def remembered(question: str, files: Iterable[Path], ask: Callable[[], Json]) -> Json:
+    """Codex's answer to a question, cached until one of the files that it depends on changes."""
+
+    def is_fresh(entry: Entry) -> bool:
+        return time.time() - entry.at < _REMEMBERED_SECONDS
+
+    stamps = sorted({f"{path}@{mark}" for path in files if (mark := stamp(path))})
+    key = " ".join([question, *stamps])
+    cache = CacheFile(state_folder() / "codex.json")
+    return cache.answers([key], is_fresh, lambda _: {key: ask()})[key]

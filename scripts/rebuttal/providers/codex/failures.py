@@ -15,7 +15,7 @@ _RATE_FIX = 'Wait and resume, or lower "turns_at_once" in config.json.'
 _RATE_PAUSES = (2, 10, 50)  # Together they outlast a limit that counts by the minute.
 _NO_RESPONSES_API = "The endpoint does not serve the Responses API, the only one that Codex speaks"
 
-# The first that matches holds. `explain` turns those that are no kind of failure into one.
+# The first that matches holds. Some are finer than a `Failure`'s kinds, and `explain` maps those.
 _CAUSES = {
     "lost_conversation": r"no rollout found",
     "provider": r"Missing environment variable|Model provider .* not found|loading config",
@@ -42,7 +42,7 @@ def explain(error: str) -> Failure:
         return Failure("model", reason, _TOOLS_FIX)
     if cause == "endpoint":
         return Failure("provider", f"{_NO_RESPONSES_API}; check its base_url ({reason})")
-    # Of these two, Codex keeps the status and drops what the server said.
+    # For the next two causes, Codex keeps the status and drops what the server said.
     if cause == "rate_limit":
         message = "its server answered 429 Too Many Requests"
         return Failure("usage_limit", message, _RATE_FIX, _RATE_PAUSES)

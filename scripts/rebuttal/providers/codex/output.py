@@ -12,6 +12,12 @@ from rebuttal.providers.base import Answer, Failure
 from rebuttal.providers.codex import config, failures, transcript
 from rebuttal.text import dig, json_lines, one_line
 
+_THREAD_ID = re.compile(r"[0-9a-f-]{36}")
+_SEARCH_COMMAND = re.compile(r"\b(?:rg|[ef]?grep)\b")
+_NAMES_THE_SANDBOX = re.compile(r"bwrap|bubblewrap|sandbox", re.IGNORECASE)
+_CRASHED = re.compile(r"panicked", re.IGNORECASE)
+_FILE_ERROR = re.compile(r"\S+: .*(?:No such|denied|not permitted|not found|Is a directory)")
+
 
 class _Command(NamedTuple):
     line: str
@@ -22,25 +28,22 @@ class _Command(NamedTuple):
 def read(stdout: str, stderr: str) -> Answer:
     events = list(json_lines(stdout))
     latest = {str(event.get("type")): event for event in events}
-    items = [dig(e, dict, "item") for e in events if e.get("type") == "item.completed"]
+    items = [dig(event, dict, "item") for event in events if event.get("type") == "item.completed"]
     thread = dig(latest, str, "thread.started", "thread_id")
-    if not re.fullmatch(r"[0-9a-f-]{36}", thread):
-        thread = ""  # resuming anything else would silently start a new thread
+    if not _THREAD_ID.fullmatch(thread):
+        thread = ""  # Resuming anything else would silently start a new thread.
     if failure := _lost_profile(items):
         return Answer(failure=failure)
     if "turn.completed" not in latest:
         return Answer(failure=_failure(latest, stderr), conversation=thread or None)
 
-    messages = [item for item in items if item.get("type") == "agent_message"]
-    # A turn can end on a remark made along the way, which is no answer.
-    last = messages[-1] if messages and messages[-1].get("phase") != "commentary" else {}
-    context, *recorded = transcript.last_turn(thread) or [{}]
+    settings, *recorded = transcript.last_turn(thread) or [{}]
     could_read, read_fault = _reads(items, recorded)
     usage = dig(latest, dict, "turn.completed", "usage")
     return Answer(
-        text=dig(last, str, "text"),
+        text=_final_message(items),
         conversation=thread or None,
-        model=dig(context, str, "model") or None,
+        model=dig(settings, str, "model") or None,
         tokens=(
             dig(usage, int, "input_tokens"),
             dig(usage, int, "cached_input_tokens"),
@@ -48,8 +51,16 @@ def read(stdout: str, stderr: str) -> Answer:
         ),
         could_read=could_read,
         read_fault=read_fault,
-        effort=dig(context, str, "effort") or None,
+        effort=dig(settings, str, "effort") or None,
     )
+
+
+def _final_message(items: list[Json]) -> str:
+    """A turn can end on a remark made along the way, which is no answer."""
+    messages = [item for item in items if item.get("type") == "agent_message"]
+    if not messages or messages[-1].get("phase") == "commentary":
+        return ""
+    return str(dig(messages[-1], str, "text"))
 
 
 def _lost_profile(items: list[Json]) -> Failure | None:
@@ -70,27 +81,37 @@ def _failure(latest: Json, stderr: str) -> Failure | None:
 
 
 def _reads(items: list[Json], recorded: list[Json]) -> tuple[bool | None, str]:
-    """Whether any command read something, and if none did, why."""
-    commands = [
-        _Command(dig(i, str, "command"), i.get("exit_code"), dig(i, str, "aggregated_output"))
-        for i in items
-        if i.get("type") == "command_execution"
-    ]
-    commands += _refused(recorded)
-    calls = (item for item in recorded if dig(item, str, "type").endswith("_call"))
-    if not commands and not any("exec_command" in json.dumps(call) for call in calls):
+    """Whether any command read something, and if none did, why. None if no command was tried."""
+    commands = [*_streamed(items), *_refused(recorded)]
+    if not commands and not _tried_a_command(recorded):
         return None, ""
     if any(map(_showed_something, commands)):
         return True, ""
     failed = [command for command in commands if not _found_nothing(command)]
-    complaint = next((c.output for c in failed if c.output.strip()), "")
-    # A broken sandbox can fail as quietly as a search, but then so does every other command.
-    if len(failed) < len(commands) and (complaint or not failed):
+    complaint = next((command.output for command in failed if command.output.strip()), "")
+    has_empty_search = len(failed) < len(commands)
+    # A broken sandbox can look like a search that found nothing. But then the other commands
+    # fail without a word too.
+    others_failed_silently = bool(failed) and not complaint
+    if has_empty_search and not others_failed_silently:
         return True, ""
     if not complaint:
         return False, "its sandbox ran no command"
-    is_sandbox = re.search(r"bwrap|bubblewrap|sandbox", complaint, re.IGNORECASE)
-    return False, one_line(f"{'its sandbox failed: ' if is_sandbox else ''}{complaint}")
+    if _NAMES_THE_SANDBOX.search(complaint):
+        return False, one_line(f"its sandbox failed: {complaint}")
+    return False, one_line(complaint)
+
+
+def _tried_a_command(recorded: list[Json]) -> bool:
+    calls = (item for item in recorded if dig(item, str, "type").endswith("_call"))
+    return any("exec_command" in json.dumps(call) for call in calls)
+
+
+def _streamed(items: list[Json]) -> Iterator[_Command]:
+    for item in items:
+        if item.get("type") == "command_execution":
+            line, output = dig(item, str, "command"), dig(item, str, "aggregated_output")
+            yield _Command(line, item.get("exit_code"), output)
 
 
 def _refused(recorded: list[Json]) -> Iterator[_Command]:
@@ -106,8 +127,9 @@ def _refused(recorded: list[Json]) -> Iterator[_Command]:
 
 
 def _found_nothing(command: _Command) -> bool:
-    is_search = re.search(r"\b(?:rg|[ef]?grep)\b", command.line)
-    return bool(is_search) and command.status == 1 and not command.output.strip()
+    if not _SEARCH_COMMAND.search(command.line):
+        return False
+    return command.status == 1 and not command.output.strip()
 
 
 def _showed_something(command: _Command) -> bool:
@@ -115,7 +137,8 @@ def _showed_something(command: _Command) -> bool:
     if command.status == 0:
         return True
     lines = command.output.strip().splitlines()
-    if not lines or re.search(r"bwrap|bubblewrap|sandbox|panicked", lines[0], re.IGNORECASE):
+    if len(lines) < 2:
         return False
-    complaint = re.compile(r"\S+: .*(?:No such|denied|not permitted|not found|Is a directory)")
-    return len(lines) > 1 and not all(map(complaint.match, lines))
+    if _NAMES_THE_SANDBOX.search(lines[0]) or _CRASHED.search(lines[0]):
+        return False
+    return not all(map(_FILE_ERROR.match, lines))

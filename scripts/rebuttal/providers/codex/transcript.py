@@ -11,14 +11,19 @@ from rebuttal.text import dig, json_lines
 
 
 def records(thread: str) -> list[Json]:
-    """All of them, or none if it is not found. A thread's id holds the time of its folder."""
+    """All of a thread's records, or none if its file is not found."""
     with suppress(ValueError, OSError, OverflowError):
-        started = int(thread.replace("-", "")[:12], 16) / 1000
-        days = {time.strftime("%Y/%m/%d", time.localtime(started + h * 3600)) for h in (0, -24, 24)}
-        for day in days:
+        for day in _possible_days(thread):
             for path in (config.home() / "sessions" / day).glob(f"rollout-*-{thread}.jsonl"):
                 return list(json_lines(path.read_text(encoding="utf-8", errors="replace")))
     return []
+
+
+def _possible_days(thread: str) -> set[str]:
+    """Transcripts are filed by local date, and a thread's id starts with its time in ms."""
+    started = int(thread.replace("-", "")[:12], 16) / 1000
+    moments = (started + hours * 3600 for hours in (0, -24, 24))
+    return {time.strftime("%Y/%m/%d", time.localtime(moment)) for moment in moments}
 
 
 def last_turn(thread: str) -> list[Json]:

@@ -33,9 +33,9 @@ def failure(records: list[Json]) -> Failure | None:
     if not records or dig(records[0], str, "payload", "model_provider") == "openai":
         return None
     requests = _last_turns_requests(records)
-    for least, reported in requests:
-        if reported < least * _MARGIN:
-            return _cut(f"{reported:,} of at least {least:,} tokens")
+    for request in requests:
+        if request.reported_tokens < request.least_tokens * _MARGIN:
+            return _cut(f"{request.reported_tokens:,} of at least {request.least_tokens:,} tokens")
     # The estimate is too rough to show a small cut, but that leaves the context exactly full.
     if requests and requests[0].reported_tokens % _CONTEXT_STEP == 0:
         return _cut(f"{requests[0].reported_tokens:,} tokens, which fill its context")
