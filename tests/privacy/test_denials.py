@@ -121,7 +121,8 @@ def test_a_working_folder_that_is_hidden_shows_nothing(project):
 )
 def test_the_forms_of_shells_and_of_windows_are_understood(project, entry, expected):
     make(project, "db/a.dump", "db/b.csv", "db/c.py", "../home/notes/d")
-    assert denied(project, entry) == expected and not hidden_paths.warnings([entry], project)
+    assert denied(project, entry) == expected
+    assert not hidden_paths.warnings([entry], project)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,8 @@ def test_the_forms_of_shells_and_of_windows_are_understood(project, entry, expec
 )
 def test_an_entry_that_is_not_understood_is_named(project, entry, advice):
     (warning,) = hidden_paths.warnings([entry], project)
-    assert f'"{entry}" in hidden_paths' in warning and advice in warning
+    assert f'"{entry}" in hidden_paths' in warning
+    assert advice in warning
 
 
 def test_an_odd_name_that_a_file_has_is_no_mistake(project):

@@ -19,8 +19,8 @@ def trusted(world):
 @pytest.mark.parametrize("whose", ["user's", "project's"])
 def test_model_instructions_file_never_reaches_a_seat(repo, whose):
     setting = f'model_instructions_file = "{repo.write(".env", SECRET)}"\n'
-    repo.configure_codex(top=setting * (whose == "user's"), tables=trusted(repo))
-    repo.write(".codex/config.toml", setting * (whose == "project's"))
+    repo.configure_codex(top=setting if whose == "user's" else "", tables=trusted(repo))
+    repo.write(".codex/config.toml", setting if whose == "project's" else "")
     two_rounds(repo, "codex", [])
     assert all(SECRET not in request.everything for request in repo.codex.requests)
 
@@ -33,7 +33,8 @@ def test_a_trusted_project_cannot_configure_its_reviewer(repo):
     profile = f'[permissions.rebuttal.filesystem]\n"{repo.project}" = "write"'
     repo.write(".codex/config.toml", f'model = "gpt-feeble"\n{profile}')
     two_rounds(repo, "codex", [{"shell": "touch by-shell"}])
-    assert not (repo.project / "by-shell").exists() and repo.codex.requests[0].model != "gpt-feeble"
+    assert not (repo.project / "by-shell").exists()
+    assert repo.codex.requests[0].model != "gpt-feeble"
 
 
 @pytest.mark.parametrize("where", ["project", "subfolder", "export"])
@@ -61,7 +62,8 @@ def test_the_projects_deny_rules_hold_for_claude(repo, where):
 def test_deny_rules_that_cannot_be_read_stop_claude(repo):
     repo.write(".claude/settings.json", '{"permissions": {"deny": ["Read(x)",]}}')
     error = repo.quick("--vs", "claude")["error"]
-    assert error["kind"] == "isolation" and "settings.json" in error["message"]
+    assert error["kind"] == "isolation"
+    assert "settings.json" in error["message"]
     assert not repo.claude.requests
 
 
@@ -90,7 +92,8 @@ def test_histories_and_logins_are_unreadable_however_codex_was_installed(repo, l
         repo.write(f"~/{name}", SECRET)
     search = "grep -ras --exclude-dir=packages -l -e never-to-be -e Is.it.right ~; cat pages.py"
     for output in two_rounds(repo, "codex", [{"shell": search}]):
-        assert "last_page" in output and str(repo.home) not in output
+        assert "last_page" in output
+        assert str(repo.home) not in output
 
 
 @pytest.mark.parametrize("trouble", ["tracked", "unreadable", "many", "scattered", "odd names"])
@@ -113,7 +116,8 @@ def test_git_diff_and_rg_work(repo, trouble):
     outputs = two_rounds(repo, "codex", [{"shell": command} for command in commands])
     (repo.project / names[0]).parent.chmod(0o700)
     for output in (*outputs[:3], *outputs[4:7]):
-        assert "exited with code 0" in output and "last_page" in output
+        assert "exited with code 0" in output
+        assert "last_page" in output
     assert SECRET not in str(outputs)
 
 
@@ -130,8 +134,10 @@ def test_codex_has_a_scratch_folder_and_no_other(repo):
     repo.write(".env", SECRET)
     outputs = two_rounds(repo, "codex", [{"shell": command} for command in commands])
     for first in (0, 5):
-        assert "100000" in outputs[first] and f"{repo.state}/sessions/" in outputs[first + 1]
-        assert "1 passed" in outputs[first + 2] and f"{first // 5 + 1} kept" in outputs[first + 3]
+        assert "100000" in outputs[first]
+        assert f"{repo.state}/sessions/" in outputs[first + 1]
+        assert "1 passed" in outputs[first + 2]
+        assert f"{first // 5 + 1} kept" in outputs[first + 3]
     assert not list(repo.base.rglob("by-*"))
     assert repo.git("status", "--porcelain").split() == [
         "M",

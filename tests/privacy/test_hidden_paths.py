@@ -43,7 +43,8 @@ def test_the_reviewer_cannot_read_them(hiding, vendor, version):
     }
     arguments = {"diff": "staged"} if version == "export" else {}
     outputs = "\n".join(two_rounds(hiding, vendor, attempts[vendor], **arguments))
-    assert "mark visible" in outputs and SECRET not in outputs
+    assert "mark visible" in outputs
+    assert SECRET not in outputs
 
 
 def test_a_review_names_an_entry_that_is_not_understood(repo):

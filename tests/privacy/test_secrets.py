@@ -66,8 +66,10 @@ CASES = [
 def test_a_secret_is_masked_once_and_lines_keep_their_numbers(template, secret):
     text = template.format(secret)
     masked = mask(text)
-    assert secret not in masked and "[masked]" in masked
-    assert masked.count("\n") == text.count("\n") and mask(masked) == masked
+    assert secret not in masked
+    assert "[masked]" in masked
+    assert masked.count("\n") == text.count("\n")
+    assert mask(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,8 @@ CODE = [
 @pytest.mark.parametrize("name", ["", "src/a.ts", "src/.env.ts", "a.py", "README.md"])
 @pytest.mark.parametrize("code", CODE)
 def test_names_numbers_labels_and_our_markers_are_no_secrets(code, name):
-    assert mask(code, name) == code and mask(f"+{code}\n", name) == f"+{code}\n"
+    assert mask(code, name) == code
+    assert mask(f"+{code}\n", name) == f"+{code}\n"
 
 
 @pytest.mark.parametrize(
@@ -163,7 +166,8 @@ PIECES = ["password", "API_TOKEN", "key", "://u:", "Bearer ", "sk-", "hunter22",
 )
 def test_masking_twice_changes_nothing_and_no_line_is_lost(text, name):
     masked = mask(text, name)
-    assert mask(masked, name) == masked and masked.count("\n") == text.count("\n")
+    assert mask(masked, name) == masked
+    assert masked.count("\n") == text.count("\n")
 
 
 @given(st.text(), st.text())

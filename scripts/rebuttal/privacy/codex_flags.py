@@ -22,7 +22,10 @@ def denial(path: Path) -> str:
 
 
 def flags(settings: Mapping[str, object]) -> list[str]:
-    return [word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")]
+    arguments = []
+    for key, value in settings.items():
+        arguments += ["-c", f"{key}={_toml(value)}"]
+    return arguments
 
 
 def _toml(value: object) -> str:

@@ -25,17 +25,10 @@ class Denials:
         """
         self._root, self._hidden_paths = root, hidden_paths
         self._logins = logins
-        places = {root, project_of(root)} if root else {Path.home()}
         self._entries = readings(hidden_paths)
         self._tops = {root, _searched_top(root)} if root else {Path.home()}
-        self._patterns = sorted(
-            {
-                os.path.normpath(os.path.join(glob.escape(str(place)), reading))
-                for entry in self._entries
-                for reading in (entry, entry.replace("[", "[[]"))  # app/[id] may be a name
-                for place in places
-            }
-        )
+        places = {root, project_of(root)} if root else {Path.home()}
+        self._patterns = _absolute_patterns(self._entries, places)
 
     def without_logins(self) -> Denials:
         """All of these but the CLIs' own folders."""
@@ -44,7 +37,8 @@ class Denials:
     @cached_property
     def _private(self) -> set[Path]:
         """What is known without a walk, less any path that would hide the whole project."""
-        named = [Path(path) for p in self._patterns if not _is_deep(p) for path in glob.glob(p)]
+        shallow = [pattern for pattern in self._patterns if not _is_deep(pattern)]
+        named = [Path(path) for pattern in shallow for path in glob.glob(pattern)]
         paths = credentials.private_paths([*self._logins, *named])
         return {path for path in paths if not (self._root and self._root.is_relative_to(path))}
 
@@ -54,10 +48,12 @@ class Denials:
 
     @cached_property
     def _split_patterns(self) -> list[list[str]]:
-        """Split at slashes. The folder that a `**` starts from may be a link."""
-        patterns = {*self._patterns}
-        for head, _, tail in (p.partition("/**") for p in self._patterns if _is_deep(p)):
-            patterns |= {f"{glob.escape(os.path.realpath(h))}/**{tail}" for h in glob.glob(head)}
+        """The patterns, split at slashes, less any that would hide the whole project."""
+        patterns = set(self._patterns)
+        for pattern in filter(_is_deep, self._patterns):
+            head, _, tail = pattern.partition("/**")
+            for folder in glob.glob(head):  # The folder that a `**` starts from may be a link.
+                patterns.add(f"{glob.escape(os.path.realpath(folder))}/**{tail}")
         root = str(self._root or "").split("/")
         split = (pattern.split("/") for pattern in patterns)
         return [parts for parts in split if not searching.covers(parts, root)]
@@ -85,29 +81,49 @@ class Denials:
 
         Each path exists and is resolved. One may lie inside another.
         """
-        denied, patterns = {*self._private}, self._patterns
-        root, trees = self._root, [_searched_top(self._root)] if self._root else []
-        tops = [*self._tops] if root else []
+        root = self._root
+        denied, patterns = set(self._private), list(self._patterns)
+        tops = list(self._tops) if root else []  # searched for what `hidden_paths` names
+        trees = [_searched_top(root)] if root else []  # searched for credentials
         if root and not folder.is_relative_to(root):
-            trees.append(folder)
+            # It is an export, so whatever is denied in the project is denied there too.
             tops.append(folder)
-            denied |= {folder / p.relative_to(root) for p in denied if p.is_relative_to(root)}
-            old, new = (f"{glob.escape(str(place))}/" for place in (root, folder))
-            patterns = patterns + [new + p[len(old) :] for p in patterns if p.startswith(old)]
+            trees.append(folder)
+            in_project = [path.relative_to(root) for path in denied if path.is_relative_to(root)]
+            denied.update(folder / path for path in in_project)
+            patterns += _moved_patterns(patterns, root, folder)
             # The working tree is another version. Under a name that reads as a glob, Codex would
             # deny it file by file, and its sandbox fails on thousands.
             if not hiding.is_glob(root):
                 denied.add(root)
 
-        found, others = {*_matches(patterns)}, Counter[str]()
+        found = set(_matches(patterns))
         for top in tops:
             found |= searching.named_in(top, self._entries, folder)
+        skipped = {str(path) for path in denied if path != root}
+        harmless_files: Counter[str] = Counter()
         for tree in trees:
-            secret, counts = searching.credentials_under(tree, {str(p) for p in denied - {root}})
-            found.update(secret)
-            others.update(counts)
-        found = searching.thinned(_resolved(found, folder), others, folder)
+            secrets, counts = searching.credentials_under(tree, skipped)
+            found.update(secrets)
+            harmless_files.update(counts)
+        found = searching.thinned(_resolved(found, folder), harmless_files, folder)
         return sorted(_resolved(denied, folder) | found)
+
+
+def _absolute_patterns(entries: Sequence[str], places: set[Path]) -> list[str]:
+    patterns = set()
+    for entry in entries:
+        with_literal_brackets = entry.replace("[", "[[]")  # A folder may be called app/[id].
+        for place in places:
+            for spelling in (entry, with_literal_brackets):
+                patterns.add(os.path.normpath(os.path.join(glob.escape(str(place)), spelling)))
+    return sorted(patterns)
+
+
+def _moved_patterns(patterns: Sequence[str], source: Path, target: Path) -> list[str]:
+    """The patterns that lie under `source`, as they would be under `target`."""
+    old, new = f"{glob.escape(str(source))}/", f"{glob.escape(str(target))}/"
+    return [new + pattern.removeprefix(old) for pattern in patterns if pattern.startswith(old)]
 
 
 def _searched_top(root: Path) -> Path:
@@ -135,7 +151,10 @@ def _matches(patterns: Sequence[str]) -> Iterator[Path]:
             continue
         parts = pattern.split("/")
         start = parts.index("**")
-        for top in filter(os.path.isdir, glob.glob("/".join(parts[:start]) + "/")):
-            tails.setdefault(top, []).append(parts[start:] + ["*"] * (parts[-1] == "**"))
+        head, tail = "/".join(parts[:start]) + "/", parts[start:]
+        if tail[-1] == "**":
+            tail.append("*")
+        for top in filter(os.path.isdir, glob.glob(head)):
+            tails.setdefault(top, []).append(tail)
     for top, below in tails.items():
         yield from searching.matches_under(top, below)

@@ -11,7 +11,7 @@ from pathlib import Path
 from rebuttal.paths import outermost
 
 MANY = 80  # each hidden path adds 5 ms or more to every run
-_CROWD = 10
+_CROWD = 10  # A folder with more hidden paths than this is crowded.
 
 
 def is_glob(path: Path) -> bool:
@@ -56,8 +56,10 @@ def folded(hidden: list[Path], needed: Collection[Path]) -> list[Path]:
     spared = {folder for path in needed for folder in (path, *path.parents)}
     while len(hidden) > MANY:
         counts = Counter(above for path in hidden for above in path.parents if above not in spared)
-        if not (crowded := [folder for folder, count in counts.items() if count > _CROWD]):
+        crowded = [folder for folder, count in counts.items() if count > _CROWD]
+        if not crowded:
             break
         depth = max(len(folder.parts) for folder in crowded)
-        hidden = outermost({*hidden, *(f for f in crowded if len(f.parts) == depth)})
+        deepest = [folder for folder in crowded if len(folder.parts) == depth]
+        hidden = outermost({*hidden, *deepest})
     return hidden

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -14,7 +15,7 @@ from rebuttal.privacy.credentials import CREDENTIAL_FOLDERS, is_credential_name
 
 # What lies here was published, and programs need some of it, such as certifi's cacert.pem.
 _NOT_THE_USERS = (".git", "node_modules", "site-packages", "dist-packages", "__pycache__")
-_FEW = 50  # a sandbox pays for each path, on every command
+_FEW = 50  # Each hidden path slows down every command in a sandbox.
 
 
 def _walk(
@@ -121,32 +122,49 @@ def _is_closed(folder: os.DirEntry[str]) -> bool:
         status = folder.stat(follow_symlinks=False)
     except OSError:
         return False
-    return (status.st_mode >> (6 if status.st_uid == 0 else 0)) & 0o5 != 0o5
+    is_ours = status.st_uid == 0
+    needed = stat.S_IRUSR | stat.S_IXUSR if is_ours else stat.S_IROTH | stat.S_IXOTH
+    return status.st_mode & needed != needed
 
 
-def thinned(paths: set[Path], others: Counter[str], folder: Path) -> set[Path]:
-    """Where there are many paths, a folder that holds little else stands for its own."""
+def thinned(paths: set[Path], others: Counter[str], working_folder: Path) -> set[Path]:
+    """Shortens a long list by hiding whole folders that hold little but these paths.
+
+    `others` counts the harmless files that each folder has directly.
+    """
     if len(paths) <= _FEW:
         return paths
-    denied = Counter(above for path in paths for above in path.parents)
-    lost: Counter[Path] = Counter()
-    for name, count in others.items():
-        for above in (Path(name), *Path(name).parents):
-            lost[above] += count
+    denied_under = Counter(above for path in paths for above in path.parents)
+    harmless_under = _totals_under(others)
+
+    def cheapest_first(folder: Path) -> tuple[float, int, int]:
+        lost_per_path = harmless_under[folder] / denied_under[folder]
+        return lost_per_path, -denied_under[folder], -len(folder.parts)
+
     candidates = [
-        path for path in denied if str(path) in others and not folder.is_relative_to(path)
+        folder
+        for folder in denied_under
+        if str(folder) in others and not working_folder.is_relative_to(folder)
     ]
-    candidates.sort(key=lambda path: (lost[path] / denied[path], -denied[path], -len(path.parts)))
     chosen: set[Path] = set()
     left = len(paths)
-    for candidate in candidates:
-        count = denied[candidate]
-        if (
-            left > _FEW
-            and count >= max(2, lost[candidate])
-            and chosen.isdisjoint(candidate.parents)
-        ):
-            chosen.add(candidate)
-            denied.subtract(dict.fromkeys(candidate.parents, count - 1))
-            left -= count - 1
+    for folder in sorted(candidates, key=cheapest_first):
+        if left <= _FEW:
+            break
+        count = denied_under[folder]
+        is_worth_it = count >= 2 and count >= harmless_under[folder]
+        if is_worth_it and chosen.isdisjoint(folder.parents):
+            chosen.add(folder)
+            saved = count - 1
+            denied_under.subtract(dict.fromkeys(folder.parents, saved))
+            left -= saved
     return {path for path in paths | chosen if chosen.isdisjoint(path.parents)}
+
+
+def _totals_under(counts: Counter[str]) -> Counter[Path]:
+    """For each folder, its own count and those of all the folders below it."""
+    totals: Counter[Path] = Counter()
+    for name, count in counts.items():
+        for folder in (Path(name), *Path(name).parents):
+            totals[folder] += count
+    return totals
