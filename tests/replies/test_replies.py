@@ -39,9 +39,8 @@ def test_reply_schemas_are_valid_and_strict(shape):
     jsonschema.validate(SAMPLES[shape]["reply"], rules)
     assert "$" not in json.dumps(rules)  # Claude rejects $schema
     for node in objects(schema.strict(rules)):  # OpenAI's strict mode
-        assert (
-            node["required"] == list(node["properties"]) and node["additionalProperties"] is False
-        )
+        assert node["required"] == list(node["properties"])
+        assert node["additionalProperties"] is False
 
 
 @pytest.mark.parametrize("shape", SAMPLES)
@@ -84,7 +83,8 @@ def test_a_near_miss_keeps_its_objections(objections, key):
     text = json.dumps({"Verdict": "agree", key: objections})
     for dressed in (text, f"Here it is:\n```json\n{text}\n```"):
         (kept,) = reading.read("opponent", dressed).reply.objections
-        assert "DATA LOSS" in kept.claim and kept.severity in ("blocker", "major")
+        assert "DATA LOSS" in kept.claim
+        assert kept.severity in ("blocker", "major")
 
 
 def test_a_reply_quoted_as_an_example_is_not_the_reply():
@@ -114,7 +114,8 @@ RAISED = json.dumps(critique("REVISE", objection("KEPT"))["reply"], indent=1)
 )
 def test_what_stands_beside_an_agreement_is_kept_and_spoils_it(text):
     form, reply = reading.read("opponent", text, is_strict=True)
-    assert (form, reply.verdict) == ("mixed", "UNKNOWN") and "KEPT" in reply.summary
+    assert (form, reply.verdict) == ("mixed", "UNKNOWN")
+    assert "KEPT" in reply.summary
 
 
 @pytest.mark.parametrize("is_review", [False, True])

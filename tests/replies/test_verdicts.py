@@ -22,7 +22,8 @@ def test_labelled_cases_and_never_a_false_agree(name, most_missed):
     lines = (ROOT / f"tests/data/{name}.jsonl").read_text().split("\n")[:-1]
     answers = [(case, parse(case["text"]).verdict) for case in map(json.loads, lines)]
     missed = [(case["text"], verdict) for case, verdict in answers if verdict not in case["accept"]]
-    assert len(answers) >= 45 and len(missed) <= most_missed, missed
+    assert len(answers) >= 45
+    assert len(missed) <= most_missed, missed
     assert not [text for text, verdict in missed if verdict == "AGREE"]
 
 

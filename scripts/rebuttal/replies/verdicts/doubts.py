@@ -4,39 +4,46 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from rebuttal.replies.verdicts import words
 
 
 def _sentences(text: str) -> Iterator[str]:
+    """Its sentences, less the asides."""
     return (part for part in re.split(r"(?<=[.!?;])\s+", text) if not words.ASIDE.search(part))
 
 
 def casts_doubt(text: str) -> bool:
-    return any(
-        words.RETRACTION.search(sentence)
-        or (words.TROUBLE.search(sentence) and not words.DENIAL.search(sentence))
-        for sentence in _sentences(text)
-    )
+    for sentence in _sentences(text):
+        if words.RETRACTION.search(sentence):
+            return True
+        if words.TROUBLE.search(sentence) and not words.DENIAL.search(sentence):
+            return True
+    return False
 
 
 def last(lines: list[str]) -> int:
     """The number of the last line that undoes an AGREE on or above it; -1 if there is none."""
-    found, is_in_aside = -1, False
+    found = -1
+    is_list_of_asides = False  # as under the heading "Nits:"
     for number, line in enumerate(lines):
-        if line and not line.startswith("•"):
-            is_in_aside = bool(words.ASIDE.search(line)) and not line.endswith(".")  # heads a list
         if any(map(words.PRECONDITION.search, _sentences(line))):
-            return len(lines)
-        if not (is_in_aside and line.startswith("•")) and casts_doubt(line):
+            return len(lines)  # It undoes an AGREE below it too.
+        is_item = line.startswith("•")
+        if line and not is_item:
+            is_list_of_asides = bool(words.ASIDE.search(line)) and not line.endswith(".")
+        if is_item and is_list_of_asides:
+            continue
+        if casts_doubt(line):
             found = number
     return found
 
 
 def is_conditional(lines: list[str], number: int) -> bool:
     """Whether the paragraph that an AGREE opens goes on to set a condition."""
-    following = [*lines[number + 1 : number + 4], ""]
-    paragraph = " ".join([lines[number], *following[: following.index("")]])
+    following = takewhile(bool, lines[number + 1 : number + 4])
+    paragraph = " ".join([lines[number], *following])
     keyword = words.KEYWORD.search(paragraph)
-    sequel = paragraph[keyword.end() if keyword else 0 :]
+    sequel = paragraph[keyword.end() :] if keyword else paragraph
     return any(map(words.CONDITION.search, _sentences(sequel)))

@@ -4,15 +4,64 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rebuttal.replies.verdicts import doubts, words
 from rebuttal.replies.verdicts.words import AGREE, DISAGREE, REVISE, UNKNOWN
 from rebuttal.text import one_line
 
-# Ranks: "Previous verdict: X", "Naming: X", "X: reason", "Verdict: X", "Final verdict: X".
-NONE, POINT, BARE, LABELLED, OVERALL = range(5)
+# The ranks of a statement, from the one that counts least.
+NONE = 0  # "Previous verdict: AGREE"
+POINT = 1  # "Naming: AGREE"
+BARE = 2  # "AGREE: the race is closed"
+LABELLED = 3  # "Verdict: AGREE"
+OVERALL = 4  # "Final verdict: AGREE"
+
 _LETTER = re.compile(r"[^\W\d]")
+_ANY_LABEL = re.compile(
+    r"""
+    (?:•[ ])?
+    (?P<label>[\w❌][\w' -]{0,30}?)
+    (?:[ ]?\([^()]*\))?     # a remark in brackets
+    (?::|[ ][—–-])(?:[ ]|$)
+    """,
+    re.VERBOSE,
+)
+_AGREES = re.compile(r"(?i)(?:^\W*|[:—–-] )agreed?\b")  # at the start of a line, or after a label
+# A label with its value, or a line that ends in neither a word, a colon nor a comma.
+_FINISHED = re.compile(r"^.{0,20}: \S|(?<![\w:,])$")
+
+# These are matched against what stands before the keyword.
+_UNTICKED_BOX = re.compile(r"\[ \]|☐")
+_LABEL_AND_QUALIFIER = re.compile(r"(.*(?:[:=|→—–]| -|->|\b(?:is|remains)\b))(.*)")
+_LISTED_CHOICES = re.compile(  # as in "Verdict (AGREE or REVISE):"
+    r"(?i)(?<=verdict) \((?:\W*(?:agree|revise|disagree|or)\b){2,}\W*\)"
+)
+_LABEL_IN_MID_LINE = re.compile(
+    r"""
+    (?:[.!,;|·{]|\d|\b[a-z]+:[ ]\w+)[ ]     # the end of a sentence or of a field
+    (?P<rest>(?:(?:so|my|overall|final)[ ])*\W?verdict\b.*)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+# These are matched against what follows the keyword.
+_PLACEHOLDER = re.compile(r"\W*[\[<{][^\[<{\d]*[\]>}]\W*$")  # as in "AGREE: <your reason>"
+_PUNCTUATION_OR_END = re.compile(r"\s*(?:[:.!—–-]|$)")
+_QUESTION_OR_CHOICE = re.compile(
+    r"(?i)\s*(?:\?|(?:[/|,→]|or\b|->)\s*(?:or )?(?:agree|revise|disagree))"
+)
+_EARLIER_DISSENT = re.compile(r"(?i)\b(?:was|from|previous\w*|earlier|my) \W?(?:revise|disagree)")
+_END_OF_CLAUSE = re.compile(
+    r"""
+    (?:[:;.!|·—–。]|,(?![ ]with|[ ]and))    # The clause goes on with ", with" and ", and".
+    (?![^()]*\))                            # Nothing inside brackets ends it.
+    | [ ]-+[ ]
+    """,
+    re.VERBOSE,
+)
+_TALLY = re.compile(r"\W*(\d+) ?/ ?(\d+)\W*")  # as in "AGREE (3/5)"
 
 
 class Statement(NamedTuple):
@@ -23,27 +72,36 @@ class Statement(NamedTuple):
 
 
 def statements(lines: list[str]) -> Iterator[Statement]:
-    lead = ""
+    """The writer's own statements. An AGREE that is limited or taken back comes as REVISE."""
+    lead = ""  # the last line above that is not empty
     offered: set[str] | None = None  # the choices so far in a list that repeats the instructions
-    last_doubt: int | None = None
+    last_doubt = cache(lambda: doubts.last(lines))  # It is slow, and only an AGREE needs it.
     for number, line in enumerate(lines):
         if not line:
             continue
-        statement = _statement(line, lead, follows_directly=bool(number and lines[number - 1]))
-        has_alternative = next(filter(None, lines[number + 1 : number + 4]), "").lower() == "or"
+        follows_directly = number > 0 and bool(lines[number - 1])
+        statement = _statement(line, lead, follows_directly)
         if statement and offered is not None and statement.verdict not in offered:
             offered.add(statement.verdict)
-        elif statement and not _reports(lead) and not has_alternative:
+        elif statement and not _reports(lead) and not _is_followed_by_or(lines, number):
             offered = None
-            if statement.verdict == AGREE:
-                last_doubt = doubts.last(lines) if last_doubt is None else last_doubt
-                if last_doubt >= number or doubts.is_conditional(lines, number):
-                    statement = statement._replace(verdict=REVISE)
+            if statement.verdict == AGREE and (
+                last_doubt() >= number or doubts.is_conditional(lines, number)
+            ):
+                statement = statement._replace(verdict=REVISE)
             yield statement
         elif not words.KEYWORD.search(line) and line.lower() != "or":
-            is_offer = not line.endswith(".") and words.OFFER.search(last_sentence(line))
-            offered = set() if is_offer else None
+            offered = set() if _offers_choices(line) else None
         lead = line
+
+
+def _is_followed_by_or(lines: list[str], number: int) -> bool:
+    following = [line for line in lines[number + 1 : number + 4] if line]
+    return bool(following) and following[0].lower() == "or"
+
+
+def _offers_choices(line: str) -> bool:
+    return not line.endswith(".") and bool(words.OFFER.search(last_sentence(line)))
 
 
 def last_sentence(line: str) -> str:
@@ -55,15 +113,17 @@ def is_heading(line: str) -> bool:
 
 
 def has_other_label(line: str) -> bool:
-    label = re.match(r"(?:• )?([\w❌][\w' -]{0,30}?)(?: ?\([^()]*\))?(?::| [—–-])(?: |$)", line)
-    agrees = re.search(r"(?i)(?:^\W*|[:—–-] )agreed?\b", line)
-    return bool(label and not agrees and not is_heading(label[1]))
+    """Whether the line labels a point with anything but agreement."""
+    match = _ANY_LABEL.match(line)
+    if not match or _AGREES.search(line):
+        return False
+    return not is_heading(match["label"])
 
 
 def _reports(lead: str) -> bool:
     """Whether the line above breaks off in the middle of telling what someone says or would say."""
     sentence = last_sentence(lead)
-    if is_heading(sentence) or re.search(r"^.{0,20}: \S|(?<![\w:,])$", sentence):
+    if is_heading(sentence) or _FINISHED.search(sentence):
         return False
     if sentence.endswith(":"):
         return bool(words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence))
@@ -82,70 +142,101 @@ def _rank(label: str) -> int:
 
 
 def _statement(line: str, lead: str, follows_directly: bool) -> Statement | None:
-    is_item, line = line.startswith("•"), _from_its_label(line.removeprefix("• "))
+    is_item = line.startswith("•")
+    line = _from_its_label(line.removeprefix("• "))
     keyword = words.KEYWORD.search(line)
     if not keyword:
-        # A verdict in words that we do not know still contradicts an AGREE elsewhere.
-        label, _, value = line.partition(":")
-        is_stated = "verdict" in label.lower() and is_heading(label) and _LETTER.search(value)
-        if any(word.startswith(value.strip().upper()) for word in (AGREE, REVISE, DISAGREE)):
-            return None  # a repeat of the reply, cut short
-        return Statement(_rank(label), UNKNOWN, one_line(line)) if is_stated else None
+        return _in_unknown_words(line)
     before, after = line[: keyword.start()], line[keyword.end() :]
-    if re.match(r"\W*[\[<{][^\[<{\d]*[\]>}]\W*$", after) or re.search(r"\[ \]|☐", before):
-        return None  # a template's placeholder, or an unticked box
+    if _PLACEHOLDER.match(after) or _UNTICKED_BOX.search(before):
+        return None
 
-    if split := re.match(r"(.*(?:[:=|→—–]| -|->|\b(?:is|remains)\b))(.*)", before):
-        rank, qualifier = _rank(split[1]), split[2]
+    if labelled := _LABEL_AND_QUALIFIER.match(before):
+        rank, qualifier = _rank(labelled[1]), labelled[2]
     elif is_heading(before):
         rank, qualifier = _rank(before), ""
     elif is_heading(lead):
         rank, qualifier = _rank(lead), before
+    elif _stands_out(keyword[0], before, after, lead if follows_directly else ""):
+        rank, qualifier = BARE, before
     else:
-        is_wrapped = follows_directly and keyword[0].islower() and lead[-1:].isalpha()
-        is_set_apart = keyword[0].isupper() or (
-            re.match(r"\s*(?:[:.!—–-]|$)", after) and not is_wrapped
-        )
-        rank, qualifier = BARE if is_set_apart and not re.match("[\"“']", before) else NONE, before
-    rest = words.HEDGE.sub("", words.NEGATION.sub("", words.FILLER.sub("", qualifier)))
-    is_in_sentence = bool(_LETTER.search(rest))
+        return None
+    is_in_sentence = _has_other_words(qualifier)
     if rank == NONE or (is_in_sentence and rank < LABELLED):
         return None
+
     verdict = _meaning(str(keyword.lastgroup), qualifier, after)
-    verdict = UNKNOWN if is_in_sentence and verdict == AGREE else verdict
-    return Statement(rank, verdict, one_line(after.strip(" :.,—–-\"'|") or line, 500), is_item)
+    if is_in_sentence and verdict == AGREE:
+        verdict = UNKNOWN
+    explanation = after.strip(" :.,—–-\"'|") or line
+    return Statement(rank, verdict, one_line(explanation, 500), is_item)
+
+
+def _in_unknown_words(line: str) -> Statement | None:
+    """A verdict in words that we do not know still contradicts an AGREE elsewhere."""
+    label, _, value = line.partition(":")
+    if any(word.startswith(value.strip().upper()) for word in (AGREE, REVISE, DISAGREE)):
+        return None  # The reply was being repeated, and was cut short.
+    if "verdict" in label.lower() and is_heading(label) and _LETTER.search(value):
+        return Statement(_rank(label), UNKNOWN, one_line(line))
+    return None
+
+
+def _stands_out(keyword: str, before: str, after: str, line_above: str) -> bool:
+    """Whether a keyword that has no label is set apart from the prose, as a verdict is."""
+    if before.startswith(('"', "“", "'")):
+        return False
+    if keyword.isupper():
+        return True
+    continues_a_sentence = keyword.islower() and line_above[-1:].isalpha()
+    return not continues_a_sentence and bool(_PUNCTUATION_OR_END.match(after))
+
+
+def _has_other_words(qualifier: str) -> bool:
+    for known in (words.FILLER, words.NEGATION, words.HEDGE):
+        qualifier = known.sub("", qualifier)
+    return bool(_LETTER.search(qualifier))
 
 
 def _from_its_label(line: str) -> str:
     """Drop what comes before a label in mid-line: a sentence, or fields such as "SCORE: 64"."""
-    line = re.sub(r"(?i)(?<=verdict) \((?:\W*(?:agree|revise|disagree|or)\b){2,}\W*\)", "", line)
-    label = re.search(
-        r"(?i)(?:[.!,;|·{]|\d|\b[a-z]+: \w+) ((?:(?:so|my|overall|final) )*\W?verdict\b.*)", line
-    )
-    before = line[: label.start(1)] if label else ""
+    line = _LISTED_CHOICES.sub("", line)
+    label = _LABEL_IN_MID_LINE.search(line)
+    if not label:
+        return line
+    before = line[: label.start("rest")]
     clause = last_sentence(before)
-    is_own = not words.NOT_THIS_ONE.search(clause) and not words.REPORTING.search(clause)
-    has_verdict = any(match[0].isupper() for match in words.KEYWORD.finditer(before))
-    return label[1] if label and is_own and not has_verdict else line
+    is_anothers = words.NOT_THIS_ONE.search(clause) or words.REPORTING.search(clause)
+    if is_anothers or _verdicts_in_capitals(before):
+        return line
+    return label["rest"]
+
+
+def _verdicts_in_capitals(text: str) -> set[str]:
+    return {str(match.lastgroup) for match in words.KEYWORD.finditer(text) if match[0].isupper()}
 
 
 def _meaning(verdict: str, before: str, after: str) -> str:
     """What a keyword means among the words around it."""
-    if re.match(r"(?i)\s*(?:\?|(?:[/|,→]|or\b|->)\s*(?:or )?(?:agree|revise|disagree))", after):
-        return UNKNOWN  # a question, or a choice
-    if words.NEGATION.search(before) or (verdict == AGREE and "❌" in before + after):
-        return DISAGREE if verdict == AGREE else UNKNOWN
-    if verdict != AGREE:
-        return verdict
-    # A comma goes on with the keyword's clause if "with" or "and" follows.
-    clause, *sequel = re.split(
-        r"(?:[:;.!|·—–。]|,(?! with| and))(?![^()]*\))| -+ ", after, maxsplit=1
-    )
-    later = re.sub(r"(?i)\b(?:was|from|previous\w*|earlier|my) \W?(?:revise|disagree)", "", after)
-    if any(m[0].isupper() and m.lastgroup != AGREE for m in words.KEYWORD.finditer(later)):
+    if _QUESTION_OR_CHOICE.match(after):
         return UNKNOWN
-    rest = words.PLAIN_SEQUEL.sub("", clause)
-    is_limited = _LETTER.search(rest) or words.LIMIT.match("".join(sequel))
-    tally = re.fullmatch(r"\W*(\d+) ?/ ?(\d+)\W*", clause)
-    is_partial = tally and tally[1] != tally[2]
-    return REVISE if is_partial or is_limited or words.HEDGE.search(before) else AGREE
+    is_negated = words.NEGATION.search(before)
+    if verdict != AGREE:
+        return UNKNOWN if is_negated else verdict
+    if is_negated or "❌" in before + after:
+        return DISAGREE
+    other_verdicts = _verdicts_in_capitals(_EARLIER_DISSENT.sub("", after)) - {AGREE}
+    if other_verdicts:
+        return UNKNOWN
+    if words.HEDGE.search(before) or _limits_agreement(after):
+        return REVISE
+    return AGREE
+
+
+def _limits_agreement(after: str) -> bool:
+    clause, *sequel = _END_OF_CLAUSE.split(after, maxsplit=1)
+    tally = _TALLY.fullmatch(clause)
+    if tally and tally[1] != tally[2]:
+        return True
+    unexplained = words.PLAIN_SEQUEL.sub("", clause)
+    return bool(_LETTER.search(unexplained) or words.LIMIT.match("".join(sequel)))

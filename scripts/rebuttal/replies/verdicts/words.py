@@ -11,6 +11,7 @@ def _any_of(*alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])", re.IGNORECASE)
 
 
+# The name of the group that matches is the verdict.
 KEYWORD = _any_of(
     r"(?P<AGREE>agree(?:d|s|ing)?|approved?|lgtm)",
     r"(?P<REVISE>revise|(?:needs|request) (?:revisions?|changes|work)"
@@ -18,7 +19,7 @@ KEYWORD = _any_of(
     r"(?P<DISAGREE>disagree(?:d|s|ing)?|reject(?:ed)?)",
 )
 
-# Before the keyword.
+# The words from here to HEDGE stand before the keyword. These make a label, as in "Verdict:".
 LABEL = _any_of(
     r"verdict|decision|conclusion|recommendation|assessment|judge?ment|ruling|answer|vote|stance",
     r"position|opinion|result|outcome|bottom line|tl;?dr|overall|final|call|summary",
@@ -26,14 +27,17 @@ LABEL = _any_of(
     r"conclusi[oó]ne?|conclusão|oordeel|werdykt|karar|sonuç|вердикт|итог|вывод|решение",
     r"(?:评审|审查)?(?:意见|结果)|评审|结论|結論|判定|裁决|裁定|判断|評決|評価|결론|판정",
 )
+# These make a label outrank the others, as in "Final verdict:".
 FINAL = _any_of(
     r"overall|finale?|current|updated|revised|new|now|this (?:round|time)|最终|最終|总体|総合|최종"
 )
+# These change nothing, as in "My verdict is".
 FILLER = _any_of(
     r"my|our|the|i|we|is|a|an|review|reviewer(?:'s)?|code|round|this|of|therefore|so|thus|still|remains",
     r"(?:for|on) the (?:whole|entire) \w+",
     r"stays|fully|strongly|completely|now|do|yes|here|follows|below|mein|mon|mi|meu|global|我的",
 )
+# These mark a verdict as another's, or another round's, as in "Previous verdict:".
 NOT_THIS_ONE = _any_of(
     r"previous(?:ly)?|prior|earlier|last|old|original|initial|first|former|was|were|your|their",
     r"his|her|its|author|proposer|other|expected|example|sample|e\.g|would|will|\w+'(?:ll|d)",
@@ -44,8 +48,11 @@ _SHOWS = (
     r"(?<!structured )outputs?|emits?|reads|contains?|logs|asks?|asked",
     r"tells?|told|wants?|demands?|instructs?|claims?|fixture|stub|comment|example|sample|template",
 )
+# These introduce a block that the writer only shows, as in "The test prints:".
 EXHIBIT = _any_of(*_SHOWS)
+# These lead up to a verdict that the writer only reports, as in "I was told to".
 REPORTING = _any_of(*_SHOWS, r"cannot|can't|not|be|to|for|or|matching|copied|pasted")
+# These introduce a list of the possible verdicts, as in "End with one of:".
 OFFER = _any_of(
     r"one of|either|options?|choices?|choose|pick|scheme|instructions?",
     r"(?:end|finish|close|answer|reply) with",
@@ -70,7 +77,7 @@ PLAIN_SEQUEL = _any_of(
     r"(?:sin|sans|sem|senza|ohne|keine|без) \w+(?: nötig)?|\w{1,20} (?:нет|не (?:нужн|требу)\w+)",
     r"(?:无需|没有|无)\w*|可以?(?:合并|合入|发布)|\w{0,20}(?:なし|不要|없음)|です|입니다",
 )
-# In the clause after it, these limit it when they come first...
+# These limit an AGREE when they open the clause after it.
 LIMIT = re.compile(
     r"\W*(?:(?:but|if|once|until|unless|pending|provided|providing|assuming|subject|except|only"
     r"|modulo|apart|aside|contingent|conditional\w*|partial\w*|partly|mostly|in (?:part|principle)"
@@ -80,13 +87,13 @@ LIMIT = re.compile(
     r"|wenn|sofern|aber|si|mais|pero|se|если|но)\b|但|前提|条件|ただし)",
     re.IGNORECASE,
 )
-# ...in the rest of its paragraph, these do anywhere...
+# These limit it from anywhere in the rest of its paragraph.
 CONDITION = _any_of(
     r"but|however|though|although|provided|providing|subject to|contingent|assuming|unless|except",
     r"(?:if|once|after|when) (?:you|they|we|that|this|these|those)|must|ha(?:s|ve) to|needs? to",
     r"first[.,]|sofern|vorausgesetzt|à condition|siempre que|при условии",
 )
-# ...and these take it back from anywhere below.
+# These take it back from anywhere below.
 RETRACTION = _any_of(
     r"on second thoughts?|scratch that|i (?:retract|withdraw|take (?:that|it) back|spoke too soon)",
     r"correction|(?:actually|wait)\W+(?:no|wait)|chang(?:e|ed|ing) (?:my mind|my verdict|that to)",
