@@ -48,7 +48,8 @@ class Unavailable(Exception):
 def first_sound(codex: str | None, site: Site, cancelled: Event) -> Sandbox:
     faults: dict[str, str] = {}
     for sandbox in sandboxes.installed(codex, site.variables["PATH"]):
-        if not (fault := _fault(sandbox, site, cancelled)):
+        fault = _fault(sandbox, site, cancelled)
+        if not fault:
             return sandbox
         faults.setdefault(fault, sandbox.name)
     if not faults:
@@ -58,7 +59,10 @@ def first_sound(codex: str | None, site: Site, cancelled: Event) -> Sandbox:
 
 
 def _fault(sandbox: Sandbox, site: Site, cancelled: Event) -> str:
-    """Judged from outside where that is possible: under srt a refused write can seem to work."""
+    """What is wrong with the sandbox, or an empty string.
+
+    It is judged from outside where possible, because under srt a refused write can seem to work.
+    """
     secret = site.runs / "secret"
     secret.write_text("Hidden from every run.")
     hidden = [str(secret), *filter(None, map(_a_file_in, site.hidden))]
@@ -78,7 +82,8 @@ def _fault(sandbox: Sandbox, site: Site, cancelled: Event) -> str:
         )
         if outside.exists():
             return "a script could write outside its copy"
-        if select.select([tcp, unix], [], [], 0)[0]:
+        reached, _, _ = select.select([tcp, unix], [], [], 0)
+        if reached:
             return "a script could reach a server outside"
         if run.exit != 0 or not (folder / "work/written").exists():
             return one_line(run.output[-400:], 400) or "a script could not write in its copy"
@@ -86,7 +91,7 @@ def _fault(sandbox: Sandbox, site: Site, cancelled: Event) -> str:
 
 
 def _a_file_in(path: Path) -> str | None:
-    """One that would show whether `path` is hidden. The canary never opens it."""
+    """A file that would show whether `path` is hidden. The canary never opens it."""
     within = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
     files = within if os.path.isdir(path) else [path]
     plain = (file for file in files if os.path.isfile(file) and not file.is_symlink())

@@ -16,8 +16,8 @@ from rebuttal.sandbox.dependencies import is_venv
 from rebuttal.sandbox.pristine import remove
 
 # The levels of a dependency folder at which installers write the project's path, or link to it.
-_LEVELS = re.compile(r"\.?bin|lib(64)?|(python|pypy)\d[\d.]*t?|site-packages|@.*")
-_CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp")  # they may hold the change, compiled
+_INSTALLER_FOLDERS = re.compile(r"\.?bin|lib(64)?|(python|pypy)\d[\d.]*t?|site-packages|@.*")
+_CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp")  # They may hold the change, compiled.
 _TEXT_BYTES = 500_000
 
 
@@ -106,7 +106,7 @@ class Blueprint:
                 self.shared[path] = dependency
 
     def _may_lead_to_project(self, folder: Path) -> bool:
-        if _LEVELS.fullmatch(folder.name):
+        if _INSTALLER_FOLDERS.fullmatch(folder.name):
             return True
         return any(folder in package.parents for package in self._relinked)
 
@@ -157,8 +157,10 @@ class Blueprint:
         return links
 
     def _copy_texts(self, run: Path) -> None:
-        old = re.compile(b"(%s)(?![\\w.-])" % b"|".join(re.escape(bytes(p)) for p in self._places))
+        """Copy the small text files, with each path into the project changed to the copy's."""
         new = {bytes(place): bytes(run / name) for place, name in self._places.items()}
+        any_place = b"|".join(map(re.escape, new))
+        old = re.compile(rb"(%s)(?![\w.-])" % any_place)  # /app must not match in /app-2.
         for path in self._texts:
             copy = Path(self.moved(path, run))
             copy.write_bytes(old.sub(lambda match: new[match[0]], path.read_bytes()))

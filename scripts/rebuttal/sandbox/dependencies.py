@@ -17,11 +17,16 @@ from rebuttal.paths import outermost
 from rebuttal.privacy.credentials import is_credential
 from rebuttal.sandbox import checkouts, toolchains
 
-_FOLDERS = re.compile(
-    r"(.*/)?[._]*(node_modules|bower_components|(.*[-_.]|py)?(deps|dependencies|packages)_*"
-    r"|vendor(ed|/bundle)?|(third|3rd)[-_]?party|externals?|[^/]*\.egg-info)"
+_DEPENDENCY_FOLDER = re.compile(
+    r"""(.*/)?[._]*(
+        node_modules | bower_components
+        | (.*[-_.]|py)?(deps|dependencies|packages)_*   # also __pypackages__ and build-deps
+        | vendor(ed|/bundle)? | (third|3rd)[-_]?party | externals?
+        | [^/]*\.egg-info
+    )""",
+    re.VERBOSE,
 )
-_FILES = re.compile(
+_VERSION_OR_LOCK_FILE = re.compile(
     r"_*version_*\.py|\.(python|node|ruby)-version|\.tool-versions|\.nvmrc|(Cargo|uv)\.lock"
 )
 _PUBLIC_CERTIFICATES = re.compile(r"(ca-?certs?|roots|.*bundle)\.pem")
@@ -37,21 +42,29 @@ def find(project: Path, tracked: Collection[str]) -> list[Path]:
     if not any(name.startswith("node_modules/") for name in tracked):
         found.add(project / "node_modules")
     found.update(project / name for name in checkouts.ignored(project) if _is_wanted(project, name))
-    active = [entry.parent for entry in toolchains.search_path() if is_venv(entry.parent)]
+    active = _active_venv()
     linked = {path.resolve() for path in found if path.is_symlink()}
-    found.update(set(active[:1]) - linked)
+    if active and active not in linked:
+        found.add(active)
     found = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
     return outermost(found)
+
+
+def _active_venv() -> Path | None:
+    return next((entry.parent for entry in toolchains.search_path() if is_venv(entry.parent)), None)
 
 
 def _is_wanted(project: Path, name: str) -> bool:
     path = project / name
     if not os.path.isdir(path):
-        return bool(_FILES.fullmatch(path.name))
-    return bool(_FOLDERS.fullmatch(name)) or is_venv(path) or any(path.glob("*.dist-info"))
+        return bool(_VERSION_OR_LOCK_FILE.fullmatch(path.name))
+    if _DEPENDENCY_FOLDER.fullmatch(name):
+        return True
+    return is_venv(path) or any(path.glob("*.dist-info"))
 
 
 def _leads_back(path: Path, project: Path) -> bool:
+    """Whether it holds the project, or is a link into it."""
     real = path.resolve()
     return project.is_relative_to(real) or (real != path and real.is_relative_to(project))
 
@@ -77,5 +90,5 @@ def mirror(source: Path, target: Path, denied: Collection[Path]) -> None:
     def left_out(folder: str, children: list[str]) -> list[str]:
         return [child for child in children if os.path.join(folder, child) in names]
 
-    with suppress(shutil.Error):  # raised at the end, for files that the user cannot read either
+    with suppress(shutil.Error):  # It comes at the end, for files that the user cannot read either.
         shutil.copytree(source, target, symlinks=True, ignore=left_out, copy_function=link)

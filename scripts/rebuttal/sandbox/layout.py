@@ -16,7 +16,10 @@ from rebuttal.sandbox.sandboxes import Site
 
 
 class Layout:
-    """Searching the dependencies for credentials takes long. Only our own script may skip it."""
+    """The plan for every copy of one call, and the paths that its sandbox must hide.
+
+    Searching the dependencies for credentials takes long. Only our own script may skip it.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,8 @@ class Layout:
         *,
         search_dependencies: bool = True,
     ) -> None:
-        # What hides the whole project still holds for a script, but must not empty its copy.
+        # A denied folder that holds the whole project stays hidden from scripts. It is left out
+        # here, because nothing in `private` is copied.
         private = {path for path in denied if not top.is_relative_to(path)}
         names = {name for version in versions for name in file_names(version, top)}
         found = dependencies.find(top, names)
@@ -42,8 +46,7 @@ class Layout:
 
         project = Project(top, others, private, self.dependencies, self._own_code.relinked)
         self._blueprints = [Blueprint(version, project) for version in versions]
-        venvs = [p for p in self.dependencies if p.parent == top and dependencies.is_venv(p)]
-        self._programs = [*(venv / "bin" for venv in venvs), top / "node_modules/.bin"]
+        self._programs = _program_folders(top, self.dependencies)
 
         unreadable = (*denied, *private, top, *others, temporary.copies_folder())
         closed = {path for path in unreadable if os.path.exists(path)}
@@ -63,12 +66,18 @@ class Layout:
         return toolchains.for_script(folder, self._programs, self._own_code.import_roots, moved)
 
 
+def _program_folders(top: Path, installed: Sequence[Path]) -> list[Path]:
+    venvs = [path for path in installed if path.parent == top and dependencies.is_venv(path)]
+    return [*(venv / "bin" for venv in venvs), top / "node_modules/.bin"]
+
+
 def _readable(
     shared: Collection[Path], closed: Collection[Path], private: Collection[Path], site: Site
 ) -> dict[Path, Path]:
     """Where scripts read each dependency: in place, unless too much around it would need hiding."""
     places = {path: path.resolve() for path in shared}
-    if len(hiding.around(closed, places.values())) - len(hiding.around(closed, [])) > hiding.MANY:
+    extra_paths = len(hiding.around(closed, places.values())) - len(hiding.around(closed, []))
+    if extra_paths > hiding.MANY:
         for number, path in enumerate(shared):
             places[path] = site.mirrors / str(number) / path.name
             dependencies.mirror(path.resolve(), places[path], private)

@@ -88,16 +88,18 @@ class OwnCode:
             if not _PACKAGE_NAME.fullmatch(package):
                 continue
             source = os.path.dirname(manifest)
-            for installed in (dependency / package for dependency in self._dependencies):
-                if not self._is_installed_copy(installed):
-                    continue
-                files = _code_files(installed)
-                if all(os.path.join(source, file) in self._names for file in files):
-                    self.relinked[installed] = self._project / source
-                    if self._is_in_dependency(installed):
-                        self.withheld.add(installed.resolve())
-                else:  # It was built, or is another release, so the source cannot stand in for it.
-                    self._suspects.append(installed)
+            for dependency in self._dependencies:
+                if self._is_installed_copy(dependency / package):
+                    self._replace_with_source(dependency / package, source)
+
+    def _replace_with_source(self, installed: Path, source: str) -> None:
+        if any(os.path.join(source, file) not in self._names for file in _code_files(installed)):
+            # It was built, or is another release, so the source cannot stand in for it.
+            self._suspects.append(installed)
+            return
+        self.relinked[installed] = self._project / source
+        if self._is_in_dependency(installed):
+            self.withheld.add(installed.resolve())
 
     def _replace_python_package(self, metadata: Path) -> list[Path]:
         """Returns the folders that this package adds to Python's path, if it is not ours."""
@@ -141,7 +143,7 @@ class OwnCode:
         return any(_same_text(installed / file, self._project / source / file) for file in common)
 
     def _is_installed_copy(self, path: Path) -> bool:
-        """A link to the source is none, because it follows the project into the copy."""
+        """A link to the source does not count, because in a copy it leads to the copy's source."""
         real = Path(os.path.realpath(path))
         if not os.path.exists(real) or within(real, self.withheld):
             return False

@@ -26,7 +26,7 @@ class Snapshot:
         self._record(self._top)
 
     def restore(self) -> bool:
-        """Remove what was added. If anything else differs, the answer is False."""
+        """Remove what was added. Returns False if anything else has changed."""
         try:
             return self._restore(self._top)
         except (OSError, RecursionError):  # A script can lock its files, or nest them endlessly.

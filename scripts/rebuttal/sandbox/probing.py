@@ -55,7 +55,8 @@ def probe(
         _offered(probing.dependencies, project.resolve()),
     ]
     if "python3" in found:
-        lines.append(f"python3 {'has' if 'pytest' in found else 'does not have'} pytest.")
+        verb = "has" if "pytest" in found else "does not have"
+        lines.append(f"python3 {verb} pytest.")
     if "go" in found:
         lines.append("`go run` turns exit 20 into 1, so use `go build` and run the binary.")
     return "\n".join(lines)

@@ -16,6 +16,7 @@ from rebuttal import processes
 _OUTPUT_CHARS = 20_000
 _FLOOD_BYTES = 8_000_000
 _START_SECONDS = 60
+_STATUS_DIGITS = 3
 # A sandbox's own status is no evidence: Codex fails with 1, and srt exits 0 when it is terminated.
 # So the script's output is framed by a mark, and its status follows the second.
 _FRAMED = r"""
@@ -64,7 +65,9 @@ def execute(
     ) as child:
         status, data, why = _watch(child, mark, seconds, cancelled)
     output = _both_ends(data.decode(errors="replace").replace(str(folder / "work"), "."))
-    return Run(status, f"{output.rstrip()}\n[{why}]".lstrip("\n") if why else output)
+    if why:
+        output = f"{output.rstrip()}\n[{why}]".lstrip("\n")
+    return Run(status, output)
 
 
 def _watch(
@@ -72,29 +75,41 @@ def _watch(
 ) -> tuple[int | None, bytes, str]:
     """The script's status and output, and why there is no status if there is none."""
     opening, closing = f"\n{mark}\n".encode(), f"\n{mark} ".encode()
-    data, started, deadline = b"", False, time.monotonic() + _START_SECONDS
+    data = b""
+    started = False
+    deadline = time.monotonic() + _START_SECONDS
     while not cancelled.is_set():
         if len(data) > _FLOOD_BYTES:
             return None, data, f"Stopped: it printed more than {_FLOOD_BYTES:,} bytes."
         if started and time.monotonic() > deadline:
             return None, data, f"Stopped at the deadline of {seconds:g} s."
         chunk = child.read(0.05)
-        if chunk is None:
+        if chunk is None:  # Nothing has come yet.
             if not started and time.monotonic() > deadline:
                 return None, data, "The sandbox did not start."
             continue
         if not chunk:
             return None, data, f"The sandbox {'ended early' if started else 'did not start'}."
         data += chunk
-        if not started and opening in data:  # what came before is a wrapper's banner
-            data, started, deadline = data.partition(opening)[2], True, time.monotonic() + seconds
-        end = data.find(closing, max(0, len(data) - len(chunk) - 2 * len(closing)))
-        status = data[end + len(closing) :][:3] if started and end >= 0 else b""
-        if len(status) == 3 and status.isdigit():
+        if not started:
+            if opening not in data:
+                continue
+            _, _, data = data.partition(opening)  # What came before is a wrapper's banner.
+            started = True
+            deadline = time.monotonic() + seconds
+        # Only the new part is searched, with enough before it for a mark that came in two chunks.
+        search_from = max(0, len(data) - len(chunk) - 2 * len(closing))
+        end = data.find(closing, search_from)
+        if end < 0:
+            continue
+        status = data[end + len(closing) :][:_STATUS_DIGITS]
+        if len(status) == _STATUS_DIGITS and status.isdigit():
             return int(status), data[:end], ""
     return None, data, "Cancelled."
 
 
 def _both_ends(text: str) -> str:
+    if len(text) <= _OUTPUT_CHARS:
+        return text
     cut, half = len(text) - _OUTPUT_CHARS, _OUTPUT_CHARS // 2
-    return f"{text[:half]}\n[… {cut:,} characters cut …]\n{text[-half:]}" if cut > 0 else text
+    return f"{text[:half]}\n[… {cut:,} characters cut …]\n{text[-half:]}"

@@ -19,7 +19,7 @@ from rebuttal.sandbox.process import Run, execute
 from rebuttal.sandbox.sandboxes import Sandbox, Site
 
 _AT_ONCE = 4
-_SOCKET_FOLDER_BYTES = 60  # a socket's whole path holds about 100
+_SOCKET_FOLDER_BYTES = 60  # A socket's whole path can have only about 100 bytes.
 _REFUSALS = ("read-only file system", "operation not permitted")  # on Linux, and on macOS
 _TMP_DOUBT = "The script tried to write in /tmp, which is read-only; have it write in $TMPDIR."
 _Result = TypeVar("_Result")

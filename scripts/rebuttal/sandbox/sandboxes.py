@@ -31,11 +31,11 @@ class Sandbox(NamedTuple):
 
 
 def installed(codex: str | None, path: str) -> Iterator[Sandbox]:
-    """The best first."""
+    """The sandboxes on this machine, the best first."""
     if codex and _proxy_is_ours():
-        yield Sandbox("codex sandbox", partial(_codex, codex, True))
+        yield Sandbox("codex sandbox", partial(_codex, codex, proxy=True))
     if codex:
-        yield Sandbox("codex sandbox (no loopback)", partial(_codex, codex, False))
+        yield Sandbox("codex sandbox (no loopback)", partial(_codex, codex, proxy=False))
     if srt := shutil.which("srt", path=path):
         yield Sandbox("srt", partial(_srt, srt))
 
@@ -52,7 +52,7 @@ def _proxy_is_ours() -> bool:
     return sys.platform == "linux" and b"network" not in settings
 
 
-def _codex(executable: str, proxy: bool, site: Site, folder: Path) -> Command:
+def _codex(executable: str, site: Site, folder: Path, *, proxy: bool) -> Command:
     hidden = site.hidden
     if sys.platform != "linux":
         # Under Codex's Seatbelt policy, nothing can enter a folder that lies inside a denied one.
@@ -82,7 +82,8 @@ def _srt(executable: str, site: Site, folder: Path) -> Command:
             "denyRead": [hiding.pattern(path) for path in site.hidden],
             "allowRead": [str(folder)],
             "allowWrite": [str(folder)],
-            # Writable unless denied, as are folders under a real HOME.
+            # srt makes these writable unless they are denied. It does the same for some folders
+            # under HOME, which is why it is given another HOME below.
             "denyWrite": ["/tmp/claude", "/private/tmp/claude"],
         },
     }

@@ -35,7 +35,8 @@ _OFFLINE = {
 
 
 def search_path(variable: str = "PATH") -> list[Path]:
-    entries = os.environ.get(variable, os.defpath if variable == "PATH" else "").split(os.pathsep)
+    default = os.defpath if variable == "PATH" else ""
+    entries = os.environ.get(variable, default).split(os.pathsep)
     return [Path(os.path.realpath(entry)) for entry in entries if os.path.isabs(entry)]
 
 
@@ -54,7 +55,9 @@ def python_libraries() -> list[Path]:
 
 def for_sandbox(project: Path | None, temporary: Path) -> dict[str, str]:
     """The sandbox itself runs unconfined, so the project supplies none of its programs."""
-    path = (entry for entry in search_path() if not (project and entry.is_relative_to(project)))
+    path = search_path()
+    if project:
+        path = [entry for entry in path if not entry.is_relative_to(project)]
     return {**_tools(), "PATH": _joined(path), "HOME": str(Path.home()), "TMPDIR": str(temporary)}
 
 
