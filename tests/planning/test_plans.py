@@ -219,7 +219,8 @@ def test_no_way_of_listing_hides_a_missing_file(project, step):
 @pytest.mark.parametrize("prose", ["Add a test for `last_page`", "this covers the last page."])
 def test_prose_under_an_empty_verify_is_no_command(project, gap, prose):
     (found,) = problems(project, "Verify: pytest tests/test_pages.py", f"Verify:{gap}{prose}")
-    assert found.id == "S2" and "verify" in found.reason
+    assert found.id == "S2"
+    assert "verify" in found.reason
 
 
 def test_a_step_with_no_fields_is_still_a_step(project):

@@ -16,7 +16,7 @@ from rebuttal.text import one_line
 
 ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
 _FILES_FORM = "list only paths, and mark new ones like `Files: a.py, b.py (new)`"
-
+_HOME_OR_DRIVE = re.compile(r"~|[A-Za-z]:/")
 
 NO_REQUIREMENTS = Problem(ARCHITECTURE, "numbers no requirement; start a line with R1, R2, …")
 
@@ -26,13 +26,7 @@ def check(architecture: str, resolution: str, plan: str, project: Path) -> list[
     problems = [] if required else [NO_REQUIREMENTS]
     if not plan_steps:
         problems.append(Problem(MASTER_PLAN, "has no step; head each one like `### S1 Title`"))
-    covered, dropped = {r for step in plan_steps for r in step.covers}, reading.dropped(plan)
-    for name in required:
-        if name not in covered and not dropped.get(name):
-            state = "is dropped without a reason" if name in dropped else "is covered by no step"
-            problems.append(
-                Problem(name, f"{state}; cover it, or write `Dropped: {name} (reason)`")
-            )
+    problems += _uncovered(required, plan_steps, reading.dropped(plan))
     problems += [Problem(name, "has no `Resolution:`") for name in reading.unresolved(resolution)]
     problems += _step_problems(plan_steps, set(required), project.resolve())
     problems += _circles(plan_steps)
@@ -42,26 +36,44 @@ def check(architecture: str, resolution: str, plan: str, project: Path) -> list[
     return problems
 
 
+def _uncovered(
+    required: list[str], plan_steps: list[Step], dropped: dict[str, bool]
+) -> Iterator[Problem]:
+    covered = {name for step in plan_steps for name in step.covers}
+    for name in required:
+        is_dropped_with_reason = dropped.get(name)
+        if name in covered or is_dropped_with_reason:
+            continue
+        state = "is dropped without a reason" if name in dropped else "is covered by no step"
+        yield Problem(name, f"{state}; cover it, or write `Dropped: {name} (reason)`")
+
+
 def _step_problems(plan_steps: list[Step], required: set[str], project: Path) -> Iterator[Problem]:
-    names = [step.id for step in plan_steps]
+    ids = [step.id for step in plan_steps]
     new_files = {path for step in plan_steps for path, is_new in step.files.items() if is_new}
     for position, step in enumerate(plan_steps):
-        reasons = ["is the id of two steps"] if step.id in names[:position] else []
+        if step.id in ids[:position]:
+            yield Problem(step.id, "is the id of two steps")
         if not step.covers:
-            reasons.append("covers no requirement; add `Covers: R1`")
-        reasons += [
-            f"covers {r}, which {ARCHITECTURE} lacks" for r in step.covers if r not in required
-        ]
-        reasons += [f"comes after {s}, which does not exist" for s in step.after if s not in names]
-        for path in step.files:
-            real = Path(os.path.realpath(project / path.replace("\0", "")))
-            if not real.is_relative_to(project) or re.match(r"~|[A-Za-z]:/", path):
-                reasons.append(f"names {one_line(path)}, which lies outside the project")
-            elif path not in new_files and not os.path.exists(real):
-                reasons.append(f"names {one_line(path)}, which does not exist; {_FILES_FORM}")
+            yield Problem(step.id, "covers no requirement; add `Covers: R1`")
+        for name in step.covers:
+            if name not in required:
+                yield Problem(step.id, f"covers {name}, which {ARCHITECTURE} lacks")
+        for name in step.after:
+            if name not in ids:
+                yield Problem(step.id, f"comes after {name}, which does not exist")
+        yield from _file_problems(step, new_files, project)
         if is_blank(step.verify):
-            reasons.append("has no way to verify it; add `Verify: COMMAND`")
-        yield from (Problem(step.id, reason) for reason in reasons)
+            yield Problem(step.id, "has no way to verify it; add `Verify: COMMAND`")
+
+
+def _file_problems(step: Step, new_files: set[str], project: Path) -> Iterator[Problem]:
+    for path in step.files:
+        real = Path(os.path.realpath(project / path.replace("\0", "")))
+        if not real.is_relative_to(project) or _HOME_OR_DRIVE.match(path):
+            yield Problem(step.id, f"names {one_line(path)}, which lies outside the project")
+        elif path not in new_files and not os.path.exists(real):
+            yield Problem(step.id, f"names {one_line(path)}, which does not exist; {_FILES_FORM}")
 
 
 def _circles(plan_steps: list[Step]) -> Iterator[Problem]:

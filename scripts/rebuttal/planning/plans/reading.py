@@ -9,26 +9,51 @@ from typing import NamedTuple
 
 from rebuttal.planning.plans import outline
 from rebuttal.planning.plans.fields import command, paths
-from rebuttal.planning.plans.outline import Line, is_blank, labelled
+from rebuttal.planning.plans.outline import DEEPEST_HEADING, Line, ends_section, is_blank, labelled
 from rebuttal.text import one_line
 
-_FIELDS = r"covers|after|depends on|files?(?: ?\(\w+\)| to \w+| \w+ed)?|verify|verification"
-_FIELD_NAMES = {"c": "covers", "a": "after", "d": "after", "f": "files", "v": "verify"}
+# A step's fields, each with the labels that it may have.
+_FIELD_LABELS = {
+    "covers": "covers",
+    "after": "after|depends on",
+    "files": r"files?(?: ?\(\w+\)| to \w+| \w+ed)?",
+    "verify": "verify|verification",
+}
+_FIELDS = "|".join(_FIELD_LABELS.values())
 _SECTIONS = {  # also "Key assumptions" and "Rollback plan"
     title: rf"(?:\w+ |[\w, ]{{1,40}} (?:and|&|/) )?{stem}(?:[ /,][\w &()/,]{{1,30}})?"
     for title, stem in (("Assumptions", "assumptions?"), ("Rollback", "roll[- ]?back"))
 }
-_PART = r"(?:\.\d{1,3})*[a-z]?"  # S2.1 and S2b are steps of their own; R4.1 is part of R4
-_STRINGS = (  # attached to a PASS
+_ID_WORDS = {"R": "requirement", "S": "step", "D": "disagreement"}  # "Step 2" is S2.
+_PART = r"(?:\.\d{1,3})*[a-z]?"  # S2.1 and S2b are steps of their own, but R4.1 is part of R4.
+_LONGEST_RANGE = 500
+_REMARK_OR_EXCEPTION = re.compile(
+    r"(?<=\S)\s*\([^()]*\)|(?i:\b(?:not|except|none|nothing|n/a)\b).*"
+)
+_OPENS_WITH_A_LABEL = re.compile(r"\S+?[:.] ")  # as in "S3: Store it"
+_NONE_DROPPED = re.compile(r"(?im)^\W*(?:none|nothing)\b.*")
+_IDS_AND_REASON = re.compile(
+    r"""
+    ((?:\bR\d+\b(?:[-–, ]|and\b)*)+)                # "R1, R2 and R4"
+    (\([^()]*\)|[^\n]*?(?=[,;][ ]*R\d|\n|$))        # a reason: in brackets, or up to the next id
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_FAIL = re.compile(r"(?i)\W*fail(?:ed)?\b")
+_PASS = re.compile(r"(?i)\W*pass(?:ed)?\b")
+_CONDITION = re.compile(
     r"(?i)\b(?:or|fail|if|once|with(?! no)|but|provided|pending|after|conditional\w*|assuming"
     r"|subject)\b"
 )
-_RESOLUTION = r"(?i)(?<![a-z][ -])\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
+_RESOLUTION = re.compile(
+    r"(?i)(?<![a-z][ -])\b(?:final |agreed )?resolution\s*:\s*(.*)|^resolution$"
+)
 _MENTION = re.compile(r"[A-Z]\d+ [a-z]")  # as in "S3 bucket layout"
 _TITLE_CASE = re.compile(  # as in "S3 Bucket Layout"
-    r"S(\d+) [A-Z]\S*((?: (?:[^a-z ]\S*|an?|and|by|for|in|of|on|or|per|the|to|with))*)"
+    r"S(?P<number>\d+) [A-Z]\S*"
+    r"(?P<more_words>(?: (?:[^a-z ]\S*|an?|and|by|for|in|of|on|or|per|the|to|with))*)"
 )
-_SENTENCE = re.compile(r"(?!Run )(?:[A-Z][a-z']*,? |.* [a-z]+\.$)")
+_SENTENCE = re.compile(r"(?!Run )(?:[A-Z][a-z']*,? |.* [a-z]+\.$)")  # as opposed to a command
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
 
@@ -41,121 +66,180 @@ class Step(NamedTuple):
     heading: str
 
 
-def _defined(line: Line, letter: str, word: str) -> str | None:
+def _opening_id(line: Line, letter: str) -> str | None:
     """The id that opens this line, as in "R1: …", "Requirement 1" or "Phase 2: S3"."""
-    lead = r"[|\[( ]*(?:phase \w+\W+)?"
-    pattern = rf"(?i){lead}(?:(?:{word}\s+)?{letter}-?|{word}\s+)(\d{{1,6}})({_PART})(?![\w'])"
-    match = None if line.is_code else re.match(pattern, line.text)
-    return _id(letter, int(match[1]), match[2]) if match else None
+    if line.is_code:
+        return None
+    word = _ID_WORDS[letter]
+    pattern = rf"""
+        [|\[( ]*(?:phase[ ]\w+\W+)?
+        (?:(?:{word}\s+)?{letter}-?|{word}\s+)
+        (?P<number>\d{{1,6}})(?P<part>{_PART})(?![\w'])
+    """
+    match = re.match(pattern, line.text, re.VERBOSE | re.IGNORECASE)
+    return _id(letter, int(match["number"]), match["part"]) if match else None
 
 
-def _id(letter: str, number: int, part: str) -> str:
-    return f"{letter}{number}{part.lower() if letter != 'R' else ''}"
+def _id(letter: str, number: int, part: str = "") -> str:
+    if letter == "R":
+        return f"R{number}"
+    return f"{letter}{number}{part.lower()}"
 
 
 def _ids(letter: str, text: str) -> list[str]:
     """The ids in a list, with ranges such as R1-R3 written out and remarks left out."""
-    text = re.sub(r"(?<=\S)\s*\([^()]*\)|(?i:\b(?:not|except|none|nothing|n/a)\b).*", "", text)
+    text = _REMARK_OR_EXCEPTION.sub("", text)
     text = re.sub(r"(?i)\bstep\s+(?=\d)", "S", text)
-    upto = rf"(?:[-–]|\s*(?:[-–]|\.\.|to|through)\s*{letter})(\d{{1,6}})\b"
+    end_of_range = rf"(?:[-–]|\s*(?:[-–]|\.\.|to|through)\s*{letter})(?P<last>\d{{1,6}})\b"
+    pattern = rf"(?i)\b{letter}-?(?P<first>\d{{1,6}})(?P<part>{_PART})\b(?:{end_of_range})?"
     found = []
-    for first, part, last in re.findall(
-        rf"(?i)\b{letter}-?(\d{{1,6}})({_PART})\b(?:{upto})?", text
-    ):
-        numbers = range(int(first) + 1, min(int(last or 0), int(first) + 500) + 1)
-        found += [_id(letter, int(first), part), *(_id(letter, n, "") for n in numbers)]
+    for match in re.finditer(pattern, text):
+        first = int(match["first"])
+        found.append(_id(letter, first, match["part"]))
+        if match["last"]:
+            last = min(int(match["last"]), first + _LONGEST_RANGE)
+            found += [_id(letter, number) for number in range(first + 1, last + 1)]
     return list(dict.fromkeys(found))
 
 
 def requirements(architecture: str) -> list[str]:
-    starts = _starts(outline.lines(architecture), "R", "requirement")
-    return list(dict.fromkeys(name for _, name in starts))
+    starts = _starts(outline.lines(architecture), "R")
+    return list(dict.fromkeys(starts.values()))
 
 
-def _starts(lines: list[Line], letter: str, word: str) -> list[tuple[int, str]]:
-    """Where each id opens a line. One that runs on into a phrase must be set like the others."""
-    starts = [(i, name) for i, line in enumerate(lines) if (name := _defined(line, letter, word))]
-    sure = [lines[i] for i, name in starts if name[1:] == "1" or not _MENTION.match(lines[i].text)]
-    forms = {(line.level, line.is_item) for line in sure}
-    return [
-        (i, name) for i, name in starts if not sure or (lines[i].level, lines[i].is_item) in forms
-    ]
+def _starts(lines: list[Line], letter: str) -> dict[int, str]:
+    """The ids that open a line, by the line's index.
+
+    An id that runs on into a phrase, as in "S3 bucket layout", may be a mere mention. It counts
+    only if its line is formatted like that of an id which is beyond doubt.
+    """
+    starts = {}
+    sure_formats = set()
+    for index, line in enumerate(lines):
+        if name := _opening_id(line, letter):
+            starts[index] = name
+            if name == f"{letter}1" or not _MENTION.match(line.text):
+                sure_formats.add(_format(line))
+    if not sure_formats:
+        return starts
+    return {index: name for index, name in starts.items() if _format(lines[index]) in sure_formats}
 
 
-def _value(lines: list[Line], index: int, first: str) -> list[Line]:
+def _format(line: Line) -> tuple[int, bool]:
+    return line.level, line.is_item
+
+
+def _value(lines: list[Line], index: int, rest_of_line: str) -> list[Line]:
     """A label's value: the rest of its line, and the list, code or wrapped text under it."""
     label = lines[index]
-    value = [label._replace(text=first)] if first else []
+    value = [label._replace(text=rest_of_line)] if rest_of_line else []
     for line in lines[index + 1 :]:
-        if line.text and _continues(label, value, line):
-            value.append(line)
-        elif line.text or not (line.is_code or _is_list(value)):
+        if not line.text and (line.is_code or _is_list(value)):
+            continue  # An empty line ends neither code nor a list.
+        if not line.text or not _continues(label, value, line):
             break
+        value.append(line)
     return value
 
 
 def _continues(label: Line, value: list[Line], line: Line) -> bool:
+    """Whether `line` belongs to the label's value, of which `value` is the part so far."""
     if line.is_code:
         return not value or value[-1].is_code or value[-1].text.endswith(":")
     if line.level or labelled(line, f"{_FIELDS}|dropped|resolution|assumptions|rollback"):
         return False
-    if line.indent > label.indent or (line.is_item and not label.is_item and _is_list(value)):
+    if line.indent > label.indent:
         return True
-    if _OTHER_LABEL.match(line.text) or (line.is_item and label.is_item):
+    if line.is_item and label.is_item:
+        return False  # It is the next item of the list that holds the label.
+    if line.is_item and _is_list(value):
+        return True
+    if _OTHER_LABEL.match(line.text):
         return False
-    if not value and not label.level and labelled(label, _FIELDS):
-        return not _SENTENCE.match(line.text)  # the step's description, under a field left empty
-    is_bare_list = all(" " not in part.text.removesuffix(" (new)") for part in (*value, line))
-    return not value or value[-1].text.endswith(",") or is_bare_list
+    if value:
+        return value[-1].text.endswith(",") or all(map(_is_one_word, [*value, line]))
+    # Under a field that was left empty, a sentence is the step's description.
+    is_empty_field = not label.level and labelled(label, _FIELDS)
+    return not (is_empty_field and _SENTENCE.match(line.text))
 
 
 def _is_list(value: list[Line]) -> bool:
+    """An empty value counts as a list, since one may still begin."""
     return all(line.is_item for line in value)
 
 
-def _blocks(lines: list[Line], letter: str, word: str) -> Iterator[tuple[str, list[Line]]]:
+def _is_one_word(line: Line) -> bool:
+    return " " not in line.text.removesuffix(" (new)")
+
+
+def _blocks(lines: list[Line], letter: str) -> Iterator[tuple[str, list[Line]]]:
     """Each id that opens a line, with the lines up to the next one or the end of its section."""
-    starts = _starts(lines, letter, word)
-    if headed := {name for i, name in starts if lines[i].level}:
-        # Among headings, a sentence that begins with an id only mentions it.
-        starts = [
-            (i, name)
-            for i, name in starts
-            if lines[i].level or (name not in headed and re.match(r"\S+?[:.] ", lines[i].text))
-        ]
-    for (start, name), (end, _) in zip(starts, [*starts[1:], (len(lines), "")]):
-        depth = min(lines[start].level or 6, 6)
-        closes = (
-            i
-            for i in range(start + 1, end)
-            if 0 < lines[i].level <= depth and not labelled(lines[i], f"{_FIELDS}|resolution")
-        )
-        yield name, lines[start : next(closes, end)]
+    starts = _without_mentions(_starts(lines, letter), lines)
+    bounds = [*starts, len(lines)]
+    for start, end in zip(bounds, bounds[1:]):
+        yield starts[start], _up_to_next_section(lines[start:end])
+
+
+def _without_mentions(starts: dict[int, str], lines: list[Line]) -> dict[int, str]:
+    """Where ids stand in headings, a sentence that begins with an id only mentions it."""
+    in_headings = {name for index, name in starts.items() if lines[index].level}
+    if not in_headings:
+        return starts
+    kept = {}
+    for index, name in starts.items():
+        line = lines[index]
+        if line.level or (name not in in_headings and _OPENS_WITH_A_LABEL.match(line.text)):
+            kept[index] = name
+    return kept
+
+
+def _up_to_next_section(block: list[Line]) -> list[Line]:
+    depth = min(block[0].level or DEEPEST_HEADING, DEEPEST_HEADING)
+    for index, line in enumerate(block[1:], start=1):
+        if 0 < line.level <= depth and not labelled(line, f"{_FIELDS}|resolution"):
+            return block[:index]
+    return block
 
 
 def steps(plan: str) -> list[Step]:
     lines = _without_ids_in_topics(outline.lines(plan))
-    blocks = [(name, b[0], _fields(b)) for name, b in _blocks(lines, "S", "step")]
-    taken = {name for name, _, fields in blocks if fields}
-    levels = {head.level for _, head, fields in blocks if fields}
+    candidates = [(name, block[0], _fields(block)) for name, block in _blocks(lines, "S")]
+    taken_ids = {name for name, _, fields in candidates if fields}
+    step_levels = {head.level for _, head, fields in candidates if fields}
     found = []
-    for name, head, fields in blocks:
+    for name, head, fields in candidates:
         # With no fields, an id is a step only if it is headed like one, and is no other step's.
-        is_headed = head.level in (levels or range(8)) and head.level and name not in taken
-        if fields or (is_headed and not _MENTION.match(head.text)):
-            covers, after = (
-                "\n".join(line.text for line in fields[k]) for k in ("covers", "after")
-            )
-            files, verify = paths(fields["files"]), command(fields["verify"])
-            found.append(Step(name, _ids("R", covers), _ids("S", after), files, verify, head.text))
+        if fields or (name not in taken_ids and _is_headed_like_a_step(head, step_levels)):
+            found.append(_step(name, head, fields))
     return found
+
+
+def _is_headed_like_a_step(head: Line, step_levels: set[int]) -> bool:
+    if not head.level or _MENTION.match(head.text):
+        return False
+    return not step_levels or head.level in step_levels
+
+
+def _step(name: str, head: Line, fields: dict[str, list[Line]]) -> Step:
+    return Step(
+        id=name,
+        covers=_ids("R", _text(fields["covers"])),
+        after=_ids("S", _text(fields["after"])),
+        files=paths(fields["files"]),
+        verify=command(fields["verify"]),
+        heading=head.text,
+    )
+
+
+def _text(lines: list[Line], separator: str = "\n") -> str:
+    return separator.join(line.text for line in lines)
 
 
 def _without_ids_in_topics(lines: list[Line]) -> list[Line]:
     """A heading such as "S3 Bucket Layout" stays a heading, but opens no step."""
     topics: list[Line] = []
     last_step: list[Line] = []
-    for _, block in _blocks(lines, "S", "step"):
+    for _, block in _blocks(lines, "S"):
         if _is_topic(block, last_step):
             topics.append(block[0])
         else:
@@ -164,28 +248,29 @@ def _without_ids_in_topics(lines: list[Line]) -> list[Line]:
 
 
 def _is_topic(block: list[Line], last_step: list[Line]) -> bool:
-    """Where it could as well be a step that lacks its fields, it counts as one, and is reported."""
+    """A heading that could as well be a step without fields counts as a step, and is reported."""
     head = block[0]
     title = _TITLE_CASE.fullmatch(head.text)
     if not title or not head.level:
         return False
     if not last_step:
-        return title[1] != "1" and not _fields(block)
+        return title["number"] != "1" and not _fields(block)
     last_head = last_step[0]
     if 0 < last_head.level < head.level:  # Fields below a subheading are those of its step.
         return _fields(block).keys().isdisjoint(_fields(last_step))
     if _fields(block):
         return False
-    is_next = _defined(last_head, "S", "step") == f"S{int(title[1]) - 1}"
-    is_styled_otherwise = bool(title[2]) and not _TITLE_CASE.fullmatch(last_head.text)
+    is_next = _opening_id(last_head, "S") == f"S{int(title['number']) - 1}"
+    is_styled_otherwise = bool(title["more_words"]) and not _TITLE_CASE.fullmatch(last_head.text)
     return not is_next or is_styled_otherwise
 
 
 def _fields(block: list[Line]) -> dict[str, list[Line]]:
     fields: dict[str, list[Line]] = defaultdict(list)
     for index, line in enumerate(block):
-        if field := labelled(line, _FIELDS):
-            fields[_FIELD_NAMES[field[0][0]]] += _value(block, index, field[1])
+        for field, labels in _FIELD_LABELS.items():
+            if label := labelled(line, labels):
+                fields[field] += _value(block, index, label.value)
     return fields
 
 
@@ -193,40 +278,50 @@ def verifications(plan: str) -> list[tuple[str, str]]:
     """Each `Verify:` with the heading of its step. In a plan without steps, it heads itself."""
     if found := steps(plan):
         return [(step.heading, step.verify) for step in found if step.verify]
-    lines, commands = outline.lines(plan), []
+    lines = outline.lines(plan)
+    commands = []
     for index, line in enumerate(lines):
         if label := labelled(line, "verify"):
-            commands.append(command(_value(lines, index, label[1])))
+            commands.append(command(_value(lines, index, label.value)))
     return [(text, text) for text in commands if text]
 
 
 def requirement_texts(architecture: str) -> list[str]:
-    blocks = _blocks(outline.lines(architecture), "R", "requirement")
+    blocks = _blocks(outline.lines(architecture), "R")
     return ["\n".join(line.raw for line in block).rstrip() for _, block in blocks]
 
 
 def dropped(plan: str) -> dict[str, bool]:
     """Each requirement that is given up, and whether a reason is given."""
-    lines, reasons = outline.lines(plan), {}
+    lines = outline.lines(plan)
+    has_reason = {}
     for index, line in enumerate(lines):
-        if label := labelled(line, "dropped(?: requirements)?"):
-            text = "\n".join(part.text for part in _value(lines, index, label[1]))
-            text = re.sub(r"(?im)^\W*(?:none|nothing)\b.*", "", text)
-            pattern = r"(?i)((?:\bR\d+\b(?:[-–, ]|and\b)*)+)(\([^()]*\)|[^\n]*?(?=[,;] *R\d|\n|$))"
-            for names, reason in re.findall(pattern, text):
-                reasons.update(dict.fromkeys(_ids("R", names), not is_blank(reason)))
-    return reasons
+        label = labelled(line, "dropped(?: requirements)?")
+        if not label:
+            continue
+        text = _NONE_DROPPED.sub("", _text(_value(lines, index, label.value)))
+        for names, reason in _IDS_AND_REASON.findall(text):
+            for name in _ids("R", names):
+                has_reason[name] = not is_blank(reason)
+    return has_reason
 
 
 def unresolved(resolution: str) -> list[str]:
-    settled: dict[str, bool] = {}
-    for name, block in _blocks(list(_columns_as_labels(resolution)), "D", "disagreement"):
-        settled[name] = settled.get(name, False) or any(
-            not is_blank(" ".join(part.text for part in _value(block, index, match[1] or "")))
-            for index, line in enumerate(block)
-            if not line.is_code and (match := re.search(_RESOLUTION, line.text))
-        )
-    return [name for name, is_settled in settled.items() if not is_settled]
+    """The disagreements that have no resolution, under any of the lines that name them."""
+    blocks = list(_blocks(list(_columns_as_labels(resolution)), "D"))
+    names = dict.fromkeys(name for name, _ in blocks)
+    resolved = {name for name, block in blocks if _has_resolution(block)}
+    return [name for name in names if name not in resolved]
+
+
+def _has_resolution(block: list[Line]) -> bool:
+    for index, line in enumerate(block):
+        label = _RESOLUTION.search(line.text)
+        if not label or line.is_code:
+            continue
+        if not is_blank(_text(_value(block, index, label[1] or ""), " ")):
+            return True
+    return False
 
 
 def _columns_as_labels(resolution: str) -> Iterator[Line]:
@@ -246,36 +341,52 @@ def _columns_as_labels(resolution: str) -> Iterator[Line]:
 def has_section(plan: str, title: str) -> bool:
     """A heading or label with this title, and something under it."""
     lines = outline.lines(plan)
-    ends = "|".join(["dropped", "covers", *(p for name, p in _SECTIONS.items() if name != title)])
     for index, line in enumerate(lines):
         label = labelled(line, _SECTIONS[title])
         is_plain_title = not line.is_code and line.text.lower() == title.lower()
-        if not (label or is_plain_title) or _defined(line, "S", "step"):
+        if not (label or is_plain_title) or _opening_id(line, "S"):
             continue
-        content = [label[1] if label else ""]
-        for below in lines[index + 1 :]:
-            if 0 < below.level <= (line.level or 7) or labelled(below, ends):
-                break
-            content += [] if below.level else [below.text]
-        # "None" is an answer; a placeholder is not.
-        if any(not is_blank(text) or text.lower().strip(" .") == "none" for text in content):
+        if label and _is_content(label.value):
+            return True
+        if any(map(_is_content, _section_texts(title, line, lines[index + 1 :]))):
             return True
     return False
 
 
+def _section_texts(title: str, heading: Line, below: list[Line]) -> Iterator[str]:
+    other_sections = [labels for name, labels in _SECTIONS.items() if name != title]
+    other_labels = "|".join(["dropped", "covers", *other_sections])
+    for line in below:
+        if ends_section(heading, line) or labelled(line, other_labels):
+            return
+        if not line.level:
+            yield line.text
+
+
+def _is_content(text: str) -> bool:
+    """A placeholder is no content, but "None" is."""
+    return not is_blank(text) or text.lower().strip(" .") == "none"
+
+
 def verdict(validation: str) -> str | None:
-    """PASS or FAIL. Any FAIL outweighs a PASS, and a PASS with strings attached is neither."""
-    lines, found = outline.lines(validation), set()
+    """PASS or FAIL. Any FAIL outweighs a PASS, and a PASS with a condition is neither."""
+    stated = list(_stated_verdicts(outline.lines(validation)))
+    if any(map(_FAIL.match, stated)):
+        return "FAIL"
+    if stated and all(_PASS.match(text) and not _CONDITION.search(text) for text in stated):
+        return "PASS"
+    return None
+
+
+def _stated_verdicts(lines: list[Line]) -> Iterator[str]:
+    """The first line of each verdict that is not a quotation."""
     for index, line in enumerate(lines):
-        label = labelled(
-            line._replace(text=re.sub(r"^\W+", "", line.text)), "(?:overall |final )?verdict"
-        )
-        if label and not line.raw.lstrip().startswith(">"):
-            value = " ".join(part.text for part in _value(lines, index, label[1])[:1])
-            is_failed = re.match(r"(?i)\W*fail(?:ed)?\b", value)
-            is_passed = re.match(r"(?i)\W*pass(?:ed)?\b", value) and not re.search(_STRINGS, value)
-            found.add("FAIL" if is_failed else "PASS" if is_passed else "")
-    return "FAIL" if "FAIL" in found else "PASS" if found == {"PASS"} else None
+        if line.raw.lstrip().startswith(">"):
+            continue
+        undecorated = line._replace(text=re.sub(r"^\W+", "", line.text))
+        if label := labelled(undecorated, "(?:overall |final )?verdict"):
+            value = _value(lines, index, label.value)
+            yield value[0].text if value else ""
 
 
 def failures(validation: str) -> str:
