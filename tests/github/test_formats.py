@@ -56,10 +56,12 @@ def test_each_standing_finding_is_placed_as_well_as_it_can_be(repo):
     repo.codex.script(critique("REVISE", *found))
     status, run, lines = review(repo, "--attach", log)
 
-    assert status == 1 and run["invocations"][0]["executionSuccessful"]
+    assert status == 1
+    assert run["invocations"][0]["executionSuccessful"]
     odd, places = "odd%2C%20100%25%3A%20%C3%A9%23.py", list(map(place, run["results"]))
     assert places[:5] == [("pages.py", 3), ("pages.py", 3), (odd, 2), *[("pages.py", 1)] * 2]
-    assert len(places) == 8 and set(places[5:]) <= {("pages.py", 1), (odd, 1)}
+    assert len(places) == 8
+    assert set(places[5:]) <= {("pages.py", 1), (odd, 1)}
     assert all("no line of its own" in r["message"]["text"] for r in run["results"][3:])
     assert len({str(result["partialFingerprints"]) for result in run["results"]}) == 8
     assert [re.match("::error (.*?),?title", line)[1] for line in lines[1:]] == [
@@ -72,7 +74,8 @@ def test_each_standing_finding_is_placed_as_well_as_it_can_be(repo):
     session = run["properties"]["session_id"]
     repo.rebuttal("dismiss", session, "O3", "--reason", "Meant.", check=True)
     again = repo.rebuttal("review", "--quick", "--attach", log, "--format", "github")
-    assert again.returncode == 1 and len(again.stdout.splitlines()) == 8
+    assert again.returncode == 1
+    assert len(again.stdout.splitlines()) == 8
     assert len(validated(repo.rebuttal("show", session, "--format=sarif").stdout)["results"]) == 7
 
 
@@ -111,7 +114,9 @@ def test_the_findings_of_an_incomplete_review_can_be_uploaded(repo):
     repo.claude.script({"status": 400, "times": -1})
     status, run, _ = review(repo, "--vs", "codex,claude")
     (invocation,) = run["invocations"]
-    assert status == 3 and invocation["executionSuccessful"] and not run["properties"]["complete"]
+    assert status == 3
+    assert invocation["executionSuccessful"]
+    assert not run["properties"]["complete"]
     assert invocation["toolExecutionNotifications"][0]["level"] == "warning"
     assert "rebuttal/blocker" in [result["ruleId"] for result in run["results"]]
 
@@ -129,7 +134,8 @@ def test_a_debate_has_no_such_format(repo):
     session = repo.quick()["session_id"]
     for command in (("show", session, "--format", "sarif"), ("post", session)):
         done = repo.rebuttal(*command)
-        assert (done.returncode, done.stdout) == (2, "") and "not a review" in done.stderr
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "not a review" in done.stderr
 
 
 def test_a_models_words_are_no_command_in_any_format(repo):
@@ -137,15 +143,20 @@ def test_a_models_words_are_no_command_in_any_format(repo):
     found = objection(HOSTILE, evidence=[BUG], fix=f"```\n{HOSTILE}\n```")
     repo.codex.script(critique("REVISE", found, summary=HOSTILE))
     first = repo.rebuttal("review", "--quick")
-    assert "forged" in first.stdout and not commands_in(first.stdout + first.stderr)
+    assert "forged" in first.stdout
+    assert not commands_in(first.stdout + first.stderr)
     shown = {
         form: repo.rebuttal("review", "--quick", "--format", form)
         for form in ("text", "md", "html", "json", "sarif", "github")
     }
     for form, done in shown.items():
-        assert done.returncode == 1 and "forged" in done.stdout and "##[" not in done.stdout
-        assert len(commands_in(done.stdout + done.stderr)) == 2 * (form == "github")
+        assert done.returncode == 1
+        assert "forged" in done.stdout
+        assert "##[" not in done.stdout
+        expected_commands = 2 if form == "github" else 0
+        assert len(commands_in(done.stdout + done.stderr)) == expected_commands
     assert json.loads(shown["json"].stdout)["objections"][0]["claim"] == HOSTILE
     assert "100%25%0AFailure" in shown["github"].stdout
     text = validated(shown["sarif"].stdout)["results"][0]["message"]["text"]
-    assert "{{0}}" in text and not re.search(r"@\w|#\d|\]\(", text + shown["github"].stdout)
+    assert "{{0}}" in text
+    assert not re.search(r"@\w|#\d|\]\(", text + shown["github"].stdout)

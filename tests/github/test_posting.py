@@ -60,17 +60,23 @@ def test_one_review_has_each_finding_on_its_line_or_in_the_body(repo, github):
 
     preview = post(repo, session, "--dry-run")
     planned = repo.json("post", session, "--dry-run")
-    assert "On pages.py:3" in preview and not github.writes
+    assert "On pages.py:3" in preview
+    assert not github.writes
 
     assert post(repo, session) == "Posted to https://github.com/acme/shop/pull/7\n"
     (body,) = (review["body"] for review in github.reviews)
-    assert body in preview and body == planned["writes"][0]["body"]
-    assert "Not ready: 4 blockers stand." in body and "may differ" not in body
-    assert "Far away." in body and "Made up." in body and LOST["claim"] not in body
+    assert body in preview
+    assert body == planned["writes"][0]["body"]
+    assert "Not ready: 4 blockers stand." in body
+    assert "may differ" not in body
+    assert "Far away." in body
+    assert "Made up." in body
+    assert LOST["claim"] not in body
     assert spots(github) == [("pages.py", 3, "RIGHT"), ("pages.py", 3, "LEFT")]
     assert all(LOST[key] in github.comments[0]["body"] for key in ("claim", "failure", "fix"))
 
-    assert "up to date" in post(repo, session) and github.writes == ["POST"]
+    assert "up to date" in post(repo, session)
+    assert github.writes == ["POST"]
 
 
 @pytest.mark.real_cli
@@ -81,14 +87,17 @@ def test_a_recheck_updates_what_is_there(repo, github):
     rulings = [ruling("O1", "resolved"), ruling("O2", "maintained")]
     session = review(repo, other, rulings=rulings)
     post(repo, session)
-    assert closed(github) == [True, False, False] and "fixed" in github.comments[0]["body"]
+    assert closed(github) == [True, False, False]
+    assert "fixed" in github.comments[0]["body"]
     assert "Off by one." in github.comments[2]["body"]
-    assert "Fixed: O1" in github.reviews[0]["body"] and "1 new finding" in github.reviews[1]["body"]
+    assert "Fixed: O1" in github.reviews[0]["body"]
+    assert "1 new finding" in github.reviews[1]["body"]
 
     repo.rebuttal("dismiss", session, "O2", "--reason", "It is public.", check=True)
     post(repo, session)
     assert "dismissed (It is public.)" in github.comments[1]["body"]
-    assert "up to date" in post(repo, session) and len(github.reviews) == 2
+    assert "up to date" in post(repo, session)
+    assert len(github.reviews) == 2
 
 
 def test_a_fresh_runner_tells_findings_by_their_code_and_not_their_ids(repo, github):
@@ -101,13 +110,17 @@ def test_a_fresh_runner_tells_findings_by_their_code_and_not_their_ids(repo, git
     afresh(
         {**NAME, "claim": "A poor name.", "evidence": [{**BUG, "line": 1, "quote": "last_page"}]}
     )
-    assert closed(github) == [True, False] and LOST["claim"] in github.comments[0]["body"]
+    assert closed(github) == [True, False]
+    assert LOST["claim"] in github.comments[0]["body"]
     assert "**O1 minor**" in github.comments[1]["body"]
     afresh({**LOST, "claim": "It rounds down."})
-    assert closed(github) == [False, True] and "It rounds down." in github.comments[0]["body"]
+    assert closed(github) == [False, True]
+    assert "It rounds down." in github.comments[0]["body"]
     afresh()
-    assert closed(github) == [True, True] and github.comments[1]["body"].count("No longer") == 1
-    assert len(github.reviews) == 1 and "Ready" in github.reviews[0]["body"]
+    assert closed(github) == [True, True]
+    assert github.comments[1]["body"].count("No longer") == 1
+    assert len(github.reviews) == 1
+    assert "Ready" in github.reviews[0]["body"]
 
 
 def post_afresh(world, *found, **options):
@@ -130,7 +143,9 @@ def test_another_finding_on_the_same_line_gets_its_own_comment(repo, github, oth
     post_afresh(repo, LOST)
     post_afresh(repo, {**other, "evidence": [{**BUG, "quote": quote}]})
     first, second = (comment["body"] for comment in github.comments)
-    assert LOST["claim"] in first and other["claim"] in second and closed(github) == [True, False]
+    assert LOST["claim"] in first
+    assert other["claim"] in second
+    assert closed(github) == [True, False]
 
 
 @pytest.mark.parametrize("evidence", [[], [{"path": "far.py", "line": 2, "quote": "value_2 = 2"}]])
@@ -144,8 +159,10 @@ def test_a_fresh_runner_loses_no_finding_that_was_in_the_body(repo, github, evid
     post_afresh(repo, far)
     repo.claude.script({"status": 400})
     post_afresh(repo, flags=("--vs", "codex,claude"))
-    assert "not checked again" in paragraph() and far["fix"] in paragraph()
-    assert "@octocat" not in github.reviews[0]["body"] and "-->" not in paragraph()
+    assert "not checked again" in paragraph()
+    assert far["fix"] in paragraph()
+    assert "@octocat" not in github.reviews[0]["body"]
+    assert "-->" not in paragraph()
     post_afresh(repo)
     assert "No longer stands:** the latest review did not raise it" in paragraph()
     post_afresh(repo, far)
@@ -162,7 +179,8 @@ def test_a_finding_in_the_body_stays_open_while_its_file_is_not_read(repo, githu
 def test_a_record_that_was_edited_by_hand_is_passed_over(repo, github):
     github.add(github.reviews, "dev", body="<!-- rebuttal summary --><!-- AAAA -->\n\nMine.")
     post_afresh(repo)
-    assert len(github.reviews) == 1 and "Ready" in github.reviews[0]["body"]
+    assert len(github.reviews) == 1
+    assert "Ready" in github.reviews[0]["body"]
 
 
 def test_a_review_that_did_not_look_closes_nothing(repo, github):
@@ -170,7 +188,8 @@ def test_a_review_that_did_not_look_closes_nothing(repo, github):
     post(repo, review(repo, flags=("--fresh", "--path", "far.py")))
     repo.codex.script({"status": 400, "times": -1})
     post(repo, review(repo, flags=("--fresh", "--vs", "codex")))
-    assert closed(github) == [False] and "Incomplete" in github.reviews[0]["body"]
+    assert closed(github) == [False]
+    assert "Incomplete" in github.reviews[0]["body"]
 
 
 def test_lines_of_another_version_go_in_the_body(repo, github):
@@ -178,7 +197,8 @@ def test_lines_of_another_version_go_in_the_body(repo, github):
     zero = objection("Zero.", evidence=[{"path": "far.py", "line": 20, "quote": "value_20 = 0"}])
     post(repo, review(repo, zero, objection("Moved.", evidence=NAME["evidence"]), target="main"))
     assert spots(github) == [("far.py", 20, "RIGHT")]
-    assert "Moved." in github.reviews[0]["body"] and "may differ" in github.reviews[0]["body"]
+    assert "Moved." in github.reviews[0]["body"]
+    assert "may differ" in github.reviews[0]["body"]
 
 
 @pytest.mark.real_cli
@@ -207,7 +227,8 @@ def test_a_models_words_stay_text(repo, github):
     for item in (*github.reviews, *github.comments):
         marker, *blocks = MarkdownIt().parse(item["body"])
         tokens = [token for block in blocks for token in (block, *(block.children or ()))]
-        assert marker.type == "html_block" and "octocat" in item["body"]
+        assert marker.type == "html_block"
+        assert "octocat" in item["body"]
         assert not {"html_block", "html_inline", "link_open", "image"} & {t.type for t in tokens}
         assert not any(token.info == "suggestion" for token in tokens)
         prose = " ".join(token.content for token in tokens if token.type == "text")
@@ -220,7 +241,8 @@ def test_a_huge_review_keeps_within_githubs_limits(repo, github):
     found = [objection(f"{n} {'@' * 3000}", evidence=[BUG], **long) for n in range(150)]
     session = review(repo, *found)
     post(repo, session)
-    assert len(github.comments) == 50 and "Cut to fit." in github.reviews[0]["body"]
+    assert len(github.comments) == 50
+    assert "Cut to fit." in github.reviews[0]["body"]
     assert "up to date" in post(repo, session)
 
 
@@ -230,9 +252,11 @@ def test_a_refused_line_moves_the_findings_to_the_body(repo, github):
     github.faults.append(refusal)
     session = review(repo, LOST)
     post(repo, session)
-    assert not github.comments and LOST["claim"] in github.reviews[0]["body"]
+    assert not github.comments
+    assert LOST["claim"] in github.reviews[0]["body"]
     github.faults.append(refusal)
-    assert "up to date" in post(repo, session) and github.writes == ["POST"]
+    assert "up to date" in post(repo, session)
+    assert github.writes == ["POST"]
 
 
 def unprocessable(error):
@@ -248,21 +272,26 @@ PENDING = "User can only have one pending review per pull request"
 def test_a_pending_review_is_named_and_no_line_is_blamed(repo, github, error):
     github.faults.append(unprocessable(error))
     done = repo.rebuttal("post", review(repo, LOST))
-    assert done.returncode == 3 and not github.writes
+    assert done.returncode == 3
+    assert not github.writes
     told = " ".join(done.stderr.split())
-    assert told.count(PENDING) == 1 and "Submit or discard" in told and "in the body" not in told
+    assert told.count(PENDING) == 1
+    assert "Submit or discard" in told
+    assert "in the body" not in told
 
 
 def test_a_post_that_came_too_quickly_is_made_again_with_its_comments(repo, github):
     github.faults.append(unprocessable("was submitted too quickly"))
     done = repo.rebuttal("post", review(repo, LOST), check=True)
-    assert "waiting 2 s" in done.stderr and spots(github) == [("pages.py", 3, "RIGHT")]
+    assert "waiting 2 s" in done.stderr
+    assert spots(github) == [("pages.py", 3, "RIGHT")]
 
 
 def test_the_reason_for_a_refused_line_is_passed_on(repo, github):
     github.faults.append(unprocessable("Line could not be resolved"))
     done = repo.rebuttal("post", review(repo, LOST), check=True)
-    assert "Line could not be resolved" in done.stderr and not github.comments
+    assert "Line could not be resolved" in done.stderr
+    assert not github.comments
 
 
 @pytest.mark.real_cli
@@ -271,10 +300,13 @@ def test_a_rate_limit_is_waited_for_within_a_bound(repo, github, status):
     session, limit = review(repo, LOST), {"method": "POST", "route": "/reviews", "status": status}
     github.faults.append({**limit, "headers": {"retry-after": 3600}})
     done = repo.rebuttal("post", session)
-    assert done.returncode == 3 and "3,600 s" in done.stderr and not github.writes
+    assert done.returncode == 3
+    assert "3,600 s" in done.stderr
+    assert not github.writes
     github.faults.append({**limit, "headers": {"retry-after": 1}})
     done = repo.rebuttal("post", session, check=True)
-    assert "waiting 1 s" in done.stderr and github.writes == ["POST"]
+    assert "waiting 1 s" in done.stderr
+    assert github.writes == ["POST"]
 
 
 @pytest.mark.real_cli
@@ -284,7 +316,8 @@ def test_the_pull_request_is_the_sessions_or_its_branchs(repo, github):
     assert [repo.json("post", session)["pull_request"] for session in sessions] == [7, 7]
     session = review(repo, target="main")
     done = repo.rebuttal("post", session)
-    assert done.returncode == 2 and "--pr N" in done.stderr
+    assert done.returncode == 2
+    assert "--pr N" in done.stderr
     assert repo.json("post", session, "--pr", "7")["exit"] == 0
     github.state = "MERGED"
     assert "is closed" in repo.json("post", sessions[1])["error"]["message"]
@@ -308,8 +341,10 @@ def test_each_failure_names_its_fix_and_writes_nothing(repo, github):
     ):
         github.faults.append({"method": method, "route": route, "status": status})
         exited, message = failure()
-        assert exited == 3 and fix in message
+        assert exited == 3
+        assert fix in message
     del repo.env["GH_TOKEN"]
     assert failure() == (2, "`gh` is not logged in. Run `gh auth login`, or set GH_TOKEN.")
     repo.uninstall("gh")
-    assert "not on PATH" in failure()[1] and not github.writes
+    assert "not on PATH" in failure()[1]
+    assert not github.writes

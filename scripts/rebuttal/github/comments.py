@@ -13,13 +13,15 @@ from rebuttal.review.result import ReviewResult
 from rebuttal.text import clip, digest, one_line, plural, printable, squeeze
 
 # A marker counts only at the very start of a body, where no model's text can stand.
-_FINDING_MARKER = re.compile(r"<!-- rebuttal (finding|closed) (\w+) (\w+) -->\s*")
+_FINDING_MARKER = re.compile(
+    r"<!-- rebuttal (?P<state>finding|closed) (?P<claim>\w+) (?P<code>\w+) -->\s*"
+)
 _ANNOTATION_CHARS = 4_000  # GitHub takes 4,096
-_FIELD_CHARS = 2_000  # three of these fit in a body, even if escaping makes each 8 times as long
+_FIELD_CHARS = 2_000  # Three of these fit in a body, even if escaping makes each 8 times as long.
 
 
 class Marks(NamedTuple):
-    """What tells a finding again. Its id does not, because a fresh review counts from O1."""
+    """Digests that identify a finding across reviews. Its id cannot: each counts from O1."""
 
     claim: str
     code: str
@@ -27,13 +29,17 @@ class Marks(NamedTuple):
 
 
 def marks(finding: Finding) -> Marks:
-    claim, place = digest(squeeze(finding.claim))[:16], finding.location
-    return Marks(claim, digest(*place.identity)[:16] if place and place.is_found else claim)
+    claim, location = digest(squeeze(finding.claim))[:16], finding.location
+    if not location or not location.is_found:
+        return Marks(claim, code=claim)
+    return Marks(claim, code=digest(*location.identity)[:16])
 
 
 def marks_in(body: str) -> Marks | None:
     match = _FINDING_MARKER.match(body)
-    return Marks(match[2], match[3], match[1] == "finding") if match else None
+    if not match:
+        return None
+    return Marks(match["claim"], match["code"], stands=match["state"] == "finding")
 
 
 def place(review: ReviewResult, finding: Finding) -> tuple[str, int]:
@@ -41,9 +47,11 @@ def place(review: ReviewResult, finding: Finding) -> tuple[str, int]:
     item = finding.location
     if not item or item.check == "outside" or item.path.startswith("attachment:"):
         return "", 0
-    if item.is_found:
-        return item.path, 0 if item.removed else item.line or 0
-    return (item.path if item.path in review.files_sent else ""), 0
+    if item.is_found and not item.removed:
+        return item.path, item.line or 0
+    if item.is_found or item.path in review.files_sent:
+        return item.path, 0
+    return "", 0
 
 
 def answer_text(answer: Summary) -> str:
@@ -57,8 +65,10 @@ def answer_text(answer: Summary) -> str:
 def finding_text(review: ReviewResult, finding: Finding) -> str:
     point, item = review.point(finding), finding.location
     lines = [line.lead + line.text for line in point.lines]
-    tags = point.tags + ["a removed line"] * bool(item and item.removed)
-    about = " ".join(filter(None, (point.title, point.place and f"at {point.place}")))
+    tags = list(point.tags)
+    if item and item.removed:
+        tags.append("a removed line")
+    about = f"{point.title} at {point.place}" if point.place else point.title
     return inert.plain("\n".join([*lines, f"{', '.join([about, *tags])}. {point.credit}"]))
 
 
@@ -66,7 +76,8 @@ def annotated(review: ReviewResult) -> list[str]:
     answer = review.summary
     lines = [annotation("notice" if answer.tone == GOOD else "error", answer_text(answer))]
     for finding in review.standing:
-        level, (path, line) = "error" if finding.is_serious else "warning", place(review, finding)
+        level = "error" if finding.is_serious else "warning"
+        path, line = place(review, finding)
         title = f"Rebuttal: {finding.id} {finding.severity}"
         lines.append(annotation(level, finding_text(review, finding), title, path, line))
     return lines
@@ -88,7 +99,8 @@ def follow_up_body(count: int) -> str:
 
 
 def comment_body(review: ReviewResult, finding: Finding) -> str:
-    point, (claim, code, _) = review.point(finding), marks(finding)
+    point = review.point(finding)
+    claim, code, _ = marks(finding)
     blocks = [f"<!-- rebuttal finding {claim} {code} -->", markdown.point(heading(point))]
     for line in account(finding):
         blocks += [line.lead.strip(), inert.quoted(clip(line.text, _FIELD_CHARS))]
@@ -98,9 +110,11 @@ def comment_body(review: ReviewResult, finding: Finding) -> str:
 def closed_body(body: str, finding: Finding | None) -> str:
     """A comment as it was, under the news that it no longer stands."""
     news = f"**No longer stands:** {inert.line(why_closed(finding))}."
-    return _FINDING_MARKER.sub(
-        lambda match: f"<!-- rebuttal closed {match[2]} {match[3]} -->\n\n{news}\n\n", body, count=1
-    )
+
+    def closed_marker(match: re.Match[str]) -> str:
+        return f"<!-- rebuttal closed {match['claim']} {match['code']} -->\n\n{news}\n\n"
+
+    return _FINDING_MARKER.sub(closed_marker, body, count=1)
 
 
 def why_closed(finding: Finding | None) -> str:
@@ -111,7 +125,7 @@ def why_closed(finding: Finding | None) -> str:
 
 
 def is_minor(body: str) -> bool:
-    """By the title of a finding's comment."""
+    """Whether the title of a finding's comment calls it minor."""
     title = re.search(r"(?m)^\*\*\w+ (blocker|major|minor)\*\*", body)
     return title is not None and title[1] == "minor"
 

@@ -1,4 +1,7 @@
-"""Which finding of a new review is one that was posted before. A fresh runner numbers them anew."""
+"""Pairs a new review's findings with those that were posted before.
+
+Their ids cannot do that, because a fresh CI runner numbers its findings anew.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,7 @@ def _likeness(earlier: Posted, finding: Finding) -> tuple[bool, bool, bool] | No
     has_same_claim = earlier.marks.claim == mine.claim
     has_same_code = earlier.marks.code == mine.code
     has_same_line = earlier.marks.stands and finding.id in earlier.neighbours
-    # One line can have two faults, so the place alone is not enough.
+    # One line can have two findings, so the place alone is not enough.
     is_reworded = (has_same_code or has_same_line) and _says_much_the_same(earlier, finding)
     if has_same_claim or is_reworded:
         return has_same_claim, has_same_code, has_same_line

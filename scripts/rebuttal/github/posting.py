@@ -10,8 +10,7 @@ from rebuttal.change import git, targets
 from rebuttal.change.workspace import refuse_if_gone
 from rebuttal.errors import Json, UsageError
 from rebuttal.findings.evidence import Checker
-from rebuttal.github import comments as github
-from rebuttal.github import matching, summary
+from rebuttal.github import comments, matching, summary
 from rebuttal.github.pull_request import PullRequest, Refused
 from rebuttal.model.findings import Finding
 from rebuttal.review.result import ReviewResult
@@ -31,7 +30,7 @@ class Comment(NamedTuple):
     id: int
     body: str
     spot: Spot
-    marks: github.Marks
+    marks: comments.Marks
 
 
 def post(caller: Caller, result: ReviewResult, number: int | None, *, dry_run: bool) -> Json:
@@ -41,116 +40,153 @@ def post(caller: Caller, result: ReviewResult, number: int | None, *, dry_run: b
     pull = PullRequest(root, selector, caller.progress)
     if pull.is_closed and not selector.isdigit():
         raise UsageError(f"{pull.url} is closed. To post there anyway, give --pr {pull.number}.")
-    review, comments = _already_posted(pull)
-    standing, diff = result.standing, _Diff(root, pull)
-    spots = {f.id: spot for f in standing if (spot := diff.spot(f))}
-    pairs = _paired(standing + result.closed, spots, comments)
-    kept = {f.id for comment, f in pairs.items() if comment.spot.line}
-    new = [f for f in standing[:_MOST_COMMENTS] if f.id in spots and f not in pairs.values()]
-    unread = diff.patches.keys() - set(result.files_sent)
-    writes: list[Json] = []
 
-    def has_looked_at(path: str) -> bool:
-        """The silence of a review that did not look closes nothing."""
-        return result.is_whole and path not in unread
-
-    entries = summary.entries_in(dig(review, str, "body"))
-    earlier = summary.carried_over(entries, result, has_looked_at)
-
-    def write(method: str, route: str, **body: object) -> None:
-        if not dry_run:
-            pull.write(method, route, body)
-        writes.append({"method": method, "route": route, **body})
-
-    def summary_body() -> str:
-        inline = [f for f in standing if f.id in kept or f in new]
-        return summary.body(result, pull.head, inline, earlier)
-
-    def create() -> None:
-        if new or not review:
-            body = github.follow_up_body(len(new)) if review else summary_body()
-            notes = [{**spots[f.id]._asdict(), "body": github.comment_body(result, f)} for f in new]
-            event = {"commit_id": pull.head, "event": "COMMENT"}
-            write("POST", f"{pull.number}/reviews", **event, body=body, comments=notes)
-
+    update = _Update(pull, result, dry_run=dry_run)
+    commented = update.findings_to_comment_on()
     try:
-        create()
+        update.add_review(commented)
     except Refused as refusal:
-        if not refusal.may_be_about_a_line or not new:
+        if not refusal.may_be_about_a_line or not commented:
             raise
         caller.progress(
             f"GitHub refused the comments ({refusal.reason}), so the new findings go in the body."
         )
-        new.clear()
-        create()
-    for comment in comments:
-        has_looked = has_looked_at(comment.spot.path)
-        if (body := _updated(result, comment, pairs.get(comment), has_looked)) != comment.body:
-            write("PATCH", f"comments/{comment.id}", body=body)
-    if review and review["body"] != summary_body():
-        write("PUT", f"{pull.number}/reviews/{review['id']}", body=summary_body())
+        commented = []
+        update.add_review(commented)
+    update.edit_old_comments()
+    update.edit_summary(commented)
     return {
         "session_id": result.session_id,
         "readiness": result.readiness,
         "pull_request": pull.number,
         "url": pull.url,
         "dry_run": dry_run,
-        "writes": writes,
+        "writes": update.writes,
     }
+
+
+class _Update:
+    """Compares a review with what its pull request already shows, and writes the difference."""
+
+    def __init__(self, pull: PullRequest, result: ReviewResult, *, dry_run: bool) -> None:
+        self._pull, self._result, self._dry_run = pull, result, dry_run
+        self.writes: list[Json] = []
+        self._first_review, self._old_comments = _already_posted(pull)
+        diff = _Diff(Path(result.root), pull)
+        self._unread = diff.patches.keys() - set(result.files_sent)
+        self._spots = {f.id: spot for f in result.standing if (spot := diff.spot(f))}
+        self._finding_of = _paired(result.standing + result.closed, self._spots, self._old_comments)
+        entries = summary.entries_in(dig(self._first_review, str, "body"))
+        self._carried_over = summary.carried_over(entries, result, self._has_looked_at)
+
+    def findings_to_comment_on(self) -> list[Finding]:
+        """Those that have a line in the diff, and no comment yet."""
+        return [
+            finding
+            for finding in self._result.standing[:_MOST_COMMENTS]
+            if finding.id in self._spots and finding not in self._finding_of.values()
+        ]
+
+    def add_review(self, commented: list[Finding]) -> None:
+        """The first review holds the summary. A later one is needed only for new comments."""
+        if not self._first_review:
+            body = self._summary(commented)
+        elif commented:
+            body = comments.follow_up_body(len(commented))
+        else:
+            return
+        self._write(
+            "POST",
+            f"{self._pull.number}/reviews",
+            commit_id=self._pull.head,
+            event="COMMENT",
+            body=body,
+            comments=[self._new_comment(finding) for finding in commented],
+        )
+
+    def edit_old_comments(self) -> None:
+        for comment in self._old_comments:
+            body = self._updated_body(comment)
+            if body != comment.body:
+                self._write("PATCH", f"comments/{comment.id}", body=body)
+
+    def edit_summary(self, commented: list[Finding]) -> None:
+        if not self._first_review:
+            return
+        body = self._summary(commented)
+        if body != self._first_review["body"]:
+            self._write("PUT", f"{self._pull.number}/reviews/{self._first_review['id']}", body=body)
+
+    def _has_looked_at(self, path: str) -> bool:
+        """An old finding stays open if the new review was incomplete or skipped its file."""
+        return self._result.is_whole and path not in self._unread
+
+    def _new_comment(self, finding: Finding) -> Json:
+        spot = self._spots[finding.id]
+        return {**spot._asdict(), "body": comments.comment_body(self._result, finding)}
+
+    def _updated_body(self, comment: Comment) -> str:
+        finding = self._finding_of.get(comment)
+        if finding and finding.stands:
+            return comments.comment_body(self._result, finding)
+        if comment.marks.stands and (finding or self._has_looked_at(comment.spot.path)):
+            return comments.closed_body(comment.body, finding)
+        return comment.body
+
+    def _summary(self, commented: list[Finding]) -> str:
+        still_shown = {f.id for comment, f in self._finding_of.items() if comment.spot.line}
+        inline = [f for f in self._result.standing if f.id in still_shown or f in commented]
+        return summary.body(self._result, self._pull.head, inline, self._carried_over)
+
+    def _write(self, method: str, route: str, **body: object) -> None:
+        if not self._dry_run:
+            self._pull.write(method, route, body)
+        self.writes.append({"method": method, "route": route, **body})
 
 
 def _selector(root: Path, branch: str) -> str:
     if targets.is_pull_request(branch):
         return branch[3:]
     if git.attempt(root, "symbolic-ref", "--quiet", "HEAD") == f"refs/heads/{branch}":
-        return ""  # gh then also knows where the branch is pushed
+        return ""  # With no selector, gh also knows where the branch is pushed.
     if branch.lstrip("#").isdigit() or not git.commit(root, f"refs/heads/{branch}"):
         raise UsageError("This review's branch does not tell its pull request. Give --pr N.")
     return branch
 
 
 def _already_posted(pull: PullRequest) -> tuple[Json | None, list[Comment]]:
-    """Anyone can copy a marker, so the author must match too."""
+    """Our first review, which holds the summary, and our comments."""
     author = pull.author()
-    reviews, comments = (
-        [item for item in pull.listed(what) if dig(item, str, "user", "login") == author]
-        for what in ("reviews", "comments")
-    )
-    summaries = (r for r in reviews if dig(r, str, "body").startswith(summary.MARKER))
-    return next(summaries, None), [
-        Comment(
-            c["id"], c["body"], Spot(c["path"], dig(c, int, "line"), dig(c, str, "side")), marks
-        )
-        for c in comments
-        if (marks := github.marks_in(dig(c, str, "body")))
-    ]
+
+    def ours(what: str) -> list[Json]:
+        """Anyone can copy a marker, so the author must match too."""
+        return [item for item in pull.listed(what) if dig(item, str, "user", "login") == author]
+
+    summaries = [r for r in ours("reviews") if dig(r, str, "body").startswith(summary.MARKER)]
+    posted = []
+    for item in ours("comments"):
+        if marks := comments.marks_in(dig(item, str, "body")):
+            spot = Spot(item["path"], dig(item, int, "line"), dig(item, str, "side"))
+            posted.append(Comment(item["id"], item["body"], spot, marks))
+    return (summaries[0] if summaries else None), posted
 
 
 def _paired(
-    findings: list[Finding], spots: dict[str, Spot], comments: list[Comment]
+    findings: list[Finding], spots: dict[str, Spot], old_comments: list[Comment]
 ) -> dict[Comment, Finding]:
     """Each comment's finding, where it has one."""
     posted = [
         matching.Posted(
             comment.marks,
             comment.spot.path,
-            is_serious=not github.is_minor(comment.body),
+            is_serious=not comments.is_minor(comment.body),
             text=comment.body,
             neighbours=tuple(name for name, spot in spots.items() if spot == comment.spot),
         )
-        for comment in comments
+        for comment in old_comments
     ]
-    pairs = zip(comments, matching.pair(posted, findings))
+    pairs = zip(old_comments, matching.pair(posted, findings))
     return {comment: finding for comment, finding in pairs if finding}
-
-
-def _updated(
-    result: ReviewResult, comment: Comment, finding: Finding | None, has_looked: bool
-) -> str:
-    if finding and finding.stands:
-        return github.comment_body(result, finding)
-    is_closed = comment.marks.stands and (finding or has_looked)
-    return github.closed_body(comment.body, finding) if is_closed else comment.body
 
 
 class _Diff:
@@ -171,9 +207,9 @@ class _Diff:
         if self._checker.check(item) != item._replace(check="verified"):
             return None
         sign, side = ("-", "LEFT") if item.removed else ("+", "RIGHT")
-        return (
-            Spot(item.path, item.line, side) if item.line in self._lines(item.path, sign) else None
-        )
+        if item.line not in self._lines(item.path, sign):
+            return None
+        return Spot(item.path, item.line, side)
 
     def cited(self, path: str) -> str | None:
         return path if path in self.patches else None
@@ -190,9 +226,11 @@ class _Diff:
         return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
 
     def _lines(self, name: str, sign: str) -> dict[int, str]:
-        pieces = re.split(rf"(?m)^@@ [^@]*?\{sign}(\d+).*\n", self.patches[name])
-        return {
-            number: line[1:]
-            for start, hunk in zip(pieces[1::2], pieces[2::2])
-            for number, line in enumerate(re.findall(rf"(?m)^[ {sign}].*", hunk), int(start))
-        }
+        """The lines that the patch shows of one side, by number. `sign` is "+" or "-"."""
+        hunk_header = rf"(?m)^@@ [^@]*?\{sign}(\d+).*\n"
+        pieces = re.split(hunk_header, self.patches[name])
+        lines: dict[int, str] = {}
+        for first_number, hunk in zip(pieces[1::2], pieces[2::2]):
+            on_this_side = re.findall(rf"(?m)^[ {sign}](.*)", hunk)
+            lines.update(enumerate(on_this_side, int(first_number)))
+        return lines

@@ -19,7 +19,10 @@ from rebuttal.text import decode, dig, json_object, one_line
 _TIMEOUT_SECONDS = 100
 _PATIENCE_SECONDS = 180  # for all the rate limits of one post
 _EXIT_NO_LOGIN = 4
-_PLAINLY = {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0", "GH_PROMPT_DISABLED": "1"}
+_PULL_REQUEST_URL = re.compile(
+    r"https?://(?P<host>[^/]+)/(?P<repository>[^/]+/[^/]+)/pull/(?P<number>\d+)"
+)
+_PLAIN_OUTPUT = {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0", "GH_PROMPT_DISABLED": "1"}
 _FIXES = {
     401: "Run `gh auth login`, or set a valid GH_TOKEN.",
     403: "The token needs `pull-requests: write`, which a fork's workflow does not get.",
@@ -49,17 +52,21 @@ class PullRequest:
 
     def __init__(self, root: Path, selector: str, tell: Callable[[str], None]) -> None:
         self._root, self._tell, self._waited = root, tell, 0.0
-        wanted = ("--json", "url,headRefOid,state", "--", *filter(None, [selector]))
-        text, complaint = self._gh("pr", "view", *wanted)
+        arguments = ["pr", "view", "--json", "url,headRefOid,state", "--"]
+        if selector:
+            arguments.append(selector)
+        text, complaint = self._gh(*arguments)
         if failed := re.search(r"HTTP (\d{3})", complaint):
             raise Refused(int(failed[1]), complaint)
         details = json_object(text)
         self.url: str = dig(details, str, "url")
         self.head: str = dig(details, str, "headRefOid")
         self.is_closed = dig(details, str, "state") in ("CLOSED", "MERGED")
-        if not (named := re.fullmatch(r"https?://([^/]+)/([^/]+/[^/]+)/pull/(\d+)", self.url)):
+        address = _PULL_REQUEST_URL.fullmatch(self.url)
+        if not address:
             raise UsageError(f"`gh` found no pull request ({complaint}). Name one with --pr N.")
-        self._host, self._repository, self.number = named[1], named[2], int(named[3])
+        self._host, self._repository = address["host"], address["repository"]
+        self.number = int(address["number"])
 
     def author(self) -> str:
         """Whose name our comments bear. An app's token, such as a workflow's, has no user."""
@@ -76,7 +83,7 @@ class PullRequest:
         for page in count(1):
             route = f"repos/{self._repository}/pulls/{self.number}/{what}?per_page=100&page={page}"
             items, headers = self._api("GET", route)
-            if not isinstance(items, list):  # taken for "none", it would have us repeat ourselves
+            if not isinstance(items, list):  # To take it for an empty list would repeat comments.
                 raise Refused(0, f"GitHub's answer is no list of {what}")
             yield from items
             if 'rel="next"' not in headers:
@@ -87,9 +94,12 @@ class PullRequest:
 
     def _api(self, method: str, route: str, body: Json | None = None) -> tuple[Any, str]:
         call = ["api", "--include", "--hostname", self._host, "--method", method, route]
-        text, complaint = self._gh(*call, *["--input", "-"] * bool(body), body=body)
+        if body:
+            call += ["--input", "-"]
+        text, complaint = self._gh(*call, body=body)
         headers, _, payload = text.partition("\n\n")
-        status = int(found[1]) if (found := re.match(r"HTTP/\S+ (\d+)", headers)) else 0
+        status_line = re.match(r"HTTP/\S+ (\d+)", headers)
+        status = int(status_line[1]) if status_line else 0
         if not 200 <= status < 300:
             raise Refused(status, complaint)
         with suppress(ValueError):
@@ -103,7 +113,7 @@ class PullRequest:
                 done = processes.run(
                     ["gh", *arguments],
                     self._root,
-                    {**os.environ, **_PLAINLY},
+                    {**os.environ, **_PLAIN_OUTPUT},
                     stdin=json.dumps(body).encode(),
                     seconds=_TIMEOUT_SECONDS,
                 )
@@ -120,9 +130,9 @@ class PullRequest:
             if not seconds:
                 return text, complaint
             self._waited += seconds
-            if self._waited > _PATIENCE_SECONDS and _TOO_QUICKLY in complaint:
-                return text, complaint
             if self._waited > _PATIENCE_SECONDS:
+                if _TOO_QUICKLY in complaint:  # The caller reports it, with its own fix.
+                    return text, complaint
                 raise Refused(429, f"GitHub's rate limit lasts another {seconds:,.0f} s")
             self._tell(f"GitHub's rate limit: waiting {seconds:,.0f} s.")
             time.sleep(seconds)

@@ -56,21 +56,33 @@ def _document(answer: str, facts: Json, results: list[Json], is_whole: bool) -> 
 
 
 def _results(review: ReviewResult, answer: str) -> Iterator[Json]:
-    # Code scanning drops a result that has no location, so any changed file must stand in.
-    seen, standing = review.coverage, review.standing
-    read = review.files_sent
-    anywhere = [*(o.path for o in seen.unread), *read, *(o.path for o in seen.skipped), "."][0]
+    any_file = _any_changed_file(review)
     state = review.readiness
-    if state != "ready" and not any(finding.is_serious for finding in standing):
-        yield _result(state, answer, state, anywhere)
-    counts: Counter[str] = Counter()
-    for finding in standing:
-        (path, line), code = comments.place(review, finding), comments.marks(finding).code
-        counts[code] += 1
-        text = comments.finding_text(review, finding) + " It has no line of its own." * (not line)
-        quoted = finding.location.quote.strip("\n") if line and finding.location else ""
-        mark, width = f"{code}:{counts[code]}", len(quoted.split("\n")[0])
-        yield _result(finding.severity, text, mark, path or anywhere, line or 1, width)
+    if state != "ready" and not any(finding.is_serious for finding in review.standing):
+        yield _result(state, answer, mark=state, path=any_file)
+    seen: Counter[str] = Counter()  # Two findings on the same code need different fingerprints.
+    for finding in review.standing:
+        code = comments.marks(finding).code
+        seen[code] += 1
+        mark = f"{code}:{seen[code]}"
+        text = comments.finding_text(review, finding)
+        path, line = comments.place(review, finding)
+        if line and finding.location:
+            first_quoted_line = finding.location.quote.strip("\n").split("\n")[0]
+            yield _result(
+                finding.severity, text, mark, path or any_file, line, len(first_quoted_line)
+            )
+        else:
+            text += " It has no line of its own."
+            yield _result(finding.severity, text, mark, path or any_file)
+
+
+def _any_changed_file(review: ReviewResult) -> str:
+    """Code scanning drops a result that has no location, so some file must stand in."""
+    unread = [omission.path for omission in review.coverage.unread]
+    skipped = [omission.path for omission in review.coverage.skipped]
+    paths = [*unread, *review.files_sent, *skipped]
+    return paths[0] if paths else "."
 
 
 def _result(rule: str, text: str, mark: str, path: str, line: int = 1, width: int = 0) -> Json:

@@ -68,7 +68,7 @@ def carried_over(
 def body(
     review: ReviewResult, head: str, inline: Sequence[Finding], earlier: Sequence[Entry]
 ) -> str:
-    """It only names the findings that have a comment of their own."""
+    """The findings in `inline` have a comment of their own, so the body only names them."""
     in_body = [finding for finding in review.standing if finding not in inline]
     named = [comments.heading(review.point(finding)) for finding in inline]
     answer = review.summary._replace(
