@@ -46,10 +46,8 @@ def test_the_official_client_runs_a_debate_and_hears_progress(world):
     assert [tool.name for tool in listed.tools] == TOOLS.split()
     for tool in listed.tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
-    assert (
-        json.loads(result.content[0].text)["outcome"] == "consensus"
-        and not result.structured_content
-    )
+    assert json.loads(result.content[0].text)["outcome"] == "consensus"
+    assert not result.structured_content
     assert [number for number, _ in heard] == list(range(1, len(heard) + 1))
     assert any("answered in" in message and "AGREE" in message for _, message in heard)
 
@@ -70,7 +68,8 @@ def test_nonsense_gets_an_error_and_the_server_goes_on(world):
     huge = client.request(
         "tools/call", {"name": "debate_start", "arguments": {"topic": "x" * 9_000_000}}
     )
-    assert huge["id"] is not None and "limit" in huge["error"]["message"]
+    assert huge["id"] is not None
+    assert "limit" in huge["error"]["message"]
     for arguments, cause in (
         ({"topc": "x"}, 'mean "topic"'),
         ({"topic": 1}, "string"),

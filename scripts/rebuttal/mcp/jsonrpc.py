@@ -10,7 +10,13 @@ from typing import IO, Any, NamedTuple
 from rebuttal import limits
 from rebuttal.errors import Json
 
-PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+
+_ID_FIELD = re.compile(rb'[{,]\s*"id"\s*:\s*(\d{1,18}|"[\w-]{1,80}")\s*[,}]')
+_EDGE_BYTES = 200  # A message's id stands this near to its start or its end.
 
 
 class Message(NamedTuple):
@@ -35,20 +41,28 @@ class Fault(NamedTuple):
 def read(stream: IO[bytes]) -> Iterator[Message | Fault]:
     while line := stream.readline(limits.REQUEST_BYTES + 1):
         if len(line) > limits.REQUEST_BYTES:
-            identifier = _id_in(line[:200])
-            while line and not line.endswith(b"\n"):
-                tail, line = line[-200:], stream.readline(limits.REQUEST_BYTES)
-                identifier = _id_in(tail + line[-200:]) if identifier is None else identifier
             problem = f"The message is over the limit of {limits.REQUEST_BYTES:,} bytes."
-            yield Fault(identifier, INVALID_REQUEST, problem)
+            yield Fault(_skip_long_message(stream, line), INVALID_REQUEST, problem)
         elif line.strip() and (message := parse(line)):
             yield message
 
 
-def _id_in(edge: bytes) -> str | int | None:
-    """The id of a message too long to parse. Without one, the client would wait for ever."""
+def _skip_long_message(stream: IO[bytes], chunk: bytes) -> str | int | None:
+    """Reads to the end of the line that `chunk` starts, and returns the message's id.
 
-    match = re.search(rb'[{,]\s*"id"\s*:\s*(\d{1,18}|"[\w-]{1,80}")\s*[,}]', edge)
+    Without that id in the response, the client would wait for ever.
+    """
+    identifier = _id_in(chunk[:_EDGE_BYTES])
+    while chunk and not chunk.endswith(b"\n"):
+        previous_end = chunk[-_EDGE_BYTES:]
+        chunk = stream.readline(limits.REQUEST_BYTES)
+        if identifier is None:
+            identifier = _id_in(previous_end + chunk[-_EDGE_BYTES:])
+    return identifier
+
+
+def _id_in(edge: bytes) -> str | int | None:
+    match = _ID_FIELD.search(edge)
     return json.loads(match[1]) if match else None
 
 
@@ -61,9 +75,11 @@ def parse(line: bytes) -> Message | Fault | None:
     if not isinstance(value, dict):
         return Fault(None, INVALID_REQUEST, "Send one JSON object a line; batches are not taken.")
     identifier, method, params = value.get("id"), value.get("method"), value.get("params")
-    if "method" not in value and ("result" in value or "error" in value):
+    is_response = "method" not in value and ("result" in value or "error" in value)
+    if is_response:
         return None
-    if "id" in value and (isinstance(identifier, bool) or not isinstance(identifier, (str, int))):
+    is_valid_id = isinstance(identifier, (str, int)) and not isinstance(identifier, bool)
+    if "id" in value and not is_valid_id:
         return Fault(None, INVALID_REQUEST, "An id must be a string or an integer.")
     if not isinstance(method, str):
         return Fault(identifier, INVALID_REQUEST, "A request needs a method.")

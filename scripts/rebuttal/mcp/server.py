@@ -71,8 +71,10 @@ class Server:
 
     def _notice(self, message: Message) -> None:
         request = message.params.get("requestId")
-        if message.method == "notifications/cancelled" and isinstance(request, (str, int)):
-            self._calls.pop(request, threading.Event()).set()
+        if message.method != "notifications/cancelled" or not isinstance(request, (str, int)):
+            return
+        if stop := self._calls.pop(request, None):
+            stop.set()
 
     def _answer(self, message: Message) -> Json:
         if message.method == "initialize":
@@ -89,7 +91,7 @@ class Server:
             result = {"tools": definitions()}
         elif message.method == "ping":
             result = {}
-        else:  # both hosts open with server/discover, and stall unless it is refused
+        else:  # Both hosts open with server/discover, and stall unless it is refused.
             problem = f"Unknown method: {one_line(message.method, 60)}"
             return Fault(message.id, jsonrpc.METHOD_NOT_FOUND, problem).response()
         return {"id": message.id, "result": result}
@@ -106,7 +108,8 @@ class Server:
         else:
             problem = f"Unknown tool: {one_line(name, 60)}"
             response = Fault(message.id, jsonrpc.INVALID_PARAMS, problem).response()
-        if self._calls.pop(message.id, None) is not None:  # unless it was cancelled
+        was_cancelled = self._calls.pop(message.id, None) is None
+        if not was_cancelled:
             self._send(response)
 
     def _result(self, name: str, params: Json, stop: threading.Event) -> Json:
@@ -114,5 +117,6 @@ class Server:
         from rebuttal.mcp.calls import Calls
 
         with self._writing:
-            self._tools = self._tools or Calls(self._send)
+            if self._tools is None:
+                self._tools = Calls(self._send)
         return self._tools.answer(self._client, name, params, stop)
