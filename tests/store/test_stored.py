@@ -55,7 +55,8 @@ def test_a_database_opens_whole(world, number):
 def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
     restore(world, 1)  # as a review, its AGREE would lack change_is_ready
     result = world.json("resume", DEBATE)
-    assert result["exit"] == 0 and "readiness" not in result
+    assert result["exit"] == 0
+    assert "readiness" not in result
 
 
 @pytest.mark.real_cli
@@ -73,14 +74,16 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
     }
     stream = [
         {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(reply)}},
-        *[{"type": "turn.completed", "usage": {"input_tokens": 200}}] * had_finished,
     ]
+    steps = [critique(rulings=[ruling("O1", "withdrawn")])]
+    if had_finished:
+        stream.append({"type": "turn.completed", "usage": {"input_tokens": 200}})
+    else:
+        steps.insert(0, {"reply": reply})
     spool = f"~/.local/state/rebuttal/sessions/{DEBATE}/turn"
     repo.write(f"{spool}/stdin", "")
     repo.write(f"{spool}/stdout", "".join(json.dumps(event) + "\n" for event in stream))
-    repo.codex.script(
-        *[{"reply": reply}] * (not had_finished), critique(rulings=[ruling("O1", "withdrawn")])
-    )
+    repo.codex.script(*steps)
 
     client = repo.connect()
     assert client.call("debate_resume", session_id=DEBATE)["objections"][0]["id"] == "O1"

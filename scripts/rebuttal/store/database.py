@@ -53,7 +53,7 @@ class Store:
         self._in_use = threading.RLock()
         # SQLite does not queue processes that switch a new file to WAL together.
         with locks.holding(self.folder / "setup.lock"), self._explained():
-            if not self.path.exists():  # closing a descriptor would drop other threads' locks
+            if not self.path.exists():  # Closing a descriptor would drop other threads' locks.
                 os.close(open_private(self.path))
             self._connection = sqlite3.connect(
                 self.path, timeout=30, isolation_level=None, check_same_thread=False
@@ -176,7 +176,8 @@ class Store:
 
     def resolve(self, prefix: str) -> str:
         """The one id that starts with `prefix`."""
-        wanted = ascii(one_line(prefix, 60).lower())[1:-1]
+        wanted = ascii(one_line(prefix, 60).lower())[1:-1]  # SQLite refuses invalid Unicode.
+        # "~" sorts after every character of an id, and a range can use the index.
         query = "SELECT id FROM sessions WHERE id >= ? AND id < ? LIMIT 6"
         matches = [row[0] for row in self._run(query, wanted, wanted + "~")] if wanted else []
         if not matches:
@@ -193,16 +194,17 @@ class Store:
         subject: str | None = None,
         kinds: tuple[str, ...] = (),
     ) -> list[str]:
-        conditions = [f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
-        values: list[object] = [*kinds]
+        conditions = []
+        values: list[object] = []
+        if kinds:
+            conditions.append(f"kind IN ({', '.join('?' * len(kinds))})")
+            values += kinds
         for column, value in (("project", project), ("subject", subject)):
             if value is not None:
                 conditions.append(f"{column} = ?")
                 values.append(os.fsencode(value))
-        query = (
-            f"SELECT id FROM sessions WHERE {' AND '.join(conditions)} "
-            "ORDER BY created DESC LIMIT ?"
-        )
+        where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
+        query = f"SELECT id FROM sessions {where} ORDER BY created DESC LIMIT ?"
         return [row[0] for row in self._run(query, *values, limit)]
 
     def untouched_since(self, moment: float) -> set[str]:

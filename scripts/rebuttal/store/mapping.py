@@ -72,9 +72,10 @@ def _record_as_json(record: Any) -> Json:
     data: Json = {}
     for field in getattr(kind, "__annotations__", ()):
         item = getattr(record, field)
+        is_left_out = field in _OPTIONAL.get(kind, ()) and item == _default(kind, field)
         if isinstance(item, _INLINED):
             data.update(as_json(item))
-        elif field not in _OPTIONAL.get(kind, ()) or item != _default(kind, field):
+        elif not is_left_out:
             data[_KEYS.get((kind, field), field)] = as_json(item)
     if isinstance(record, LogEntry) and record.verdict == "resolved":
         data.setdefault("prevailing_side", None)  # null means that neither side did
@@ -109,9 +110,11 @@ def _read_record(kind: Any, data: Json) -> Any:
     fields = {}
     for field, annotation in getattr(kind, "__annotations__", {}).items():
         key = _KEYS.get((kind, field), field)
+        # An optional turn is inlined too, and its "shape" shows that it is there.
+        is_inlined = annotation in _INLINED or (field == "turn" and "shape" in data)
         if kind is Answered and field == "reply":
             fields[field] = _read(SHAPES[data["shape"]], data[key])
-        elif annotation in _INLINED or (field == "turn" and "shape" in data):
+        elif is_inlined:
             fields[field] = _read(annotation, data)
         elif key in data:
             fields[field] = _read(annotation, data[key])
