@@ -16,7 +16,9 @@ def _folder(xdg_variable: str, under_home: str) -> Path:
     if chosen := os.environ.get("REBUTTAL_HOME"):
         return Path(chosen).expanduser().absolute()
     xdg = os.environ.get(xdg_variable, "")
-    return (Path(xdg) if os.path.isabs(xdg) else Path.home() / under_home) / "rebuttal"
+    if os.path.isabs(xdg):
+        return Path(xdg) / "rebuttal"
+    return Path.home() / under_home / "rebuttal"
 
 
 def state_folder() -> Path:
@@ -72,7 +74,7 @@ def read_cache(path: Path) -> dict[str, Any]:
 def stamp(path: Path) -> str:
     """Changes whenever the file does, without opening it. Empty if there is no such file."""
     try:
-        status = path.lstat() if not path.exists() else path.stat()
+        status = path.stat() if path.exists() else path.lstat()  # It may be a broken link.
     except OSError:
         return ""
     return f"{status.st_mtime_ns}:{status.st_size}"

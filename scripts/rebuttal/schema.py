@@ -52,8 +52,10 @@ def unquoted(value: Any, schema: Json) -> Any:
             value = json.loads({"True": "true", "False": "false"}.get(value, value))
     if isinstance(value, list) and "items" in schema:
         return [unquoted(item, schema["items"]) for item in value]
-    if isinstance(value, dict) and (rules := schema.get("properties")):
-        return {k: unquoted(item, rules[k]) if k in rules else item for k, item in value.items()}
+    if isinstance(value, dict):
+        rules = schema.get("properties", {})
+        known = {key: unquoted(item, rules[key]) for key, item in value.items() if key in rules}
+        return {**value, **known}
     return value
 
 
@@ -63,9 +65,11 @@ def types(schema: Json) -> list[str]:
 
 
 def _is(value: Any, kind: str) -> bool:
-    actual = "integer" if isinstance(value, float) and value.is_integer() else None
-    actual = actual or _TYPE_NAMES[type(value)]
-    return actual == kind or (actual, kind) == ("integer", "number")
+    """In JSON Schema, 1.0 is an integer, and every integer is a number."""
+    actual = _TYPE_NAMES[type(value)]
+    if actual == "number" and value.is_integer():
+        actual = "integer"
+    return actual == kind or (actual == "integer" and kind == "number")
 
 
 def violations(value: Any, schema: Json, where: str = "") -> Iterator[str]:
@@ -78,21 +82,22 @@ def violations(value: Any, schema: Json, where: str = "") -> Iterator[str]:
     elif isinstance(value, dict):
         yield from _object_violations(value, schema, f"{where}." if where else "")
     elif isinstance(value, list):
-        if len(value) > schema.get("maxItems", len(value)):
+        if "maxItems" in schema and len(value) > schema["maxItems"]:
             yield f"{name} has {len(value):,} items and the limit is {schema['maxItems']:,}."
         for index, item in enumerate(value):
             yield from violations(item, schema["items"], f"{where}[{index}]")
     elif _is(value, "number"):
-        if not value >= schema.get("minimum", value):  # NaN fails this way round
+        if not value >= schema.get("minimum", value):  # Unlike `<`, this refuses NaN.
             yield f"{name} must be at least {schema.get('minimum', 0)}, not {value}."
-        elif value > schema.get("maximum", value):
+        elif "maximum" in schema and value > schema["maximum"]:
             yield f"{name} must be at most {schema['maximum']}, not {value}."
 
 
 def _object_violations(value: Json, schema: Json, prefix: str) -> Iterator[str]:
     known = schema.get("properties", {})
     for key, item in value.items():
-        if rule := known.get(key) or schema.get("additionalProperties"):
+        rule = known.get(key) or schema.get("additionalProperties")
+        if rule:
             yield from violations(item, rule, prefix + one_line(key, 60))
         elif rule is False:
             yield f'"{prefix}{one_line(key, 60)}" is not a known key. {suggestion(key[:60], known)}'

@@ -18,7 +18,7 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes) -> str:
-    """Text as editors and shells save it: UTF-8, UTF-16 or UTF-32, or else a byte a letter."""
+    """Text as editors and shells save it: UTF-8, UTF-16 or UTF-32, or else Windows-1252."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return data.decode("utf-32", "replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -27,7 +27,7 @@ def decode(data: bytes) -> str:
 
 
 def legible(text: str) -> str:
-    """Valid Unicode. A byte that was not UTF-8 reads as in Windows-1252, so no two become one."""
+    """Valid Unicode. Bytes that were not UTF-8 are read as Windows-1252, and so stay distinct."""
     if text.isascii():
         return text
 
@@ -57,7 +57,9 @@ def clip(text: str, length: int) -> str:
 
 def clip_middle(text: str, length: int) -> str:
     """The middle goes, because conclusions come last."""
-    return text if len(text) <= length else f"{text[: length // 2]} […cut…] {text[-length // 2 :]}"
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]} […cut…] {text[-length // 2 :]}"
 
 
 def one_line(text: str, length: int = 200) -> str:
@@ -67,7 +69,7 @@ def one_line(text: str, length: int = 200) -> str:
 
 
 def last_line(output: str, length: int = 200) -> str:
-    """Programs say last how they ended."""
+    """The last line of a program's output, which usually says how it ended."""
     return one_line(output.strip().rpartition("\n")[2], length)
 
 
