@@ -204,15 +204,19 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a file to send from anywhere, such as a log",
     )
-    add("--vs", metavar="NAME[,NAME…]", help="the opponent, or a panel; never replaced")
+    add(
+        "--vs",
+        metavar="NAME[,NAME…]",
+        help="the other model, or several as a panel; never replaced",
+    )
     _tuning_flags(sub)
-    add("--quick", action="store_true", help="one critique, by the opponent alone")
+    add("--quick", action="store_true", help="one turn, by the other model alone")
     add("--rounds", type=int, metavar="N", help="at most N rounds (5; judged, 3)")
     add(
         "--blind",
         action="store_true",
         default=None,
-        help="the opponent gives its own view first, even with --proposal",
+        help="the other model gives its own view first, even with --proposal",
     )
     add("--no-blind", dest="blind", action="store_false", help="skip that blind opening")
     _run_flags(sub)

@@ -33,7 +33,9 @@ def resume(options: Namespace) -> int:
         resuming.resume(caller, session, to_judge=options.judge, take_over=options.take_over)
         protocol = freshness.checked(caller, follow(caller, session))
         if isinstance(protocol, DebateProtocol) and protocol.phase == "your_turn":
-            output.note("It is the host's turn. Go on there, or add --take-over to seat a CLI.")
+            output.note(
+                "It is the host's turn. Go on there, or add --take-over to let a CLI go on for it."
+            )
         print_session(caller, protocol, "json" if options.json else "text")
     return output.EXITS[protocol.grade]
 

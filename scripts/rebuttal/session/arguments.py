@@ -56,7 +56,7 @@ def vs(typed: str | None, settings: Settings, *, may_be_panel: bool = False) -> 
     names = [reviewer.name for reviewer in reviewers.named(typed, settings)] if typed else []
     if len(names) > 1 and not may_be_panel:
         raise UsageError(
-            "Only a review or a debate without a judge seats a panel. Name one reviewer."
+            "Only a review or a debate without a judge can have a panel. Name one reviewer."
         )
     return ",".join(names) or None
 

@@ -73,7 +73,7 @@ def _choose(
     reading, standing = readings[name], standings[name]
     warnings = [reading.warning] if reading.warning else []
     if name != (current or preferred):
-        warnings.append(f"The {seat.role}'s seat went to {name}: {choice.reason}.")
+        warnings.append(f"{name} stands in for {current or preferred}: {choice.reason}.")
     if standing.level == policy.UNSURE:
         warnings.append(f"Going ahead although {name} {standing.reason}.")
     return candidates[name], Selection(*choice, paid_by=reading.paid_by), warnings
@@ -226,5 +226,7 @@ def destinations(log: Log, settings: Settings) -> str:
     seats = []
     for routed in log.all(Routed):
         address = PROVIDERS[routed.provider].destination(known[routed.reviewer])
-        seats.append(f"the {routed.seat.role} {routed.reviewer} at {address}")
-    return f"Sending to {', '.join(seats)}."
+        # In a review both sides are reviewers, so only a debate names their roles.
+        role = "" if log.start.is_review else f"the {routed.seat.role} "
+        seats.append(f"{role}{routed.reviewer} at {address}")
+    return f"Sending to {', '.join(dict.fromkeys(seats))}."

@@ -55,7 +55,7 @@ def refuse_if_project_differs(user_settings: Path, folder: Path) -> None:
                 f"{file} sends Claude's traffic elsewhere with {variable}. Rebuttal loads no "
                 f"project's settings, so claude would send the code to {name(user_settings)}. If "
                 f'you trust that file, set the same under "env" in {user_settings}, or export it. '
-                'Or seat another reviewer in its place, with --vs or "proposer" in config.json.',
+                'Or use another reviewer in its place, with --vs or "proposer" in config.json.',
             )
 
 
