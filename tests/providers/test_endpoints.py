@@ -47,8 +47,8 @@ def turn(world, reviewer, conversation=None):
     )
     invocation = provider.invocation(request)
     assert KEY not in str(invocation)
-    process.run_turn(invocation, world.project, request.spool, 100, lambda: False)
-    return provider.read(*process.spooled(request.spool))
+    process.run_turn(invocation, world.project, request.turn_folder, 100, lambda: False)
+    return provider.read(*process.saved_output(request.turn_folder))
 
 
 def standing(world, reviewer):

@@ -309,8 +309,8 @@ def test_a_crash_neither_repeats_a_finished_opening_nor_grants_new_retries(repo)
 
     def let_the_opening_finish():
         gate.set()
-        (spool,) = repo.state.glob("sessions/*/turn-*/stdout")
-        eventually(lambda: '"type":"result"' in spool.read_text())
+        (stdout_file,) = repo.state.glob("sessions/*/turn-*/stdout")
+        eventually(lambda: '"type":"result"' in stdout_file.read_text())
 
     repo.kill_worker(once=let_the_opening_finish)
     client.call("debate_resume", session_id=session, wait_seconds=0)

@@ -97,9 +97,9 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
         stream.append({"type": "turn.completed", "usage": {"input_tokens": 200}})
     else:
         steps.insert(0, {"reply": reply})
-    spool = f"~/.local/state/rebuttal/sessions/{DEBATE}/turn"
-    repo.write(f"{spool}/stdin", "")
-    repo.write(f"{spool}/stdout", "".join(json.dumps(event) + "\n" for event in stream))
+    turn_folder = f"~/.local/state/rebuttal/sessions/{DEBATE}/turn"
+    repo.write(f"{turn_folder}/stdin", "")
+    repo.write(f"{turn_folder}/stdout", "".join(json.dumps(event) + "\n" for event in stream))
     repo.codex.script(*steps)
 
     client = repo.connect()

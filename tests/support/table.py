@@ -12,7 +12,7 @@ from rebuttal.model.turns import Seat, Turn
 from rebuttal.model.values import with_every
 from rebuttal.replies import reading
 from rebuttal.review import readiness
-from rebuttal.sandbox import Run
+from rebuttal.sandbox import Execution
 from rebuttal.session import prompts, proofs
 from rebuttal.session.moves import AskAll, Finish, Prove, Wait
 from rebuttal.tools.protocols import protocol_for
@@ -131,4 +131,4 @@ class Table:
         return self
 
     def _run(self, scripts):
-        return [[Run(self.exits.get(s, int(s.split()[1])), "OUTPUT")] for s in scripts]
+        return [[Execution(self.exits.get(s, int(s.split()[1])), "OUTPUT")] for s in scripts]

@@ -49,7 +49,7 @@ class _Sample:
     def base_text(self, name: str) -> str:
         return self.before
 
-    def run(self, scripts: list[str]) -> list[list[sandbox.Run]]:
+    def run(self, scripts: list[str]) -> list[list[sandbox.Execution]]:
         texts = (self.after, self.before)
         versions = [sandbox.Version([_SAMPLE], partial(_write_sample, text)) for text in texts]
         seconds = Settings().reproduction_timeout_seconds

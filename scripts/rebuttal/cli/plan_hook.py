@@ -138,7 +138,7 @@ def _note(review: plan_mode.Review) -> list[str]:
 
 def _tally(review: plan_mode.Review) -> str:
     debate = review.debate
-    names = " and ".join(str(debate.latest[seat].sitter) for seat in debate.opponents)
+    names = " and ".join(str(debate.latest[seat].reviewer_name) for seat in debate.opponents)
     count = len(plan_mode.serious(debate))
     if not count:
         return f"{names} raised nothing serious."

@@ -19,7 +19,7 @@ def next_move(debate: Debate, briefings: Briefings, outcome: Outcome | None) -> 
         return AskAll([briefings.judge()])
     if outcome:
         return Finish(outcome)
-    seats = debate.owing
+    seats = debate.pending_seats
     if debate.host_seat != "cli":  # The host is not asked; it answers in its own time.
         seats = [seat for seat in seats if seat.role != PROPOSER]
     if not seats:

@@ -164,8 +164,8 @@ def announce(caller: Caller, debate: DebateProtocol, subject_line: str = "") -> 
 
 def _first_turns(debate: Debate) -> int:
     """The turns that it takes to hear each side once."""
-    opposing = [seat for seat in debate.owing if seat.role != PROPOSER] or debate.opponents
-    proposing = [seat for seat in debate.owing if seat.role == PROPOSER]
+    opposing = [seat for seat in debate.pending_seats if seat.role != PROPOSER] or debate.opponents
+    proposing = [seat for seat in debate.pending_seats if seat.role == PROPOSER]
     if debate.host_seat == "cli":
         return len(opposing) + len(proposing)
     return len(opposing)

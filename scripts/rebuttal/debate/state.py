@@ -49,7 +49,7 @@ class Debate:
         self.has_read: dict[Seat, int] = {}  # how many of `materials` each has answered to
         self.rounds = 0  # finished critiques
         self.step: Step = "views"
-        self.owing: list[Seat] = []  # the seats that have yet to answer in this step
+        self.pending_seats: list[Seat] = []  # the seats that have yet to answer in this step
         self.said: list[Answered] = []  # the answers of this step
         self.last_said: list[Answered] = []  # the answers of the step before
         self.ledger_at_step: Ledger = ()  # the ledger as it was when this step began
@@ -112,10 +112,10 @@ class Debate:
         self.has_read[seat] = 1 if isinstance(answer.reply, Opening) else len(self.materials)
         self.said.append(answer)
         if seat.role == PROPOSER and not answer.provider:  # The host answers for every part.
-            self.owing = [other for other in self.owing if other.role != PROPOSER]
+            self.pending_seats = [other for other in self.pending_seats if other.role != PROPOSER]
         else:
-            self.owing = [other for other in self.owing if other != seat]
-        if self.owing:
+            self.pending_seats = [other for other in self.pending_seats if other != seat]
+        if self.pending_seats:
             return
         if self.step == "critique":
             self._end_round()
@@ -127,7 +127,7 @@ class Debate:
         return [seat for seat in concerned or self.opponents if self.can_speak(seat)]
 
     def _begin(self, step: Step, owing: list[Seat]) -> None:
-        self.step, self.owing, self.ledger_at_step = step, owing, self.ledger
+        self.step, self.pending_seats, self.ledger_at_step = step, owing, self.ledger
         self.last_said, self.said = self.said, []
 
     def _end_round(self) -> None:
@@ -276,7 +276,7 @@ class Debate:
         if seat.role == PROPOSER:
             return [f for f in arguable if f.part == seat.part or self.host_seat == "host"]
         in_its_part = [finding for finding in arguable if finding.part == seat.part]
-        return [f for f in in_its_part if seat.speaker in ledger.rulers(f, self.speakers)]
+        return [f for f in in_its_part if seat.speaker in ledger.who_may_rule(f, self.speakers)]
 
 
 def is_readable_verdict(answer: Answered) -> bool:

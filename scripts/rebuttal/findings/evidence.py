@@ -18,7 +18,7 @@ _ATTACHMENT = "attachment:"
 _SHORTEST_QUOTE = 4  # anything shorter is in every file
 
 
-class Version(Protocol):
+class QuotableFiles(Protocol):
     """The files that quotations are checked against."""
 
     @property
@@ -76,7 +76,7 @@ class _Passage:
 class Checker:
     """Looks quotations up in one version. It reads each file once, however often it is quoted."""
 
-    def __init__(self, version: Version, sections: Iterable[Section]) -> None:
+    def __init__(self, version: QuotableFiles, sections: Iterable[Section]) -> None:
         self._version = version
         self.tree = version.tree
         self._sections: dict[str, list[Section]] = {}

@@ -22,7 +22,7 @@ from rebuttal.model.findings import (
 from rebuttal.model.turns import Seat
 
 
-class Sitting(NamedTuple):
+class AnswerContext(NamedTuple):
     """The context of one answer: who gives it, in which round, and what they were shown."""
 
     seat: Seat
@@ -74,7 +74,7 @@ def owed_answers(ledger: Iterable[Finding]) -> list[str]:
     return [finding.id for finding in blocking(ledger) if PROPOSER not in finding.raised_by]
 
 
-def rulers(finding: Finding, reviewers: frozenset[str]) -> frozenset[str]:
+def who_may_rule(finding: Finding, reviewers: frozenset[str]) -> frozenset[str]:
     """Who may rule on a finding: the reviewers who raised it and still hold it, or else all."""
     holders = (name for name in finding.raised_by if finding.stance_of(name) != "withdrawn")
     return reviewers.intersection(holders) or reviewers
@@ -89,14 +89,14 @@ def part_of(evidence: Iterable[Evidence], parts: Sequence[Sequence[str]], otherw
     return otherwise
 
 
-def named(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
+def find_if_shown(ledger: Ledger, typed: str | None, context: AnswerContext) -> Finding | None:
     """The finding with this id, provided that the speaker was shown it."""
-    return find(ledger, typed) if typed and identifier(typed) in sitting.known else None
+    return find(ledger, typed) if typed and identifier(typed) in context.known else None
 
 
-def settled(finding: Finding, sitting: Sitting) -> Finding:
+def settled(finding: Finding, context: AnswerContext) -> Finding:
     """The finding with the status that its stances add up to. It closes only if they all agree."""
-    stances = _deciding_stances(finding, sitting)
+    stances = _deciding_stances(finding, context)
     if stances == {"withdrawn"}:
         return finding._replace(status="withdrawn")
     if stances == {"resolved"}:
@@ -106,13 +106,13 @@ def settled(finding: Finding, sitting: Sitting) -> Finding:
     return finding._replace(status="open")
 
 
-def _deciding_stances(finding: Finding, sitting: Sitting) -> set[Stance | None]:
+def _deciding_stances(finding: Finding, context: AnswerContext) -> set[Stance | None]:
     """The stances of those who decide the finding. None stands for one who has not spoken."""
-    if sitting.seat.role == JUDGE:
+    if context.seat.role == JUDGE:
         return {finding.stance_of(JUDGE)}
     if all(finding.stance_of(name) == "withdrawn" for name in finding.raised_by):
         return {"withdrawn"}
-    deciders = rulers(finding, sitting.opponents)
+    deciders = who_may_rule(finding, context.opponents)
     stances = {finding.stance_of(name) for name in deciders}
     if deciders.isdisjoint(finding.raised_by):
         stances.discard(None)  # None of them raised it, so only those who have spoken count.
@@ -173,7 +173,7 @@ def reopened(finding: Finding, reason: str) -> Finding:
     return finding._replace(status="open", reason=reason, stances=(), dismissed_code=())
 
 
-def mended(finding: Finding, speaker: str, script: str | None) -> Finding:
+def with_script(finding: Finding, speaker: str, script: str | None) -> Finding:
     """The finding with the speaker's new script, if the speaker may replace the old one.
 
     Anyone who raised the finding may replace a useless script. One that works may be replaced only

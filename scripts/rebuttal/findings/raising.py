@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rebuttal.findings.ledger import (
-    Sitting,
+    AnswerContext,
     find,
+    find_if_shown,
     last_number,
-    mended,
     merged,
-    named,
     part_of,
     put,
     reopened,
     settled,
+    with_script,
     with_stance,
     worst_first,
 )
@@ -33,27 +33,27 @@ from rebuttal.text import squeeze
 _MOST_OPEN_FIRST: tuple[Status, ...] = ("open", "accepted", "dismissed", "resolved", "withdrawn")
 
 
-def with_objections(ledger: Ledger, raised: Iterable[Objection], sitting: Sitting) -> Ledger:
+def with_objections(ledger: Ledger, raised: Iterable[Objection], context: AnswerContext) -> Ledger:
     """Add each new objection under the next id. One that repeats a finding is merged into it."""
-    number = max(sitting.last_number, last_number(ledger))
+    number = max(context.last_number, last_number(ledger))
     earlier_ids = {finding.id for finding in ledger}
     for objection in raised:
-        new = _new_finding(f"O{number + 1}", objection, sitting)
+        new = _new_finding(f"O{number + 1}", objection, context)
         duplicate = next((f for f in ledger if _is_duplicate(f, new, f.id in earlier_ids)), None)
-        known = duplicate or _cited(ledger, objection.same_as, sitting)
+        known = duplicate or _cited(ledger, objection.same_as, context)
         if known:
-            ledger = put(ledger, _raised_again(known, new, sitting))
-            ledger = join(ledger, known.id, objection.same_as, sitting)
+            ledger = put(ledger, _raised_again(known, new, context))
+            ledger = join(ledger, known.id, objection.same_as, context)
         else:
             ledger = (*ledger, new)
             number += 1
     return ledger
 
 
-def _new_finding(finding_id: str, objection: Objection, sitting: Sitting) -> Finding:
-    speaker, part = sitting.seat.speaker, sitting.seat.part
+def _new_finding(finding_id: str, objection: Objection, context: AnswerContext) -> Finding:
+    speaker, part = context.seat.speaker, context.seat.part
     if speaker == PROPOSER:  # The host reads every part, so the quoted files decide.
-        part = part_of(objection.evidence, sitting.parts, otherwise=part)
+        part = part_of(objection.evidence, context.parts, otherwise=part)
     has_script = bool(objection.reproduction and objection.reproduction.strip())
     return Finding(
         finding_id,
@@ -62,19 +62,19 @@ def _new_finding(finding_id: str, objection: Objection, sitting: Sitting) -> Fin
         objection.failure,
         objection.fix,
         objection.evidence,
-        round=sitting.round,
+        round=context.round,
         raised_by=(speaker,),
         reproduction=objection.reproduction if has_script else None,
         scripted_by=speaker if has_script else "",
         part=part,
-        version=sitting.version,
-        may_be_promised=sitting.has_promises,
+        version=context.version,
+        may_be_promised=context.has_promises,
     )
 
 
-def _cited(ledger: Ledger, typed: str | None, sitting: Sitting) -> Finding | None:
+def _cited(ledger: Ledger, typed: str | None, context: AnswerContext) -> Finding | None:
     """The finding that `same_as` names, if anything may be joined to it."""
-    finding, seat = named(ledger, typed, sitting), sitting.seat
+    finding, seat = find_if_shown(ledger, typed, context), context.seat
     if not finding or not _may_be_joined(finding):
         return None
     # A reviewer has no say on another part's finding.
@@ -112,16 +112,16 @@ def _words(claim: str) -> str:
     return squeeze(claim).lower().rstrip(".")
 
 
-def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
+def _raised_again(known: Finding, new: Finding, context: AnswerContext) -> Finding:
     """The known finding, updated by its duplicate and reopened if it was closed."""
-    speaker = sitting.seat.speaker
+    speaker = context.seat.speaker
     finding = _combined(known, new)
     if speaker in known.raised_by:
         finding = finding._replace(failure=new.failure or known.failure, fix=new.fix or known.fix)
         if _words(known.claim) == _words(new.claim):
             # The speaker repeats its own claim, so the new script corrects the old one.
             finding = finding._replace(other_scripts=known.other_scripts)
-            finding = mended(finding, speaker, new.reproduction)
+            finding = with_script(finding, speaker, new.reproduction)
     if known.status == "dismissed" and finding.severity == known.severity:
         return finding  # Only a higher severity overrides the user's dismissal.
     if speaker == PROPOSER:  # It holds the finding now, whatever it answered before.
@@ -132,12 +132,12 @@ def _raised_again(known: Finding, new: Finding, sitting: Sitting) -> Finding:
         finding = reopened(finding, "Raised again.")
         return finding._replace(answer=None, round=new.round, version=new.version)
     stance: Stance = "accepted" if finding.is_shared else "maintained"
-    return settled(with_stance(finding, speaker, stance), sitting)
+    return settled(with_stance(finding, speaker, stance), context)
 
 
-def join(ledger: Ledger, own: str, typed: str | None, sitting: Sitting) -> Ledger:
+def join(ledger: Ledger, own: str, typed: str | None, context: AnswerContext) -> Ledger:
     """Merge the finding `own` with the one that `typed` names, under the older id."""
-    first, second = find(ledger, own), _cited(ledger, typed, sitting)
+    first, second = find(ledger, own), _cited(ledger, typed, context)
     if not first or not second or first.id == second.id or not _may_be_joined(first):
         return ledger
     older, newer = sorted((first, second), key=ledger.index)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rebuttal.findings.ledger import (
-    Sitting,
+    AnswerContext,
     find,
-    mended,
+    find_if_shown,
     merged,
-    named,
     put,
-    rulers,
     settled,
+    who_may_rule,
+    with_script,
     with_stance,
 )
 from rebuttal.findings.raising import join
@@ -35,114 +35,116 @@ _STRICTEST_FIRST: tuple[Stance, ...] = (
 )
 
 
-def with_responses(ledger: Ledger, responses: Iterable[Response], sitting: Sitting) -> Ledger:
+def with_responses(ledger: Ledger, responses: Iterable[Response], context: AnswerContext) -> Ledger:
     for response in responses:
-        if not (finding := named(ledger, response.id, sitting)):
+        if not (finding := find_if_shown(ledger, response.id, context)):
             continue
         answer = response._replace(id="", reproduction=None, same_as=None)
-        finding = mended(finding._replace(answer=answer), PROPOSER, response.reproduction)
+        finding = with_script(finding._replace(answer=answer), PROPOSER, response.reproduction)
         if response.action == "withdraw" and PROPOSER in finding.raised_by and finding.stands:
-            finding = settled(with_stance(finding, PROPOSER, "withdrawn"), sitting)
+            finding = settled(with_stance(finding, PROPOSER, "withdrawn"), context)
         elif finding.is_shared and finding.status == "accepted" and not finding.is_conceded:
             # The proposer has gone back on a finding that both sides held.
             finding = finding._replace(status="open")
-        ledger = join(put(ledger, finding), finding.id, response.same_as, sitting)
+        ledger = join(put(ledger, finding), finding.id, response.same_as, context)
     return ledger
 
 
-def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting) -> Ledger:
-    speaker = sitting.seat.speaker
-    strictest = _strictest_stances(ledger, rulings, sitting)
+def with_rulings(ledger: Ledger, rulings: Sequence[Ruling], context: AnswerContext) -> Ledger:
+    speaker = context.seat.speaker
+    strictest = _strictest_stances(ledger, rulings, context)
     for ruling in rulings:
-        finding = named(ledger, ruling.id, sitting)
-        if not finding or finding.status == "dismissed" or not may_rule(finding, sitting):
+        finding = find_if_shown(ledger, ruling.id, context)
+        if not finding or finding.status == "dismissed" or not may_rule(finding, context):
             continue
-        finding = mended(finding, speaker, ruling.reproduction)
+        finding = with_script(finding, speaker, ruling.reproduction)
         evidence = merged(finding.evidence, ruling.evidence)
         finding = finding._replace(reason=ruling.reason, evidence=evidence)
-        stance = _allowed(finding, strictest[finding.id], sitting)
-        ledger = put(ledger, settled(with_stance(finding, speaker, stance), sitting))
+        stance = _allowed(finding, strictest[finding.id], context)
+        ledger = put(ledger, settled(with_stance(finding, speaker, stance), context))
     # Duplicates are merged last, so that each ruling applies to the finding that it was made on.
     for ruling in rulings:
-        if finding := named(ledger, ruling.id, sitting):
-            ledger = join(ledger, finding.id, ruling.same_as, sitting)
+        if finding := find_if_shown(ledger, ruling.id, context):
+            ledger = join(ledger, finding.id, ruling.same_as, context)
     return ledger
 
 
 def _strictest_stances(
-    ledger: Ledger, rulings: Sequence[Ruling], sitting: Sitting
+    ledger: Ledger, rulings: Sequence[Ruling], context: AnswerContext
 ) -> dict[str, Stance]:
     """The stance for each finding's id. If a reply rules on one twice, the stricter one holds."""
     strictest: dict[str, Stance] = {}
     for ruling in rulings:
-        if finding := named(ledger, ruling.id, sitting):
+        if finding := find_if_shown(ledger, ruling.id, context):
             so_far = strictest.get(finding.id, ruling.ruling)
             strictest[finding.id] = min(so_far, ruling.ruling, key=_STRICTEST_FIRST.index)
     return strictest
 
 
-def may_rule(finding: Finding, sitting: Sitting) -> bool:
+def may_rule(finding: Finding, context: AnswerContext) -> bool:
     if finding.regressed:  # A failing check outweighs any model's word.
         return False
-    seat = sitting.seat
+    seat = context.seat
     if seat.role == JUDGE:
         return True
-    entitled = {*rulers(finding, sitting.opponents), *finding.raised_by}
+    entitled = {*who_may_rule(finding, context.opponents), *finding.raised_by}
     return seat.speaker in entitled and finding.part == seat.part
 
 
-def _allowed(finding: Finding, stance: Stance, sitting: Sitting) -> Stance:
+def _allowed(finding: Finding, stance: Stance, context: AnswerContext) -> Stance:
     """The stance that is recorded for a ruling, which may claim more than its speaker can."""
-    is_own = sitting.seat.speaker in finding.raised_by
-    if stance == "withdrawn" and not is_own and sitting.seat.role != JUDGE:
+    is_own = context.seat.speaker in finding.raised_by
+    if stance == "withdrawn" and not is_own and context.seat.role != JUDGE:
         return "disputed"
     if stance == "disputed" and is_own:
         return "maintained"
-    if stance == "resolved" and why_unresolved(finding, sitting):
+    if stance == "resolved" and why_unresolved(finding, context):
         stance = "accepted"
     return "maintained" if stance == "accepted" and not finding.is_conceded else stance
 
 
-def why_unresolved(finding: Finding, sitting: Sitting) -> str:
+def why_unresolved(finding: Finding, context: AnswerContext) -> str:
     """Why the fault cannot be gone, whatever a model says, or "" if it may be."""
     if finding.proof and finding.proof.shows_defect:
         return "its script still shows the defect"
     if finding.proof and finding.proof.has_failed and finding.proof.status != "fixed":
         return "its script showed the defect, and has not run to a pass since"
-    if finding.location and finding.location.path in sitting.unshown:
+    if finding.location and finding.location.path in context.unshown:
         return "its file was left out of this review"
     is_rebutted = finding.answer and not finding.is_conceded
     if is_rebutted:  # An argument can settle a disputed finding, with no change to the code.
         return ""
-    if sitting.version and finding.version == sitting.version:
+    if context.version and finding.version == context.version:
         return "no reviewed file has changed"
-    if _is_outside_this_change(finding, sitting):
+    if _is_outside_this_change(finding, context):
         return "its file was neither changed nor sent"
     return ""
 
 
-def _is_outside_this_change(finding: Finding, sitting: Sitting) -> bool:
+def _is_outside_this_change(finding: Finding, context: AnswerContext) -> bool:
     """Whether it comes from an earlier review, and nothing in this one could show it fixed."""
-    if sitting.sent is None or not finding.is_carried_over:
+    if context.sent is None or not finding.is_carried_over:
         return False
     is_proved_fixed = finding.proof and finding.proof.status == "fixed"
     if finding.was_edited or is_proved_fixed:
         return False
     place = finding.location
-    return bool(place and place.is_found and place.path not in sitting.sent)
+    return bool(place and place.is_found and place.path not in context.sent)
 
 
-def with_agreement(ledger: Ledger, shown: Ledger, ruled: Iterable[str], sitting: Sitting) -> Ledger:
+def with_agreement(
+    ledger: Ledger, shown: Ledger, ruled: Iterable[str], context: AnswerContext
+) -> Ledger:
     """A verdict of AGREE accepts each of the proposer's open findings that it does not rule on."""
     ruled_on = [find(ledger, typed) for typed in ruled]
-    unruled_ids = sitting.known - {finding.id for finding in ruled_on if finding}
+    unruled_ids = context.known - {finding.id for finding in ruled_on if finding}
     # Another reviewer may have resolved one a moment ago. Who answers first must not matter.
     open_ids = {finding.id for finding in (*shown, *ledger) if finding.status == "open"}
     for finding in ledger:
         is_passed_over = finding.id in unruled_ids and finding.id in open_ids
         if not is_passed_over or finding.status == "dismissed":
             continue
-        if finding.raised_by == (PROPOSER,) and may_rule(finding, sitting):
-            accepted = with_stance(finding, sitting.seat.speaker, "accepted")
-            ledger = put(ledger, settled(accepted, sitting))
+        if finding.raised_by == (PROPOSER,) and may_rule(finding, context):
+            accepted = with_stance(finding, context.seat.speaker, "accepted")
+            ledger = put(ledger, settled(accepted, context))
     return ledger

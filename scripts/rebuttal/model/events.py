@@ -138,7 +138,7 @@ class Answered:
     tree: str = ""  # the version against which its quotations were checked
 
     @property
-    def sitter(self) -> Optional[str]:
+    def reviewer_name(self) -> Optional[str]:
         """The name of the reviewer that answered, or None if the host did."""
         return self.reviewer or self.provider
 

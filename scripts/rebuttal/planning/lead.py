@@ -181,7 +181,7 @@ def _reply(log: Log) -> Json:
     answers = log.all(Answered)
     if len(answers) == 1:  # The plan stays in its file, where the lead need not read it.
         return {
-            "reply": f"The plan is in {answers[0].sitter}_plan.md.",
+            "reply": f"The plan is in {answers[0].reviewer_name}_plan.md.",
             "next": "When both planners have finished, call plan_check.",
         }
     return {
@@ -205,6 +205,6 @@ def _brief(log: Log) -> str:
 def _save_other_vendors_plan(log: Log) -> None:
     """The other vendor's planner cannot write, so we write its plan for it."""
     if answers := log.all(Answered):
-        path = Path(log.start.plan.folder) / f"{answers[0].sitter}_plan.md"
+        path = Path(log.start.plan.folder) / f"{answers[0].reviewer_name}_plan.md"
         if path.parent.is_dir() and not os.path.lexists(path):
             path.write_text(log.replies(Text)[0].text + "\n", encoding="utf-8", errors="replace")

@@ -45,7 +45,7 @@ class Request(NamedTuple):
     model: str | None
     reasoning: str | None
     conversation: str | None
-    spool: Path  # for files that the CLI needs
+    turn_folder: Path  # for files that the CLI needs
     scratch: Path  # the one folder in which the seat's commands may write; it may not exist yet
     reviewer: Reviewer
     project: Path | None = None  # whose rules hold, also where `folder` is an export of it

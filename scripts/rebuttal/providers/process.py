@@ -19,7 +19,7 @@ from rebuttal.store import locks
 from rebuttal.text import json_object
 
 STDOUT, STDERR = "stdout", "stderr"
-REPRIEVE = "reprieve"  # while a spool has this file, its CLI outlives a worker that dies
+REPRIEVE = "reprieve"  # while a turn folder has this file, its CLI outlives a worker that dies
 
 
 class Exchange(NamedTuple):
@@ -30,27 +30,27 @@ class Exchange(NamedTuple):
 def run_turn(
     invocation: Invocation,
     folder: Path,
-    spool: Path,
+    turn_folder: Path,
     seconds: float,
     is_cancelled: Callable[[], bool],
 ) -> str:
-    """Run a CLI with its output in `spool`. Returns exited, timeout, too_long or cancelled.
+    """Run a CLI with its output in `turn_folder`. Returns exited, timeout, too_long or cancelled.
 
     The CLI inherits a lock on its stdout file, which tells recovery when the file is final.
     """
-    write_private(spool / "stdin", invocation.stdin)
+    write_private(turn_folder / "stdin", invocation.stdin)
     with (
-        locks.holding(spool / STDOUT) as stdout,
-        open(open_private(spool / STDERR), "wb") as stderr,
+        locks.holding(turn_folder / STDOUT) as stdout,
+        open(open_private(turn_folder / STDERR), "wb") as stderr,
         processes.guarded(
             invocation.arguments,
             folder,
             environment(**invocation.variables),
-            stdin=spool / "stdin",
+            stdin=turn_folder / "stdin",
             stdout=stdout,
             stderr=stderr.fileno(),
             stop_with=signal.SIGTERM,  # The CLI may be saving a refreshed login.
-            reprieve=processes.Reprieve(spool / REPRIEVE, seconds),
+            reprieve=processes.Reprieve(turn_folder / REPRIEVE, seconds),
         ) as cli,
     ):
         deadline = time.monotonic() + seconds
@@ -67,17 +67,17 @@ def run_turn(
                 return "cancelled"
 
 
-def is_reprieved(spool: Path) -> bool:
+def is_reprieved(turn_folder: Path) -> bool:
     """Whether a CLI is still at work there, and is allowed to outlive its worker."""
-    return (spool / REPRIEVE).exists() and locks.is_held(spool / STDOUT)
+    return (turn_folder / REPRIEVE).exists() and locks.is_held(turn_folder / STDOUT)
 
 
-def spooled(spool: Path) -> tuple[str, str]:
+def saved_output(turn_folder: Path) -> tuple[str, str]:
     """What a turn's CLI printed on stdout and stderr, once it has stopped."""
-    locks.await_release(spool / STDOUT, processes.GRACE_SECONDS)
+    locks.await_release(turn_folder / STDOUT, processes.GRACE_SECONDS)
 
     def text(name: str) -> str:
-        with suppress(FileNotFoundError), (spool / name).open("rb") as file:
+        with suppress(FileNotFoundError), (turn_folder / name).open("rb") as file:
             return file.read(limits.STREAM_BYTES).decode("utf-8", "replace")
         return ""
 

@@ -21,7 +21,7 @@ def outcome(review: Review) -> Outcome | None:
         return None
     if review.step == "response":
         return _after_rulings(review) or usual
-    if not review.owing:  # no reviewer is left who can give a structured answer
+    if not review.pending_seats:  # no reviewer is left who can give a structured answer
         return "no_consensus"
     return "consensus" if needs_no_rulings(review) else None
 

@@ -55,7 +55,7 @@ def compare(caller: Caller, log: Log, *, with_worktree: bool = False) -> Compare
         if not root or not target:
             return Compared(problem=_UNKNOWN_TREE)
         target = target._replace(tip=WORKTREE if with_worktree else targets.tip_now(root, target))
-        with session.passing_workspace(log, caller.settings, target) as space:
+        with session.temporary_workspace(log, caller.settings, target) as space:
             changed = changed_since(session, log, space, on_any_path=with_worktree)
     except RebuttalError as error:
         return Compared(problem=f"your files cannot be compared with it ({error.message})")

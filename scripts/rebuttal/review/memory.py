@@ -112,7 +112,9 @@ def latest(caller: Caller, cwd: Path) -> Session:
     if known.elsewhere:
         newest = known.elsewhere[0].log
         target = targets.all_that_would_be_merged(root).target
-        with caller.session(newest.id).passing_workspace(newest, caller.settings, target) as space:
+        with caller.session(newest.id).temporary_workspace(
+            newest, caller.settings, target
+        ) as space:
             assert space.change
             review = known.previous(space.change)
     if not review:

@@ -108,7 +108,9 @@ def _reader(review: Review, answer: Answered) -> str:
     if not answer.provider:
         return one_line(speaker_of(review.log, answer), 120)
     effort = f"{answer.effort} effort" if answer.effort else "default effort"
-    return one_line(f"{answer.sitter} ({answer.model or 'its default model'}, {effort})", 120)
+    return one_line(
+        f"{answer.reviewer_name} ({answer.model or 'its default model'}, {effort})", 120
+    )
 
 
 def _next_step(review: Review, answer: Readiness) -> str:

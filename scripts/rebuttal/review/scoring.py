@@ -7,7 +7,7 @@ from dataclasses import replace
 from rebuttal.change.omissions import EXCLUDED
 from rebuttal.debate import scoring
 from rebuttal.findings import ledger, raising, rulings
-from rebuttal.findings.ledger import Sitting
+from rebuttal.findings.ledger import AnswerContext
 from rebuttal.model.events import Answered
 from rebuttal.model.findings import Finding
 from rebuttal.model.replies import Critique, Judgement, Opening, Proposal
@@ -16,20 +16,20 @@ from rebuttal.review.state import Review
 
 
 def score(review: Review, answer: Answered) -> Answered | None:
-    reply, sitting = answer.reply, _sitting(review, answer)
+    reply, context = answer.reply, _context(review, answer)
     if isinstance(reply, Judgement):
-        return _judgement(review, answer, reply, sitting)
+        return _judgement(review, answer, reply, context)
     must_restate = _is_unfit(answer) and scoring.may_restate(review, answer)
     answer = replace(answer, must_restate=must_restate)
     if isinstance(reply, Proposal):
         if scoring.says_nothing(review, answer, reply):
             return None
-        answer = scoring.proposal(review, answer, reply, sitting)
+        answer = scoring.proposal(review, answer, reply, context)
     elif isinstance(reply, Opening):
-        raised = raising.with_objections(review.ledger, reply.objections, sitting)
-        answer = _with_grounds(replace(answer, ledger=raised), reply, sitting)
+        raised = raising.with_objections(review.ledger, reply.objections, context)
+        answer = _with_grounds(replace(answer, ledger=raised), reply, context)
     elif isinstance(reply, Critique):
-        answer = _with_grounds(scoring.critique(review, answer, reply, sitting), reply, sitting)
+        answer = _with_grounds(scoring.critique(review, answer, reply, context), reply, context)
 
     then = Review(review.log.plus(answer))
     if then.rounds and ending.needs_no_rulings(then):
@@ -37,10 +37,10 @@ def score(review: Review, answer: Answered) -> Answered | None:
     return replace(answer, outcome=None if then.unproved else ending.outcome(then))
 
 
-def _sitting(review: Review, answer: Answered) -> Sitting:
+def _context(review: Review, answer: Answered) -> AnswerContext:
     material = review.materials[0] if isinstance(answer.reply, Opening) else review.material
     excluded = (item for item in material.coverage.skipped if item.reason == EXCLUDED)
-    return scoring.sitting_of(review, answer)._replace(
+    return scoring.context_of(review, answer)._replace(
         version=material.version,
         parts=material.parts,
         sent=frozenset(section.name for section in review.log.sections),
@@ -58,15 +58,17 @@ def _is_unfit(answer: Answered) -> bool:
     return answer.form in ("prose", "mixed")
 
 
-def _judgement(review: Review, answer: Answered, reply: Judgement, sitting: Sitting) -> Answered:
+def _judgement(
+    review: Review, answer: Answered, reply: Judgement, context: AnswerContext
+) -> Answered:
     if answer.form == "structured":
-        return scoring.judgement(review, answer, reply, sitting)
+        return scoring.judgement(review, answer, reply, context)
     unfit = "The judge's reply did not fit the schema, so it closes nothing."
     undecided = reply._replace(verdict="unresolved")
     return replace(answer, reply=undecided, warnings=(*answer.warnings, unfit))
 
 
-def _with_grounds(answer: Answered, reply: Opening | Critique, sitting: Sitting) -> Answered:
+def _with_grounds(answer: Answered, reply: Opening | Critique, context: AnswerContext) -> Answered:
     """Records which serious findings a reviewer's answer rests on.
 
     If the user dismisses them all, that reviewer's "not ready" stops counting.
@@ -79,8 +81,8 @@ def _with_grounds(answer: Answered, reply: Opening | Critique, sitting: Sitting)
     def is_behind_it(finding: Finding) -> bool:
         if finding.status == "dismissed":
             return finding.id in brought_up or finding.claim in brought_up
-        is_held = _holds(sitting.seat.speaker, finding)
-        return finding.stands and is_held and rulings.may_rule(finding, sitting)
+        is_held = _holds(context.seat.speaker, finding)
+        return finding.stands and is_held and rulings.may_rule(finding, context)
 
     serious = (finding for finding in answer.ledger or () if finding.is_serious)
     return replace(answer, grounds=tuple(f.id for f in serious if is_behind_it(f)))

@@ -132,8 +132,8 @@ class Review(Debate):
             return seat.member
         if routed:
             return routed.reviewer
-        if spoke and spoke.sitter:
-            return spoke.sitter
+        if spoke and spoke.reviewer_name:
+            return spoke.reviewer_name
         if seat.role != PROPOSER and not self.start.seating.self_critique:
             return "the reviewer"
         return self.start.host.name if self.start.host.is_present else "the host"

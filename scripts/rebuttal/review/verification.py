@@ -64,7 +64,7 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review.")
     target = _target_now(log)
-    with session.passing_workspace(log, caller.settings, target) as space:
+    with session.temporary_workspace(log, caller.settings, target) as space:
         standing = _standing_here(protocol, space.change)
         absence = _absence(log, space.change) if space.change and standing else ""
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)

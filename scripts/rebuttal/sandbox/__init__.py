@@ -4,12 +4,12 @@ from rebuttal.sandbox.canary import Unavailable
 from rebuttal.sandbox.copies import Version
 from rebuttal.sandbox.folders import throwaway
 from rebuttal.sandbox.probing import probe
-from rebuttal.sandbox.process import Run
+from rebuttal.sandbox.process import Execution
 from rebuttal.sandbox.runs import Job, Runner, runner, serving
 
 __all__ = [
+    "Execution",
     "Job",
-    "Run",
     "Runner",
     "Unavailable",
     "Version",

@@ -26,7 +26,7 @@ printf '\n%s %03d\n' "$0" "$?"
 """
 
 
-class Run(NamedTuple):
+class Execution(NamedTuple):
     exit: int | None  # None if it did not end by itself; the output's last line says why
     output: str
     doubt: str = ""  # why a pass would be no evidence, and the remedy
@@ -47,7 +47,7 @@ def execute(
     variables: Mapping[str, str],
     seconds: float,
     cancelled: Event,
-) -> Run:
+) -> Execution:
     """Run `script` in `folder`/work, with no variables but these."""
     mark = os.urandom(16).hex()
     settings = (f"{name}={value}" for name, value in variables.items())
@@ -67,7 +67,7 @@ def execute(
     output = _both_ends(data.decode(errors="replace").replace(str(folder / "work"), "."))
     if why:
         output = f"{output.rstrip()}\n[{why}]".lstrip("\n")
-    return Run(status, output)
+    return Execution(status, output)
 
 
 def _watch(

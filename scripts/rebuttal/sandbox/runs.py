@@ -15,7 +15,7 @@ from rebuttal.sandbox import canary, folders, toolchains
 from rebuttal.sandbox.copies import Version
 from rebuttal.sandbox.layout import Layout
 from rebuttal.sandbox.pool import Pool
-from rebuttal.sandbox.process import Run, execute
+from rebuttal.sandbox.process import Execution, execute
 from rebuttal.sandbox.sandboxes import Sandbox, Site
 
 _AT_ONCE = 4
@@ -74,7 +74,7 @@ class Runner:
         self._pools = [Pool(self._site.runs, build) for build in builders]
         (self._sandbox,) = self._side_by_side([partial(self._checked_sandbox, codex)])
 
-    def run(self, jobs: Sequence[Job]) -> list[Run]:
+    def run(self, jobs: Sequence[Job]) -> list[Execution]:
         """Each job's run, in a pristine copy. Raises Unavailable if a copy cannot be made."""
         with _os_errors_explained():
             return self._side_by_side([partial(self._run, job) for job in jobs])
@@ -92,9 +92,9 @@ class Runner:
                 return None
             raise
 
-    def _run(self, job: Job) -> Run:
+    def _run(self, job: Job) -> Execution:
         if self._cancelled.is_set() or not self._sandbox:
-            return Run(None, "[Cancelled.]")
+            return Execution(None, "[Cancelled.]")
         with self._pools[job.version].pristine_copy() as folder:
             variables = self._layout.variables(job.version, folder)
             command = self._sandbox.command(self._site, folder)

@@ -43,7 +43,7 @@ class Connection:
             return
         target = session.log().target  # A change's export is only written for its first turn.
         if session.export.folder.exists() or (target and target.tip != WORKTREE):
-            self._kept[session.id] = session, locks.acquire(session.interest, shared=True)
+            self._kept[session.id] = session, locks.acquire(session.export_lock, shared=True)
 
     def close(self) -> None:
         for session, descriptor in self._kept.values():

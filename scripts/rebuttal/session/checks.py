@@ -8,7 +8,7 @@ from rebuttal import sandbox
 from rebuttal.change.workspace import Workspace
 from rebuttal.model.checks import CheckResult, CheckStatus
 from rebuttal.model.findings import Check
-from rebuttal.session.proofs import BASE, CHANGE, kept, runner_for
+from rebuttal.session.proofs import BASE, CHANGE, as_stored, runner_for
 
 _NO_COMMAND = "its Verify line is no command"
 _FAILED_ONCE = "it failed once, and passed when run alone"
@@ -55,7 +55,9 @@ class _Batch:
             for check in checks
         }
 
-    def _settle(self, check: Check, change: sandbox.Run, base: sandbox.Run | None) -> CheckResult:
+    def _settle(
+        self, check: Check, change: sandbox.Execution, base: sandbox.Execution | None
+    ) -> CheckResult:
         """Tests fail by chance on a busy machine, so a failure counts only if it repeats alone."""
         reason = ""
         if change.exit != 0:
@@ -65,16 +67,16 @@ class _Batch:
         if change.exit != 0 and self._has_base and (not base or _has_failed(base)):
             base = self._alone(check, BASE)
         status = _status(change, base)
-        kept_base = kept(base) if base else None
+        kept_base = as_stored(base) if base else None
         return CheckResult(
-            check, status, self._tree, kept(change), kept_base, change.doubt or reason
+            check, status, self._tree, as_stored(change), kept_base, change.doubt or reason
         )
 
-    def _alone(self, check: Check, version: int) -> sandbox.Run:
+    def _alone(self, check: Check, version: int) -> sandbox.Execution:
         return self._runner.run([sandbox.Job(check.script, version, self._seconds)])[0]
 
 
-def _status(change: sandbox.Run, base: sandbox.Run | None) -> CheckStatus:
+def _status(change: sandbox.Execution, base: sandbox.Execution | None) -> CheckStatus:
     if change.exit != 0:
         return "regressed" if base and base.exit == 0 else "failing"
     if change.doubt:  # it may have passed on other code than the change's
@@ -82,6 +84,6 @@ def _status(change: sandbox.Run, base: sandbox.Run | None) -> CheckStatus:
     return "proved" if base and _has_failed(base) else "holds"
 
 
-def _has_failed(run: sandbox.Run) -> bool:
+def _has_failed(run: sandbox.Execution) -> bool:
     """A run that was stopped has no exit status, and has neither passed nor failed."""
     return run.exit not in (0, None)

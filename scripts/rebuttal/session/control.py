@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rebuttal.errors import explain
 from rebuttal.model.events import Asked, Cancelled, Error, Event, Routed
 from rebuttal.model.log import Log
-from rebuttal.session import progress, spools, worker
+from rebuttal.session import progress, turn_folders, worker
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session
 from rebuttal.store import locks
@@ -29,7 +29,7 @@ def observe(session: Session) -> Protocol:
     protocol = session.protocol()
     if _is_deserted(session, protocol):
         protocol = _recover(session)
-    if protocol.log.halt and not session.is_running() and not session.spools():
+    if protocol.log.halt and not session.is_running() and not session.turn_folders():
         session.tidy(is_over=True)
     return protocol
 
@@ -38,7 +38,7 @@ def _is_deserted(session: Session, protocol: Protocol) -> bool:
     """Whether the session has work in progress, but no worker."""
     if session.is_running():
         return False
-    return protocol.phase == "thinking" or bool(session.spools())
+    return protocol.phase == "thinking" or bool(session.turn_folders())
 
 
 def _recover(session: Session) -> Protocol:
@@ -50,8 +50,8 @@ def _recover(session: Session) -> Protocol:
         lock = locks.acquire(session.lock)
     message = "The turn was interrupted: its worker died. Every finished turn is kept."
     try:
-        spools.recover_finished_turns(session)
-    except Exception as error:  # noqa: BLE001 - the spools stay, and the next look tries again
+        turn_folders.recover_finished_turns(session)
+    except Exception as error:  # noqa: BLE001 - the turn folders stay, and the next look tries again
         message += f" What it left could not be stored: {explain(error).message}"
     try:
         with session.store.transaction():
@@ -106,7 +106,7 @@ def _is_asking(event: Event) -> bool:
 def cancel(session: Session) -> Protocol:
     """Stop a session that has not stopped yet, and wait until its processes are gone."""
     observe(session)
-    spools.end_reprieves(session)
+    turn_folders.end_reprieves(session)
     with session.store.transaction():
         if not session.log().halt:
             session.append(Cancelled())

@@ -24,7 +24,7 @@ from rebuttal.text import clip_middle
 CHANGE, BASE = 0, 1  # the versions, in the order in which the sandbox gets them
 
 # For each script, its run on the change, and then that on the base if there is one.
-RunAll = Callable[[list[str]], list[list[sandbox.Run]]]
+RunAll = Callable[[list[str]], list[list[sandbox.Execution]]]
 
 
 def prove(findings: list[Finding], run_all: RunAll, tree: str, refusal: str = "") -> list[Finding]:
@@ -50,7 +50,7 @@ def _scripts_of(finding: Finding) -> list[str]:
     return [finding.reproduction or "", *finding.other_scripts]
 
 
-def _proof(finding: Finding, runs: dict[str, list[sandbox.Run]], tree: str) -> Proof:
+def _proof(finding: Finding, runs: dict[str, list[sandbox.Execution]], tree: str) -> Proof:
     """The result of the first of the finding's scripts that shows a defect, or else of its own.
 
     Merged duplicates may be two faults after all, so any of their scripts can show one.
@@ -59,11 +59,11 @@ def _proof(finding: Finding, runs: dict[str, list[sandbox.Run]], tree: str) -> P
     failing = [pair for pair in by_script if pair[CHANGE].exit == DEFECT_SHOWN]
     deciding = failing[0] if failing else by_script[0]
     change = deciding[CHANGE]
-    base = kept(deciding[BASE]) if len(deciding) > BASE else None
-    return proofs.judge(kept(change), base, tree, finding.proof, change.doubt)
+    base = as_stored(deciding[BASE]) if len(deciding) > BASE else None
+    return proofs.judge(as_stored(change), base, tree, finding.proof, change.doubt)
 
 
-def kept(run: sandbox.Run) -> Run:
+def as_stored(run: sandbox.Execution) -> Run:
     """The run as it is stored, with its output masked and shortened."""
     return Run(run.exit, clip_middle(masking.mask(run.output), limits.SCRIPT_OUTPUT_CHARS))
 
@@ -73,7 +73,7 @@ def in_project(
 ) -> RunAll:
     """A function that runs scripts in the sandbox. `deadlines` has each script's seconds."""
 
-    def run_all(scripts: list[str]) -> list[list[sandbox.Run]]:
+    def run_all(scripts: list[str]) -> list[list[sandbox.Execution]]:
         versions = [CHANGE, BASE] if space.has_base else [CHANGE]
         jobs = []
         for script in scripts:

@@ -192,7 +192,7 @@ def independence(protocol: Protocol, host: str | None = None) -> Independence:
 def _cli_speakers(log: Log, routings: list[Routed]) -> list[_Speaker]:
     """The latest reviewer in each seat, if it has answered or still can."""
     latest = {routed.seat: routed for routed in routings}
-    answers = {(answer.turn.seat, answer.sitter): answer for answer in log.all(Answered)}
+    answers = {(answer.turn.seat, answer.reviewer_name): answer for answer in log.all(Answered)}
     speakers = []
     for seat, routed in latest.items():
         if seat.part != 1:  # The other parts of a split change repeat the same seats.

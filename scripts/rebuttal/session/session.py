@@ -40,7 +40,7 @@ class Session:
         self.draft_lock = self.folder / "draft"  # held until the session is in the database
         self.lock = store.folder / "running" / session_id
         # A server holds this lock to keep the export, while its host may want another round.
-        self.interest = self.folder / "wanted"
+        self.export_lock = self.folder / "wanted"
         # Every turn runs in the same folder, since a resumed conversation remembers where it ran.
         self.export = exports.SharedExport(exports.temporary(session_id), self.folder)
 
@@ -58,11 +58,11 @@ class Session:
     def is_running(self) -> bool:
         return locks.is_held(self.lock)
 
-    def spool(self, turn: Turn) -> Path:
+    def turn_folder(self, turn: Turn) -> Path:
         """The folder that holds a running turn's input and output."""
         return self.folder / (f"turn-{turn.id}" if turn.id else "turn")
 
-    def spools(self) -> list[Path]:
+    def turn_folders(self) -> list[Path]:
         return list(self.folder.glob("turn*"))
 
     def scratch(self, seat: Seat) -> Path:
@@ -83,7 +83,7 @@ class Session:
         return Workspace(log.start, change, hidden, self.export)
 
     @contextmanager
-    def passing_workspace(
+    def temporary_workspace(
         self, log: Log, settings: Settings, target: Target | None
     ) -> Iterator[Workspace]:
         """A snapshot of `target` as it is now, which is deleted when the block ends."""
@@ -112,7 +112,7 @@ class Session:
     def tidy(self, *, is_over: bool) -> None:
         """Remove what no turn will need. Call it when no worker but the caller is running."""
         if self.export.folder.exists():
-            with locks.if_free(self.interest) as is_unwanted:
+            with locks.if_free(self.export_lock) as is_unwanted:
                 if is_over or is_unwanted:
                     self.export.remove_if_idle()
         if is_over:

@@ -90,8 +90,8 @@ class Transcript:
 
 def speaker_of(log: Log, answer: Answered) -> str:
     """Who gave this answer, with their model."""
-    if answer.sitter:
-        return one_line(f"{answer.sitter} ({answer.model or 'its default model'})")
+    if answer.reviewer_name:
+        return one_line(f"{answer.reviewer_name} ({answer.model or 'its default model'})")
     host = log.start.host
     if host.seat == "cli":
         return "you"

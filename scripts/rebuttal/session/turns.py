@@ -29,7 +29,7 @@ from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.base import Answer, Failure, Request
 from rebuttal.providers.codex import registration
-from rebuttal.session import prompts, routing, spools
+from rebuttal.session import prompts, routing, turn_folders
 from rebuttal.session.moves import Ask, AskAll
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, remove
@@ -47,10 +47,10 @@ _ADVICE = {
 def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> None:
     log = protocol.log
     is_cancelled = cancellation(session, log)
-    if spools.adopt_turn(session, log, ask.turn.seat, is_cancelled):
+    if turn_folders.adopt_turn(session, log, ask.turn.seat, is_cancelled):
         return
     routed = routing.route(protocol, ask.turn.seat, session.store.folder, settings)
-    provider, spool = PROVIDERS[routed.provider], session.spool(ask.turn)
+    provider, turn_folder = PROVIDERS[routed.provider], session.turn_folder(ask.turn)
     seconds = log.start.seating.timeout or settings.turn_timeout_seconds
     with _slot(session, settings, is_cancelled), session.workspace(log, settings) as space:
         request = _request(session, protocol, ask, routed, space, settings)
@@ -58,20 +58,20 @@ def take(session: Session, protocol: Protocol, ask: Ask, settings: Settings) -> 
         asked = Asked(ask.turn, provider.name, request.conversation, len(request.prompt))
         with session.store.transaction():
             if session.log().halt:
-                remove(spool)
+                remove(turn_folder)
                 return
             session.append(routed)
             session.append(asked)
         if _has_company(protocol):
-            write_private(spool / process.REPRIEVE, "")
-        ending = process.run_turn(invocation, space.folder, spool, seconds, is_cancelled)
-        answer = provider.read(*process.spooled(spool))
-        failure = spools.store_answer(session, asked, answer, space, settings)
+            write_private(turn_folder / process.REPRIEVE, "")
+        ending = process.run_turn(invocation, space.folder, turn_folder, seconds, is_cancelled)
+        answer = provider.read(*process.saved_output(turn_folder))
+        failure = turn_folders.store_answer(session, asked, answer, space, settings)
     if failure and ending == "cancelled":
         session.append(Abandoned(ask.turn, provider.name, answer.conversation))
     elif failure:
         _store_failure(session, asked, routed, answer, _cause(failure, ending, seconds))
-    remove(spool)
+    remove(turn_folder)
 
 
 def _has_company(protocol: Protocol) -> bool:
@@ -126,7 +126,7 @@ def _request(
         model=routed.model,
         reasoning=routed.reasoning,
         conversation=conversation,
-        spool=session.spool(ask.turn),
+        turn_folder=session.turn_folder(ask.turn),
         project=space.root,
         scratch=session.scratch(ask.turn.seat),
         reviewer=reviewers.known(settings)[routed.reviewer],
@@ -139,7 +139,7 @@ def _conversation(log: Log, seat: Seat, reviewer: str) -> str | None:
         if isinstance(event, Forgotten) and event.turn.seat == seat:
             return None
         if isinstance(event, Answered) and event.turn.seat == seat:
-            return event.conversation if event.sitter == reviewer else None
+            return event.conversation if event.reviewer_name == reviewer else None
     return None
 
 

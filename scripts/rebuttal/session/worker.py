@@ -29,7 +29,7 @@ from rebuttal.model.events import (
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Settings
 from rebuttal.model.turns import Seat
-from rebuttal.session import checks, launch, proofs, routing, spools, turns
+from rebuttal.session import checks, launch, proofs, routing, turn_folders, turns
 from rebuttal.session.moves import Ask, AskAll, Finish, Prove, RunChecks
 from rebuttal.session.protocol import Protocol, ProtocolFor
 from rebuttal.session.session import Session, why_no_runs
@@ -98,7 +98,7 @@ def work(session_id: str, protocol_for: ProtocolFor) -> None:
         session = Session(store, session_id, protocol_for)
 
         def leave(number: int, _: object) -> None:
-            spools.end_reprieves(session)
+            turn_folders.end_reprieves(session)
             session.export.remove()
             # Each CLI is ended by its guard process, and `control.observe` recovers its output.
             os._exit(128 + number)

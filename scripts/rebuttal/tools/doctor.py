@@ -28,7 +28,7 @@ OK, NOTE, PROBLEM = "ok", "note", "FIX"
 _MOST_URGENT_FIRST = (PROBLEM, NOTE, OK)
 
 
-class Check(NamedTuple):
+class Diagnosis(NamedTuple):
     level: str
     text: str
 
@@ -43,33 +43,35 @@ def doctor(_caller: object, _arguments: Json) -> Json:
     }
 
 
-def checks() -> list[Check]:
+def checks() -> list[Diagnosis]:
     """What needs doing comes first."""
     return sorted(_examine(), key=lambda check: _MOST_URGENT_FIRST.index(check.level))
 
 
-def _examine() -> Iterator[Check]:
-    yield Check(OK, f"Rebuttal {version()} on Python {sys.version.split()[0]} ({sys.executable})")
+def _examine() -> Iterator[Diagnosis]:
+    yield Diagnosis(
+        OK, f"Rebuttal {version()} on Python {sys.version.split()[0]} ({sys.executable})"
+    )
     if not shutil.which("git"):
-        yield Check(PROBLEM, "git is not on PATH, so no diff can be reviewed. Install git.")
+        yield Diagnosis(PROBLEM, "git is not on PATH, so no diff can be reviewed. Install git.")
     try:
         rules = settings.load()
         named = [r for r in reviewers.known(rules).values() if r in rules.reviewers]
         chosen = _chosen_reviewers(rules)
     except RebuttalError as error:
         rules, named, chosen = Settings(), [], []
-        yield Check(PROBLEM, error.message)
+        yield Diagnosis(PROBLEM, error.message)
     readings: dict[str, Reading] = {}
     try:
         surroundings.refuse_if_confined()
         readings = survey(state_folder(), rules._replace(allowance_cache_seconds=0))
         with Store():
-            yield Check(OK, f"State: {state_folder()} (format {len(MIGRATIONS)})")
+            yield Diagnosis(OK, f"State: {state_folder()} (format {len(MIGRATIONS)})")
     except (RebuttalError, OSError) as error:
-        yield Check(PROBLEM, explain(error).message)
+        yield Diagnosis(PROBLEM, explain(error).message)
     if readings:
         yield _sandbox(rules)  # Before the CLIs, so that turning scripts on is the first advice.
-        yield from (Check(PROBLEM, problem) for problem in doctor_hosts.problems())
+        yield from (Diagnosis(PROBLEM, problem) for problem in doctor_hosts.problems())
     yield from _clis(readings, rules, chosen)
     if readings:
         yield from (_reviewer(reviewer, rules) for reviewer in named)
@@ -84,7 +86,9 @@ def _chosen_reviewers(rules: Settings) -> list[Reviewer]:
     return reviewers.named(opponents, rules) + proposer if opponents else []
 
 
-def _clis(readings: dict[str, Reading], rules: Settings, chosen: list[Reviewer]) -> Iterator[Check]:
+def _clis(
+    readings: dict[str, Reading], rules: Settings, chosen: list[Reviewer]
+) -> Iterator[Diagnosis]:
     """A CLI that is missing or logged out is a problem only if reviews cannot do without it."""
     has_reviewer = bool(chosen) or any(_can_review(each, rules) for each in readings.values())
     for name, provider in PROVIDERS.items():
@@ -102,54 +106,54 @@ def _can_review(reading: Reading, rules: Settings) -> bool:
     return policy.assess(reading, rules, time.time()).level not in (policy.ABSENT, policy.BARRED)
 
 
-def _missing(provider: Provider, *, is_needed: bool) -> Check:
+def _missing(provider: Provider, *, is_needed: bool) -> Diagnosis:
     name, command = provider.name, provider.install_command
     if is_needed:
-        return Check(PROBLEM, f"{name} is not on PATH. Run `{command}`.")
-    return Check(
+        return Diagnosis(PROBLEM, f"{name} is not on PATH. Run `{command}`.")
+    return Diagnosis(
         NOTE,
         f"{name} is not on PATH. Rebuttal works without it. For its model's second opinion, "
         f"run `{command}` and `{provider.login_command}`.",
     )
 
 
-def _version(provider: Provider) -> Check:
+def _version(provider: Provider) -> Diagnosis:
     executable, fix = str(provider.executable()), f"Run `{provider.install_command}`."
     printed = process.output([executable, "--version"], Path("/"), 20)
     found = re.findall(r"\d+\.\d+\.\d+", printed)
     if not found:
-        return Check(PROBLEM, f"{executable} does not say its version. {fix}")
+        return Diagnosis(PROBLEM, f"{executable} does not say its version. {fix}")
     actual = found[-1]  # A wrapper's banner comes first, and may hold a version of its own.
     text = f"{provider.name} {actual} (oldest supported: {provider.oldest_version})"
     if _numbers(actual) < _numbers(provider.oldest_version):
-        return Check(PROBLEM, f"{text} is too old. {fix}")
-    return Check(OK, text)
+        return Diagnosis(PROBLEM, f"{text} is too old. {fix}")
+    return Diagnosis(OK, text)
 
 
 def _numbers(dotted: str) -> list[int]:
     return [int(part) for part in dotted.split(".")]
 
 
-def _reviewer(reviewer: Reviewer, rules: Settings) -> Check:
+def _reviewer(reviewer: Reviewer, rules: Settings) -> Diagnosis:
     (reading,) = readings_of([reviewer], state_folder(), rules).values()
     standing = policy.assess(reading, rules, time.time())
     if standing.level == policy.ABSENT or standing.level == policy.BARRED:
-        return Check(PROBLEM, f"Reviewer {reviewer.name} {standing.reason}")
+        return Diagnosis(PROBLEM, f"Reviewer {reviewer.name} {standing.reason}")
     model = f"{reviewer.model or 'its default model'}, {reviewer.reasoning or 'default'} effort"
     where = PROVIDERS[reviewer.cli].destination(reviewer)
-    return Check(OK, f"Reviewer {reviewer.name}: {model}, through {reviewer.cli} at {where}")
+    return Diagnosis(OK, f"Reviewer {reviewer.name}: {model}, through {reviewer.cli} at {where}")
 
 
-def _sandbox(rules: Settings) -> Check:
+def _sandbox(rules: Settings) -> Diagnosis:
     if not rules.run_reproductions:
-        return Check(OK, 'Scripts are not run: "run_reproductions" is false')
+        return Diagnosis(OK, 'Scripts are not run: "run_reproductions" is false')
     codex = PROVIDERS["codex"]
     try:
-        return Check(OK, f"Sandbox for scripts: {sandbox.serving(codex.executable())}")
+        return Diagnosis(OK, f"Sandbox for scripts: {sandbox.serving(codex.executable())}")
     except sandbox.Unavailable as error:  # A review goes on without one.
         if codex.executable() or shutil.which("srt"):
-            return Check(NOTE, f"Scripts cannot be run: {error}")
-    return Check(
+            return Diagnosis(NOTE, f"Scripts cannot be run: {error}")
+    return Diagnosis(
         NOTE,
         f"Scripts cannot be run without a sandbox. To turn them on, run `{codex.install_command}`. "
         "Codex's sandbox needs no login.",
@@ -158,34 +162,34 @@ def _sandbox(rules: Settings) -> Check:
 
 def _login(
     provider: Provider, reading: Reading, rules: Settings, *, is_needed: bool
-) -> Iterator[Check]:
+) -> Iterator[Diagnosis]:
     standing = policy.assess(reading, rules, time.time())
     if standing.level == policy.ABSENT:
         is_spare = reading.state == LOGGED_OUT and not is_needed
-        yield Check(NOTE if is_spare else PROBLEM, f"{provider.name} {standing.reason}")
+        yield Diagnosis(NOTE if is_spare else PROBLEM, f"{provider.name} {standing.reason}")
         return
     if reading.paid_by:
-        yield Check(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")
+        yield Diagnosis(OK, f"{provider.name} is logged in. Who pays: {reading.paid_by}")
     if reading.warning:
-        yield Check(NOTE, reading.warning)
+        yield Diagnosis(NOTE, reading.warning)
     if reading.state == UNMETERED and standing.level == policy.HEALTHY:
         return  # There is no allowance to report.
     level = {policy.HEALTHY: OK, policy.BARRED: PROBLEM}.get(standing.level, NOTE)
-    yield Check(level, f"{provider.name} {standing.reason}")
+    yield Diagnosis(level, f"{provider.name} {standing.reason}")
 
 
-def _allowance_source() -> Check:
+def _allowance_source() -> Diagnosis:
     if shutil.which(brrainztools.COMMAND[0]):
-        return Check(OK, "Allowance source: brrainztools, then the CLIs")
-    return Check(OK, "Allowance source: the CLIs (forecasts need brrainztools)")
+        return Diagnosis(OK, "Allowance source: brrainztools, then the CLIs")
+    return Diagnosis(OK, "Allowance source: the CLIs (forecasts need brrainztools)")
 
 
-def _changed_settings(rules: Settings) -> Check:
+def _changed_settings(rules: Settings) -> Diagnosis:
     defaults = Settings()._asdict()
     changed = {key: value for key, value in rules._asdict().items() if value != defaults[key]}
     if not changed:
-        return Check(OK, f"Settings: the defaults (change them in {config_file()})")
+        return Diagnosis(OK, f"Settings: the defaults (change them in {config_file()})")
     if "reviewers" in changed:  # Each has a line of its own above.
         changed["reviewers"] = [reviewer.name for reviewer in rules.reviewers]
     lines = [f"  {key} = {json.dumps(value)}" for key, value in changed.items()]
-    return Check(OK, "\n".join([f"Settings changed in {config_file()}:", *lines]))
+    return Diagnosis(OK, "\n".join([f"Settings changed in {config_file()}:", *lines]))

@@ -108,8 +108,10 @@ class Codex(Provider):
         if request.model:
             arguments += ["-m", request.model]
         if request.schema:
-            write_private(request.spool / "schema.json", json.dumps(schema.strict(request.schema)))
-            arguments += ["--output-schema", str(request.spool / "schema.json")]
+            write_private(
+                request.turn_folder / "schema.json", json.dumps(schema.strict(request.schema))
+            )
+            arguments += ["--output-schema", str(request.turn_folder / "schema.json")]
         if request.conversation:
             arguments += ["resume", request.conversation]
         variables = {}

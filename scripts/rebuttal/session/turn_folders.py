@@ -1,6 +1,6 @@
 """Turns what a CLI wrote into a stored answer, even if the worker that started it has died.
 
-A spool is the folder that holds one turn's input and output. A turn has a reprieve if it may go on
+A turn folder holds one turn's input and output. A turn has a reprieve if it may go on
 running after its worker has died.
 """
 
@@ -28,39 +28,41 @@ from rebuttal.store import locks
 
 def recover_finished_turns(session: Session) -> None:
     """Store the answers of the turns that finished after, or just before, their worker died."""
-    still_running = [spool for spool in session.spools() if process.is_reprieved(spool)]
+    still_running = [
+        turn_folder for turn_folder in session.turn_folders() if process.is_reprieved(turn_folder)
+    ]
     for asked in _unanswered(session.log()):
-        if session.spool(asked.turn) not in still_running:
+        if session.turn_folder(asked.turn) not in still_running:
             _recover(session, asked)
-    for spool in session.spools():
-        if spool not in still_running:
-            remove(spool)
+    for turn_folder in session.turn_folders():
+        if turn_folder not in still_running:
+            remove(turn_folder)
 
 
 def adopt_turn(session: Session, log: Log, seat: Seat, is_cancelled: Callable[[], bool]) -> bool:
     """Wait for a turn of this seat that outlived its worker, and store it. False if none did."""
     for asked in _unanswered(log):
-        spool = session.spool(asked.turn)
-        if asked.turn.seat == seat and (spool / process.REPRIEVE).exists():
-            while process.is_reprieved(spool) and not is_cancelled():
+        turn_folder = session.turn_folder(asked.turn)
+        if asked.turn.seat == seat and (turn_folder / process.REPRIEVE).exists():
+            while process.is_reprieved(turn_folder) and not is_cancelled():
                 time.sleep(0.1)
-            (spool / process.REPRIEVE).unlink(missing_ok=True)
+            (turn_folder / process.REPRIEVE).unlink(missing_ok=True)
             _recover(session, asked)
-            remove(spool)
+            remove(turn_folder)
             return True
     return False
 
 
 def end_reprieves(session: Session) -> None:
     """Make every turn of the session stop when its worker does."""
-    for spool in session.spools():
-        (spool / process.REPRIEVE).unlink(missing_ok=True)
+    for turn_folder in session.turn_folders():
+        (turn_folder / process.REPRIEVE).unlink(missing_ok=True)
 
 
 def _recover(session: Session, asked: Asked) -> None:
-    spool, settings = session.spool(asked.turn), settings_file.load()
-    if (spool / process.STDOUT).exists():
-        answer = PROVIDERS[asked.provider].read(*process.spooled(spool))
+    turn_folder, settings = session.turn_folder(asked.turn), settings_file.load()
+    if (turn_folder / process.STDOUT).exists():
+        answer = PROVIDERS[asked.provider].read(*process.saved_output(turn_folder))
         with session.workspace(session.log(), settings) as space:
             store_answer(session, asked, answer, space, settings)
 
@@ -91,7 +93,7 @@ def store_answer(
     if len(answer.text) > limits.REPLY_CHARS:
         return Failure("too_long", f"its reply is over {limits.REPLY_CHARS:,} characters")
 
-    seconds = _duration(session.spool(turn))
+    seconds = _duration(session.turn_folder(turn))
     form, reply = reading.read(
         turn.shape, answer.text, is_strict=not protocol.accepts_prose_verdicts
     )
@@ -127,10 +129,10 @@ def _note_allowance(session: Session, provider: str, answer: Answer) -> None:
         survey.cache(session.store.folder).note_turn(provider, answer.windows, hit_limit)
 
 
-def _duration(spool: Path) -> float:
+def _duration(turn_folder: Path) -> float:
     """The turn's seconds, taken from its files, since its worker may have died."""
-    began = (spool / "stdin").stat().st_mtime
-    ended = (spool / process.STDOUT).stat().st_mtime
+    began = (turn_folder / "stdin").stat().st_mtime
+    ended = (turn_folder / process.STDOUT).stat().st_mtime
     return round(ended - began, 2)
 
 
