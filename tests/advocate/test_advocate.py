@@ -40,8 +40,10 @@ def test_a_discussion_remembers_and_survives_a_change_of_host(world):
     second = client.call("advocate_discuss", session_id=session, message="PUSH BACK")
     assert (second["reply"], second["independence"]) == ("SECOND REPLY", "same_vendor")
     request = world.codex.requests[1]
-    assert request.effort == "medium" and "devil's advocate" in request.system
-    assert "FIRST REPLY" in request.everything and "FIRST REPLY" not in request.prompt
+    assert request.effort == "medium"
+    assert "devil's advocate" in request.system
+    assert "FIRST REPLY" in request.everything
+    assert "FIRST REPLY" not in request.prompt
 
     status = client.call("advocate_status")
     assert status["brief"] == "THE BRIEF"
@@ -61,7 +63,8 @@ def test_repeating_what_is_pending_starts_nothing(world):
     client = world.connect()
     pending = [c.prepare(wait_seconds=0) for c in (client, client, world.connect())]
     assert len({result["session_id"] for result in pending}) == 1
-    assert pending[0]["phase"] == "thinking" and len(json.dumps(pending[0])) < 500
+    assert pending[0]["phase"] == "thinking"
+    assert len(json.dumps(pending[0])) < 500
     gates[0].set()
     client.call("advocate_reply", wait_seconds=100)
     for _ in range(2):
@@ -144,8 +147,10 @@ def test_the_discussion_moves_to_claude_when_codex_runs_low(subscribed):
         "claude",
         True,
     )
-    assert "5% left" in selection["reason"] and "resets" in selection["reason"]
-    assert switched["independence"] == "same_vendor" and "vs switches back" in switched["next"]
+    assert "5% left" in selection["reason"]
+    assert "resets" in selection["reason"]
+    assert switched["independence"] == "same_vendor"
+    assert "vs switches back" in switched["next"]
     (request,) = world.claude.requests
     assert all(text in request.prompt for text in ("THE BRIEF", "CODEX SAYS", "PUSH BACK"))
     assert "TOOL OUTPUT" not in request.everything
@@ -169,7 +174,8 @@ def test_an_exhausted_provider_never_starts_a_turn(subscribed):
     refused = subscribed.connect().prepare()
     assert (refused["error"]["kind"], seated(refused)) == ("allowance", None)
     assert subscribed.run(PACKAGE.parent / "check_allowance.py").returncode == 3
-    assert not subscribed.codex.requests and not subscribed.claude.requests
+    assert not subscribed.codex.requests
+    assert not subscribed.claude.requests
 
 
 @pytest.mark.real_cli
@@ -198,11 +204,14 @@ def test_the_windows_that_claudes_turns_report_count_too(world):
 @pytest.mark.real_cli
 def test_the_allowance_command_spends_no_turn(subscribed):
     text = subscribed.rebuttal("allowance", check=True).stdout
-    assert "primary    ████████████░░░░░░░░  58% left, resets " in text and "five_hour" in text
+    assert "primary    ████████████░░░░░░░░  58% left, resets " in text
+    assert "five_hour" in text
     assert "codex would be chosen" in text
     assert seated(subscribed.json("allowance", "--host", "codex")) == "claude"
-    assert not subscribed.codex.requests and not subscribed.claude.requests
-    assert "made-up" not in subscribed.stored() and "example.test" not in subscribed.stored()
+    assert not subscribed.codex.requests
+    assert not subscribed.claude.requests
+    assert "made-up" not in subscribed.stored()
+    assert "example.test" not in subscribed.stored()
 
 
 @pytest.mark.real_cli
@@ -238,7 +247,8 @@ def test_brrainztools_comes_first_and_the_cli_covers_what_it_cannot_report(subsc
         "codex": "brrainztools",
         "claude": "cli",
     }
-    assert seated(result) == "claude" and "110%" in result["allowance_selection"]["reason"]
+    assert seated(result) == "claude"
+    assert "110%" in result["allowance_selection"]["reason"]
     assert "forecast 90 to 130% used" in subscribed.rebuttal("allowance").stdout
 
 

@@ -35,11 +35,9 @@ def test_a_local_main_that_is_behind_does_not_make_others_work_ours(repo, target
     repo.git("switch", "-qc", "topic", "origin/main")
     repo.commit()
     prompt, _, result = review(repo, target)
-    assert (
-        "total // size" in prompt
-        and "THEIR WORK" not in prompt
-        and result["coverage"]["files"] == 1
-    )
+    assert "total // size" in prompt
+    assert "THEIR WORK" not in prompt
+    assert result["coverage"]["files"] == 1
 
 
 @pytest.mark.parametrize("target", ["main", "origin/main...topic", "worktree"])
@@ -63,7 +61,8 @@ def test_after_a_rebase_the_next_round_has_only_the_users_own_changes(repo, targ
     repo.git(how, "origin/main", *["--no-edit"] * (how == "merge"))
     assert client.call("debate_respond")["coverage"]["files"] == 2
     second = repo.codex.requests[1].prompt
-    assert "MY FIX" in second and not [t for t in ("THEIR", "EARLIER", "first = 2") if t in second]
+    assert "MY FIX" in second
+    assert not [t for t in ("THEIR", "EARLIER", "first = 2") if t in second]
 
 
 def test_the_users_own_commit_stays_in_the_change_when_it_reaches_the_trunk(repo):
@@ -83,7 +82,9 @@ def test_a_plain_mv_is_a_rename_and_the_index_is_left_alone(repo):
     repo.write("other.py", "simply new\n")
     before = (repo.project / ".git/index").read_bytes(), repo.git("count-objects")
     prompt, _, result = review(repo)
-    assert "rename to new.py" in prompt and "line_7" not in prompt and "simply new" in prompt
+    assert "rename to new.py" in prompt
+    assert "line_7" not in prompt
+    assert "simply new" in prompt
     assert result["coverage"]["files"] == 2
     assert ((repo.project / ".git/index").read_bytes(), repo.git("count-objects")) == before
 
@@ -103,7 +104,8 @@ def test_a_plain_mv_is_a_rename_and_the_index_is_left_alone(repo):
 def test_nothing_that_git_is_told_hides_a_change(repo, hide):
     hide(repo)
     prompt, _, result = review(repo)
-    assert "return total // size" in prompt and result["coverage"]["reviewed"] == 1
+    assert "return total // size" in prompt
+    assert result["coverage"]["reviewed"] == 1
 
 
 @pytest.fixture
@@ -135,7 +137,8 @@ def test_a_submodules_uncommitted_work_is_unread_whatever_git_is_told(with_submo
 def test_a_submodules_files_can_be_quoted_in_an_export_or_the_sides_are_told(with_submodule):
     repo, quotes = with_submodule, [("vendor/lib.py", "LIBRARY = 1")]
     _, checks, _ = review(repo, "staged", quotes=quotes, steps=[{"shell": "cat vendor/lib.py"}])
-    assert checks == ["verified"] and "LIBRARY = 1" in repo.codex.requests[-1].outputs[0]
+    assert checks == ["verified"]
+    assert "LIBRARY = 1" in repo.codex.requests[-1].outputs[0]
     repo.git("submodule", "deinit", "-q", "-f", "vendor")
     prompt, _, result = review(repo, "staged")
     assert all(
@@ -154,7 +157,8 @@ def test_no_encoding_loses_text(repo, locale):
     repo.env.update(locale)
     quotes = [("café.txt", "crême"), ("café.txt", "crème"), (snow, "雪が降って")]
     prompt, checks, _ = review(repo, quotes=quotes)
-    assert '<diff name="café.txt">' in prompt and "-crème brûlée\n1 +crême brûlée" in prompt
+    assert '<diff name="café.txt">' in prompt
+    assert "-crème brûlée\n1 +crême brûlée" in prompt
     assert checks == ["verified"] * 3
 
 
@@ -168,8 +172,10 @@ def test_a_change_to_a_masked_value_shows_and_the_marker_is_explained(repo):
     repo.write("src/.env.ts", 'const password = "hunter2-six";\nexport {};\n')
     client.call("debate_respond", answers=[answer("O1")])
     first, second = (request.prompt for request in repo.codex.requests)
-    assert '+const password = "[masked, changed]";' in first and "marker is no fault" in first
-    assert "masked value has changed" in second and "hunter2" not in first + second
+    assert '+const password = "[masked, changed]";' in first
+    assert "marker is no fault" in first
+    assert "masked value has changed" in second
+    assert "hunter2" not in first + second
 
 
 @pytest.mark.parametrize(
@@ -185,7 +191,9 @@ def test_a_change_to_a_masked_value_shows_and_the_marker_is_explained(repo):
 )
 def test_a_target_that_git_knows_gets_its_true_cause(repo, target, cause):
     done = repo.rebuttal("review", target)
-    assert done.returncode == 2 and cause in done.stderr and "fetch" not in done.stderr
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert "fetch" not in done.stderr
 
 
 @pytest.mark.parametrize(

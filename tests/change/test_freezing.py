@@ -81,7 +81,8 @@ def test_a_full_disk_is_named_and_loses_no_earlier_review(repo, subcommand):
     repo.write("new.py", "new = 1\n")
     intercept_git(repo, subcommand, "echo 'fatal: No space left on device' >&2; exit 128")
     done = repo.rebuttal("review", "--quick")
-    assert done.returncode == 3 and "No space left" in done.stderr
+    assert done.returncode == 3
+    assert "No space left" in done.stderr
     assert "Earlier reviews are kept" in done.stderr
     assert os.listdir(repo.state / "sessions") == [first["session_id"]]
     restore_git(repo)
@@ -91,7 +92,8 @@ def test_a_full_disk_is_named_and_loses_no_earlier_review(repo, subcommand):
 def test_a_kill_of_git_while_freezing_is_named(repo):
     intercept_git(repo, "write-tree", "kill -KILL $$")
     done = repo.rebuttal("review", "--quick")
-    assert done.returncode == 3 and "could not be frozen" in done.stderr
+    assert done.returncode == 3
+    assert "could not be frozen" in done.stderr
     assert "signal 9" in done.stderr
 
 

@@ -103,7 +103,8 @@ def test_a_pull_request_is_fetched_without_touching_the_checkout(layered):
     prompt, checks, _ = review(
         layered, "pr:7", ("proposed.txt", "proposed text"), ("staged.txt", "staged")
     )
-    assert "+proposed text" in prompt and "staged" not in prompt
+    assert "+proposed text" in prompt
+    assert "staged" not in prompt
     assert checks == ["verified", "not_found"]
     assert (layered.git("for-each-ref"), layered.git("status", "--porcelain", "--branch")) == before
 
@@ -130,8 +131,10 @@ def test_a_repository_without_commits_can_be_reviewed(world, diff):
 )
 def test_a_bad_target_is_named_before_any_turn(repo, diff, cause):
     result = repo.json("debate", "--quick", f"--diff={diff}")
-    assert result["exit"] == 2 and cause in result["error"]["message"]
-    assert not repo.codex.requests and not (repo.project / "written").exists()
+    assert result["exit"] == 2
+    assert cause in result["error"]["message"]
+    assert not repo.codex.requests
+    assert not (repo.project / "written").exists()
 
 
 def test_outside_a_repository_files_work_and_a_diff_says_why_not(world):
@@ -148,9 +151,9 @@ def test_a_flood_of_untracked_files_stays_within_the_budget(repo):
     repo.write("small_but_last.py", "hand-written")
     repo.settings(review_parts=1)
     prompt, _, result = review(repo, "worktree")
-    assert (
-        len(prompt) < 202_000 and "hand-written" in prompt and "+    return total // size" in prompt
-    )
+    assert len(prompt) < 202_000
+    assert "hand-written" in prompt
+    assert "+    return total // size" in prompt
     for number in range(300):
         name = f"generated/file{number:03}.txt"
         assert name in prompt
@@ -165,7 +168,8 @@ def test_what_is_not_text_is_named_and_skipped(repo):
     (repo.project / "escape").symlink_to(repo.write("~/diary.txt", "diary text"))
     prompt, _, result = review(repo, "worktree")
     for text in (prompt, " ".join(result["warnings"])):
-        assert "(a nested repository): vendor/" in text and "(binary): logo.png" in text
+        assert "(a nested repository): vendor/" in text
+        assert "(binary): logo.png" in text
         assert "(a symbolic link): dangling, escape" in text
     assert not any(text in prompt for text in ("inner text", "pixels", "diary text"))
 
@@ -188,7 +192,8 @@ def test_odd_names_renames_and_the_users_git_settings_change_nothing(repo):
         repo.git("config", key, value)
     quotes = [(name, text) for name in names for text in ("old text", "new text")]
     prompt, checks, _ = review(repo, "worktree", *quotes, ("renamed.txt", "gone text"))
-    assert checks == ["verified"] * 8 + ["relocated"] and "\x1b" not in prompt
+    assert checks == ["verified"] * 8 + ["relocated"]
+    assert "\x1b" not in prompt
 
 
 @pytest.mark.real_cli
@@ -208,7 +213,8 @@ def test_secrets_are_neither_sent_nor_stored_and_the_user_is_told(repo):
         "outside",
     ]
     for text in (repo.codex.requests[0].everything, repo.stored(), str(result)):
-        assert KEY not in text and "env-file-content" not in text
+        assert KEY not in text
+        assert "env-file-content" not in text
     told = " ".join(result["warnings"])
     assert all(name in told for name in ("the topic", "run.log, pages.py", "hidden path): .env"))
 
@@ -243,7 +249,8 @@ def test_a_range_follows_its_branch_and_not_the_checkout(repo):
     repo.commit()
     client.call("debate_respond")
     _, second, third = (request.prompt for request in repo.codex.requests)
-    assert "pages.py" not in second and "mode is now 100755" in third
+    assert "pages.py" not in second
+    assert "mode is now 100755" in third
 
 
 def test_conflicts_in_the_index_are_not_passed_over(repo):
@@ -286,7 +293,8 @@ def test_hidden_paths_hold_for_files_that_the_working_tree_lacks(repo, diff):
         repo.git("switch", "-q", "main")
     read = {"shell": f"cat pages.py {' '.join(map(repr, names))}; true"}
     _, checks, result = review(repo, diff, *((name, "private") for name in names), steps=[read])
-    assert checks == ["outside"] * 4 and "Left out 4 files" in str(result["warnings"])
+    assert checks == ["outside"] * 4
+    assert "Left out 4 files" in str(result["warnings"])
     assert "last_page" in repo.codex.requests[-1].outputs[0]
     assert "private text" not in repo.codex.requests[-1].everything
 
@@ -309,7 +317,9 @@ def test_a_long_attachment_loses_its_start(world):
     world.codex.script(critique())
     result = world.quick("--attach", log)
     prompt = world.codex.requests[0].prompt
-    assert "entry 199999\n" in prompt and "entry 5\n" not in prompt and len(prompt) < 102_000
+    assert "entry 199999\n" in prompt
+    assert "entry 5\n" not in prompt
+    assert len(prompt) < 102_000
     assert "test.log" in str(result["warnings"])
 
 
@@ -329,8 +339,10 @@ def test_later_rounds_send_only_what_changed_even_after_a_commit(repo):
 
     _, second, third = (request.prompt for request in repo.codex.requests)
     assert all(text in second for text in ("+value_1000 = None", "added text", "-scratch text"))
-    assert "pages.py" not in second and len(second) < 2500
-    assert "-    return total // size" in third and "big.py" not in third
+    assert "pages.py" not in second
+    assert len(second) < 2500
+    assert "-    return total // size" in third
+    assert "big.py" not in third
 
 
 def test_a_debate_started_in_a_subfolder_reviews_the_whole_repository(repo):

@@ -40,7 +40,8 @@ def test_a_stacked_branch_is_compared_with_the_parent_that_it_names(stack, setti
     add_remote(stack, "origin", "main", "topic-a")
     stack.git(*setting.split())
     result = review(stack, critique())
-    assert result["files_sent"] == ["b.py"] and "topic-a" in result["summary"]
+    assert result["files_sent"] == ["b.py"]
+    assert "topic-a" in result["summary"]
     assert stack.rebuttal("status").returncode == 0
 
 
@@ -149,4 +150,5 @@ def test_the_action_leaves_out_develop_for_a_branch_cut_from_it(clean, pull_requ
     )
     clean.codex.script(critique())
     clean.run(ROOT / "scripts/action.sh", "review", check=True)
-    assert "mine.py" in last_prompt(clean) and "+print('theirs.py')" not in last_prompt(clean)
+    assert "mine.py" in last_prompt(clean)
+    assert "+print('theirs.py')" not in last_prompt(clean)

@@ -46,14 +46,16 @@ def test_hidden_paths_count_from_any_team_file_at_once(repo, file, entry, is_in_
     result = review(
         repo, step=critique("AGREE", objection(severity="minor", reproduction="cat app/*/*"))
     )
-    assert result["exit"] == 0 and PRIVATE not in sent(repo) + str(result)
+    assert result["exit"] == 0
+    assert PRIVATE not in sent(repo) + str(result)
     assert [item["path"] for item in result["coverage"]["skipped"]] == ["app/customers/a.csv"]
 
 
 def test_a_subfolders_entries_hide_nothing_outside_it(repo):
     repo.write("app/.rebuttal/config.json", {"hidden_paths": ["*.py"], "rounds": 2})
     result = review(repo)
-    assert "total // size" in sent(repo) and "Move the rest to" in result["summary"]
+    assert "total // size" in sent(repo)
+    assert "Move the rest to" in result["summary"]
 
 
 def test_an_ignored_team_file_hides_from_a_debate_too(repo):
@@ -61,7 +63,8 @@ def test_an_ignored_team_file_hides_from_a_debate_too(repo):
     repo.write(TEAM_FILE, {"hidden_paths": ["notes.txt"]})
     repo.write("notes.txt", PRIVATE)
     repo.codex.script(critique())
-    assert repo.quick("--file", "notes.txt")["exit"] == 0 and PRIVATE not in sent(repo)
+    assert repo.quick("--file", "notes.txt")["exit"] == 0
+    assert PRIVATE not in sent(repo)
 
 
 def test_a_change_cannot_pass_by_hiding_its_own_source(repo):
@@ -79,7 +82,8 @@ def test_a_range_cannot_pass_by_hiding_a_file_that_it_adds(repo):
     repo.write(TEAM_FILE, {"hidden_paths": ["new.py"]})
     repo.write("new.py", PRIVATE)
     repo.commit()
-    assert review(repo, "HEAD~1..HEAD")["readiness"] == "incomplete" and PRIVATE not in sent(repo)
+    assert review(repo, "HEAD~1..HEAD")["readiness"] == "incomplete"
+    assert PRIVATE not in sent(repo)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +107,9 @@ def test_the_fix_of_a_broken_team_file_can_be_reviewed_and_nothing_else(repo):
     repo.write(TEAM_FILE, BROKEN.replace(",}", "}"))
     repo.write("customers/a.csv", PRIVATE)
     result = review(repo)
-    assert result["exit"] == 0 and "is broken" in result["summary"] and PRIVATE not in sent(repo)
+    assert result["exit"] == 0
+    assert "is broken" in result["summary"]
+    assert PRIVATE not in sent(repo)
 
 
 def test_reviewers_get_the_rules_that_the_hosts_would_load(repo):
@@ -150,7 +156,9 @@ def test_a_notebooks_source_is_reviewed_and_can_be_quoted(repo, indent):
     saved = repo.write("sales.ipynb", notebook("import pandas", new, picture="B", indent=indent))
     quotes = [{"path": "sales.ipynb", "line": None, "quote": quote} for quote in (new, old)]
     result = review(repo, step=critique("REVISE", objection(evidence=quotes)))
-    assert f"-{old}" in sent(repo) and f"+{new}" in sent(repo) and "BBBB" not in sent(repo)
+    assert f"-{old}" in sent(repo)
+    assert f"+{new}" in sent(repo)
+    assert "BBBB" not in sent(repo)
     added, removed = result["objections"][0]["evidence"]
     assert (added["check"], removed["check"], removed["removed"]) == ("verified", "verified", True)
     assert indent is None or "gross" in saved.read_text().split("\n")[added["line"] - 1]

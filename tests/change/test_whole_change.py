@@ -58,7 +58,8 @@ def test_worktree_counts_the_commits_that_it_leaves_out(repo):
     commit_on_topic(repo)
     repo.write("notes.txt", "Ask about paging.\n")
     result = review(repo, critique(), "worktree")
-    assert result["files_sent"] == ["notes.txt"] and "leaves out 1 commit" in result["summary"]
+    assert result["files_sent"] == ["notes.txt"]
+    assert "leaves out 1 commit" in result["summary"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +114,9 @@ def test_a_project_that_an_enclosing_repository_ignores_is_refused(repo):
     commit_file(repo, ".gitignore", "workspaces/\n")
     folder = repo.write("workspaces/shop/pages.py", BUGGY_CODE).parent
     done = repo.rebuttal("review", "--quick", cwd=folder)
-    assert done.returncode == 2 and "ignores" in done.stderr and not repo.codex.requests
+    assert done.returncode == 2
+    assert "ignores" in done.stderr
+    assert not repo.codex.requests
 
 
 @pytest.mark.parametrize("is_pushed", [False, True])
@@ -165,7 +168,8 @@ def nested_repository(repo):
 def test_a_nested_repository_that_is_added_is_read(repo):
     nested_repository(repo)
     repo.git("add", "-A")
-    assert review(repo, critique())["exit"] == 0 and "+inner_work = 1" in last_prompt(repo)
+    assert review(repo, critique())["exit"] == 0
+    assert "+inner_work = 1" in last_prompt(repo)
 
 
 def test_ones_own_commit_in_a_submodule_is_read(repo):
@@ -173,14 +177,16 @@ def test_ones_own_commit_in_a_submodule_is_read(repo):
     repo.commit()
     repo.write("inner/lib.py", "inner_work = 2\n")
     repo.git("-C", "inner", "commit", "-qam", "Mine")
-    assert review(repo, critique())["exit"] == 0 and "+inner_work = 2" in last_prompt(repo)
+    assert review(repo, critique())["exit"] == 0
+    assert "+inner_work = 2" in last_prompt(repo)
 
 
 def test_a_submodules_commit_that_is_not_here_does_not_count_as_read(repo):
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
     (repo.project / "inner").mkdir()
     result = review(repo, critique())
-    assert result["exit"] == 3 and result["coverage"]["unread"][0]["path"] == "inner"
+    assert result["exit"] == 3
+    assert result["coverage"]["unread"][0]["path"] == "inner"
 
 
 def test_an_edit_in_a_submodule_after_the_review_is_out_of_date(repo):

@@ -47,7 +47,8 @@ def test_prune_deletes_only_what_it_was_asked_to(world):
     assert len(ids(world.json("list"))) == 3
     assert ids(world.json("prune", "--older-than", "30"), "deleted") == [old]
     assert ids(world.json("prune", named[:8]), "deleted") == [named]
-    assert "TOPIC NAMED" not in world.stored() and "TOPIC KEPT" in world.stored()
+    assert "TOPIC NAMED" not in world.stored()
+    assert "TOPIC KEPT" in world.stored()
 
     running = world.connect().debate(wait_seconds=0)["session_id"]
     everything = world.json("prune", "--all")
@@ -57,7 +58,8 @@ def test_prune_deletes_only_what_it_was_asked_to(world):
 def test_a_hosts_debate_can_be_taken_over_in_a_terminal(world):
     world.codex.script(critique("REVISE"), critique())
     session = world.connect().debate()["session_id"]
-    assert world.json("resume", session)["phase"] == "your_turn" and not world.claude.requests
+    assert world.json("resume", session)["phase"] == "your_turn"
+    assert not world.claude.requests
     world.claude.script({"reply": {"proposal": "Better.", "answers": []}})
     assert world.json("resume", session, "--take-over")["outcome"] == "consensus"
     assert "It is." in world.claude.requests[0].prompt
@@ -83,7 +85,9 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
         "O1 blocker  checkout.py:11  [not run]",
     ):
         assert text in lines
-    assert not world.state.exists() and not list(world.tmp.iterdir()) and not world.codex.paths
+    assert not world.state.exists()
+    assert not list(world.tmp.iterdir())
+    assert not world.codex.paths
 
 
 def test_the_demo_without_a_sandbox_says_how_to_get_one(world):
@@ -107,7 +111,8 @@ def test_a_terminal_gets_wrapping_and_colour_unless_told_not_to(world, no_color)
         text = process.stdout.read()
     assert ("\x1b[" in text) == (not no_color)
     piped = world.rebuttal("demo").stdout
-    assert "\x1b" not in piped and max(map(len, piped.splitlines())) == 50
+    assert "\x1b" not in piped
+    assert max(map(len, piped.splitlines())) == 50
 
 
 @pytest.mark.real_cli
@@ -129,7 +134,9 @@ def test_doctor_passes_a_sound_machine_and_names_each_fix(world):
     fixes = "\n".join(line for line in done.stdout.splitlines() if line.startswith("FIX"))
     for text in ("claude auth login", "npm install -g @openai/codex", 'Did you mean "rounds"'):
         assert text in fixes
-    assert done.returncode == 1 and not world.claude.requests and not world.codex.requests
+    assert done.returncode == 1
+    assert not world.claude.requests
+    assert not world.codex.requests
 
 
 def test_tool_offers_the_mcp_tools_to_a_shell(world):
@@ -143,7 +150,8 @@ def test_tool_offers_the_mcp_tools_to_a_shell(world):
     status, result = tool("debate_start", {"topic": "Ready?", "proposal": "Yes."})
     assert (status, result["phase"]) == (0, "your_turn")
     status, refusal = tool("debate_wait", "")
-    assert status == 2 and result["session_id"] in refusal["error"]["message"]
+    assert status == 2
+    assert result["session_id"] in refusal["error"]["message"]
     assert tool("debate_respond", {"session_id": result["session_id"]})[0] == 3
     for name, stdin in (
         ("debate_strat", "{}"),
@@ -167,7 +175,8 @@ def test_the_helper_scripts_with_bats(world, shell):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     tuned = next(request for request in world.codex.requests if request.model == "gpt-5")
-    assert tuned.effort == "high" and len(tuned.prompt) == 200_000
+    assert tuned.effort == "high"
+    assert len(tuned.prompt) == 200_000
 
 
 @pytest.mark.real_cli
@@ -228,12 +237,15 @@ def test_native_windows_is_told_to_use_wsl(world):
     done = world.run(
         "python3", "-c", f"{pretend}; from rebuttal.cli import main; sys.exit(main(['demo']))"
     )
-    assert done.returncode == 2 and "WSL" in done.stderr
+    assert done.returncode == 2
+    assert "WSL" in done.stderr
 
 
 @pytest.mark.real_cli
 def test_the_demo_runs_its_script_where_there_is_a_sandbox(world):
     text = world.rebuttal("demo", "--format", "text", check=True).stdout
     assert "O1 blocker  checkout.py:11  [reproduced]" in text
-    assert "expected 1 charge, got 1" in text and "expected 1 charge, got 3" in text
-    assert not list(world.tmp.iterdir()) and not world.codex.requests
+    assert "expected 1 charge, got 1" in text
+    assert "expected 1 charge, got 3" in text
+    assert not list(world.tmp.iterdir())
+    assert not world.codex.requests

@@ -39,7 +39,8 @@ def test_a_busy_custom_provider_is_asked_again_within_the_turn(world, fault):
 def test_a_broken_config_gets_codexs_own_complaint(world, line, named):
     world.configure_codex(top=line)
     for text in (world.quick("--vs", "codex")["error"]["message"], world.rebuttal("doctor").stdout):
-        assert named in text and "logged out" not in text
+        assert named in text
+        assert "logged out" not in text
 
 
 CREDITS = {"has_credits": True, "unlimited": False, "balance": "25"}

@@ -38,8 +38,10 @@ def test_neither_side_sees_the_other_until_both_have_written(repo):
     result = client.call("debate_wait")
 
     blind, first_round = repo.codex.requests
-    assert "total // size" in blind.prompt and "HOST VIEW" not in blind.everything
-    assert "HOST VIEW" in first_round.prompt and "<diff" not in first_round.prompt
+    assert "total // size" in blind.prompt
+    assert "HOST VIEW" not in blind.everything
+    assert "HOST VIEW" in first_round.prompt
+    assert "<diff" not in first_round.prompt
     assert INVENTED["quote"] in first_round.prompt  # its failed check comes back to it
     assert (result["outcome"], result["round"], result["opening"]) == (
         "consensus",
@@ -58,7 +60,8 @@ def test_a_finished_opening_stays_sealed_until_the_proposal(repo):
         repo.rebuttal("show", session, "--format", "html").stdout,
     ]
     assert seen[0]["usage"]["turns"] == 1
-    assert "OPENING VIEW" not in str(seen) and "pages.py" not in str(seen)
+    assert "OPENING VIEW" not in str(seen)
+    assert "pages.py" not in str(seen)
 
 
 def test_blind_false_spends_no_opening(repo):
@@ -94,7 +97,8 @@ def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     second = api.requests[1]
     assert "Unparsed." in second.everything.replace(second.prompt, "")
     assert "+    return (total + size - 1) // size" in second.prompt
-    assert "Is it right?" not in second.prompt and "It is." not in second.prompt
+    assert "Is it right?" not in second.prompt
+    assert "It is." not in second.prompt
     assert second.prompt.count("not_found") >= 2
     assert [(r.model, r.effort) for r in api.requests] == [(model, "xhigh")] * 2
     assert not {"claude", "codex"} & set((api.requests[0].prompt + second.prompt).lower().split())
@@ -102,10 +106,12 @@ def test_a_whole_debate_keeps_its_conversation_model_and_effort(repo, vendor):
     report = client.call("debate_close", conclusion="Round up.")["report"]
     for text in ("│ Is it right?", f"Reviewers: {vendor} ({model})", "│ Round up."):
         assert text in report
-    assert report.startswith("Ready") and "── Round 2" in report and "Tokens: 200 in" in report
-    assert (
-        "O1 blocker, fixed" in report and "O2 major, withdrawn" in report and "pages.py:3" in report
-    )
+    assert report.startswith("Ready")
+    assert "── Round 2" in report
+    assert "Tokens: 200 in" in report
+    assert "O1 blocker, fixed" in report
+    assert "O2 major, withdrawn" in report
+    assert "pages.py:3" in report
 
 
 @pytest.mark.real_cli
@@ -145,7 +151,8 @@ def test_an_incomplete_response_is_refused_and_costs_nothing(world):
     refused = client.call("debate_respond", answers=[answer("O1"), answer("O9")])["error"][
         "message"
     ]
-    assert "unanswered: O2." in refused and "no such objection: O9" in refused
+    assert "unanswered: O2." in refused
+    assert "no such objection: O9" in refused
     assert client.call("debate_wait")["phase"] == "your_turn"
     assert len(world.codex.requests) == 1
 
@@ -201,7 +208,8 @@ def test_the_hosts_own_vendor_stands_in_unless_vs_was_given(world, absence):
     world.claude.script(critique())
     client = world.connect()
     refused = client.debate(vs="codex")
-    assert refused["error"]["kind"] == "unavailable" and not world.claude.requests
+    assert refused["error"]["kind"] == "unavailable"
+    assert not world.claude.requests
     result = client.debate(model="gpt-6.3-astra")
     assert (result["outcome"], result["independence"]) == ("consensus", "same_vendor")
     assert world.claude.requests[0].model.startswith("claude")
@@ -213,7 +221,8 @@ def test_with_neither_cli_the_host_criticises_itself_and_it_is_labelled(repo):
     repo.log_out("claude")
     client = repo.connect()
     asked = client.debate(diff="worktree")
-    assert asked["independence"] == "self" and "You review a change" in asked["persona"]
+    assert asked["independence"] == "self"
+    assert "You review a change" in asked["persona"]
     assert "total // size" in asked["prompt"]
     own = critique("REVISE", objection(evidence=[INVENTED]))["reply"]
     assert (
@@ -270,11 +279,13 @@ def test_closing_cancels_the_running_turn(world):
     client.debate(wait_seconds=0)
     eventually(lambda: world.codex.requests)
     closed = client.call("debate_close", conclusion="GAVE UP")
-    assert closed["phase"] == "cancelled" and "outcome" not in closed
+    assert closed["phase"] == "cancelled"
+    assert "outcome" not in closed
     assert "CANCELLED, NO OUTCOME" in closed["report"]
     world.await_quiet()
     resumed = world.json("resume", closed["session_id"])
-    assert resumed["outcome"] == "consensus" and "GAVE UP" not in resumed["report"]
+    assert resumed["outcome"] == "consensus"
+    assert "GAVE UP" not in resumed["report"]
 
 
 @pytest.mark.real_cli
@@ -288,9 +299,11 @@ def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
     done = repo.rebuttal("debate", "Ready?", "--diff", "worktree")
 
     first, second = repo.claude.requests
-    assert "OPENING VIEW" not in first.everything and "OPENING VIEW" in second.prompt
+    assert "OPENING VIEW" not in first.everything
+    assert "OPENING VIEW" in second.prompt
     assert "Round 1: the opponent (codex) is thinking" in done.stderr
-    assert "── Round 2" in done.stdout and "agreed but not fixed" in done.stdout
+    assert "── Round 2" in done.stdout
+    assert "agreed but not fixed" in done.stdout
     assert done.returncode == 1  # the blocker is accepted, and still there
 
 
@@ -315,7 +328,8 @@ def test_the_merge_gate_asks_the_opponent_alone(repo, reply, status):
     repo.codex.script(reply)
     result = repo.json("debate", "--quick", "--diff", "main")
     assert (result["exit"], result["outcome"]) == (status, "single_round")
-    assert "First reading" in result["report"] and "codex (gpt-scripted)" in result["report"]
+    assert "First reading" in result["report"]
+    assert "codex (gpt-scripted)" in result["report"]
     assert (len(repo.codex.requests), len(repo.claude.requests)) == (1, 0)
 
 
@@ -340,4 +354,5 @@ def test_bad_usage_names_its_cause_and_spends_nothing(world, arguments, cause):
     done = world.rebuttal("debate", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
-    assert not world.codex.requests and not world.claude.requests
+    assert not world.codex.requests
+    assert not world.claude.requests

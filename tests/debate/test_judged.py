@@ -39,7 +39,8 @@ def test_the_judges_focus_reaches_the_advocate_and_the_next_round_resolves(repo)
         "verified",
     ]
     assert log[2] == {"role": "judge", "verdict": "unresolved", "focus": "THE FOCUS"}
-    assert log[4]["cut"] and len(log[4]["objections"][0].split()) == 199
+    assert log[4]["cut"]
+    assert len(log[4]["objections"][0].split()) == 199
     assert log[5] == {
         "role": "judge",
         "verdict": "resolved",
@@ -48,15 +49,11 @@ def test_the_judges_focus_reaches_the_advocate_and_the_next_round_resolves(repo)
     }
 
     assert "Ship it." in repo.claude.requests[0].prompt
-    assert (
-        "THE FOCUS" in repo.claude.requests[1].prompt
-        and "OBJECTION ONE" in repo.claude.requests[1].prompt
-    )
+    assert "THE FOCUS" in repo.claude.requests[1].prompt
+    assert "OBJECTION ONE" in repo.claude.requests[1].prompt
     critic, judge, critic_again, judge_again = repo.codex.requests
-    assert (
-        critic.thread == critic_again.thread
-        and len({critic.thread, judge.thread, judge_again.thread}) == 3
-    )
+    assert critic.thread == critic_again.thread
+    assert len({critic.thread, judge.thread, judge_again.thread}) == 3
     assert all("PRIVATE ARGUMENT" not in request.everything for request in repo.codex.requests)
     assert "CLAIM ONE" in judge_again.prompt
     assert not any(name in judge_again.prompt.lower() for name in ("claude", "codex", "gpt"))
@@ -111,7 +108,8 @@ def test_a_silent_critic_or_an_unreadable_judge_decides_nothing(world, steps):
     world.claude.script(advocacy("Yes."))
     world.codex.script(*steps)
     result = world.json("debate", "Which?", "--judge", "--rounds", "1")
-    assert result["exit"] == 3 and result.get("outcome") != "resolved"
+    assert result["exit"] == 3
+    assert result.get("outcome") != "resolved"
 
 
 def test_what_is_open_after_no_consensus_goes_to_a_fresh_judge(repo):

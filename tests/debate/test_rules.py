@@ -149,6 +149,7 @@ def test_the_last_round_ends_without_consensus():
 )
 def test_a_log_entry_stays_under_its_limit_and_says_when_it_was_cut(points):
     kept, is_cut = judged.within(points, 200)
-    assert len(" ".join(kept).split()) < 200 and len("".join(kept)) < 3010
+    assert len(" ".join(kept).split()) < 200
+    assert len("".join(kept)) < 3010
     assert is_cut == (" ".join(kept).split() != " ".join(points).split())
     assert is_cut == "".join(kept).endswith(judged.CUT_MARK)

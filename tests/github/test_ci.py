@@ -87,9 +87,12 @@ def test_the_action_installs_reviews_and_fails_on_a_shallow_merge(repo, origin):
     repo.codex.script(LOST)
     job = run_action(repo, event(repo, origin))
     assert (job.has_passed, job.outputs["readiness"]) == (False, "not_ready"), job.log
-    assert seen(repo) == {"feature"} and KEY in str(repo.codex.requests[-1].headers)
-    assert "::error file=pages.py,line=3," in job.log and KEY not in job.log + job.summary
-    assert job.summary.startswith("# Not ready") and "script: not run" in job.summary
+    assert seen(repo) == {"feature"}
+    assert KEY in str(repo.codex.requests[-1].headers)
+    assert "::error file=pages.py,line=3," in job.log
+    assert KEY not in job.log + job.summary
+    assert job.summary.startswith("# Not ready")
+    assert "script: not run" in job.summary
     assert json.loads(Path(job.outputs["sarif-file"]).read_text())["runs"][0]["results"]
     assert not repo.git("status", "--porcelain")
 
@@ -101,10 +104,12 @@ def test_the_action_runs_scripts_and_posts_only_when_asked(repo, origin, github)
     for inputs in ({"run": "true"}, {"post": "true"}, {"post": "true"}):
         shutil.rmtree(repo.state, ignore_errors=True)
         job = run_action(repo, context, **inputs)
-        assert job.outputs["readiness"] == "not_ready" and not job.has_passed, job.log
+        assert job.outputs["readiness"] == "not_ready", job.log
+        assert not job.has_passed, job.log
         assert ("script: reproduced" in job.summary) == ("run" in inputs)
         assert github.writes == ["POST"] * ("post" in inputs), job.log
-    assert github.tokens == {"token job-token"} and github.comments[0]["line"] == 3
+    assert github.tokens == {"token job-token"}
+    assert github.comments[0]["line"] == 3
     assert "may differ" not in github.reviews[0]["body"]
 
 
@@ -129,7 +134,8 @@ def test_the_action_reviews_a_push(repo, origin, ref, before, expected):
     before = before and repo.git("rev-parse", before)
     repo.codex.script(critique())
     job = run_action(repo, event(repo, origin, ref, **{"event.before": before}), post="true")
-    assert job.has_passed and seen(repo) == expected, job.log
+    assert job.has_passed, job.log
+    assert seen(repo) == expected, job.log
 
 
 def test_the_action_skips_without_a_key_and_for_a_fork_with_secrets(repo, origin):
@@ -139,7 +145,8 @@ def test_the_action_skips_without_a_key_and_for_a_fork_with_secrets(repo, origin
     jobs.append(run_action(repo, event(repo, origin), post="true"))
     for job in jobs:
         assert (job.has_passed, job.outputs["readiness"]) == (True, "skipped")
-        assert job.log.startswith("::notice") and "skipped" in job.summary
+        assert job.log.startswith("::notice")
+        assert "skipped" in job.summary
     assert not repo.codex.paths
 
 
@@ -158,7 +165,8 @@ def test_the_action_passes_without_a_review_only_if_nothing_changed(
 ):
     job = run_action(repo, event(repo, origin), **inputs)
     assert (job.outputs["readiness"], job.has_passed) == (readiness, readiness == "empty"), job.log
-    assert job.summary and not repo.git("status", "--porcelain")
+    assert job.summary
+    assert not repo.git("status", "--porcelain")
 
 
 def test_the_action_fails_where_the_history_cannot_be_fetched(repo, origin):
@@ -166,7 +174,8 @@ def test_the_action_fails_where_the_history_cannot_be_fetched(repo, origin):
     shutil.rmtree(origin)
     job = run_action(repo, context)
     assert (job.has_passed, job.outputs["readiness"]) == (False, "incomplete")
-    assert "fetch-depth: 0" in job.log and job.summary.startswith("Incomplete")
+    assert "fetch-depth: 0" in job.log
+    assert job.summary.startswith("Incomplete")
 
 
 def test_the_actions_summary_fits_and_its_log_obeys_no_model(repo, origin):
@@ -174,7 +183,8 @@ def test_the_actions_summary_fits_and_its_log_obeys_no_model(repo, origin):
     found = [objection(f"{n}\n{words}", failure=words, fix=words) for n in range(60)]
     repo.codex.script(critique("REVISE", *found, summary=words))
     job = run_action(repo, event(repo, origin))
-    assert job.summary.endswith("Cut to fit.\n") and len(job.summary.encode()) < 2**20
+    assert job.summary.endswith("Cut to fit.\n")
+    assert len(job.summary.encode()) < 2**20
     assert all(line.startswith("::error title=Rebuttal") for line in commands_in(job.log))
 
 
@@ -188,7 +198,8 @@ def test_the_recipe_for_any_ci(repo, origin, ref, step, status, expected):
     repo.codex.script(step)
     (recipe,) = example("sh")
     done = repo.run("sh", "-c", recipe)
-    assert done.returncode == status and seen(repo) == {expected}, done.stderr
+    assert done.returncode == status, done.stderr
+    assert seen(repo) == {expected}, done.stderr
 
 
 def test_the_hook_reviews_what_each_push_sends(repo):
@@ -204,23 +215,29 @@ def test_the_hook_reviews_what_each_push_sends(repo):
     repo.git("commit", "-qm", "Review pushes")
     repo.run(ci_tool("pre-commit"), "install", "-t", "pre-push", check=True)
     done = push(critique(), "main")
-    assert done.returncode == 0 and seen(repo) == {"root"}, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert seen(repo) == {"root"}, done.stdout + done.stderr
 
     repo.git("switch", "-qc", "feature")
     repo.commit()
     done = push(LOST, "feature")
-    assert done.returncode and "Not ready" in done.stdout and seen(repo) == {"feature"}
+    assert done.returncode
+    assert "Not ready" in done.stdout
+    assert seen(repo) == {"feature"}
     repo.write("pages.py", GOOD_CODE.replace("(total + size - 1) // size", "-(-total // size)"))
     repo.commit()
     done = push(critique(rulings=[ruling("O1", "resolved")]), "feature")
-    assert done.returncode == 0 and "Fixed: O1" in done.stdout
+    assert done.returncode == 0
+    assert "Fixed: O1" in done.stdout
 
     repo.git("switch", "-q", "main")
     repo.write("latest.py", "latest_work = 1\n")
     repo.commit()
-    assert push(critique(), "main").returncode == 0 and seen(repo) == {"latest"}
+    assert push(critique(), "main").returncode == 0
+    assert seen(repo) == {"latest"}
     repo.git("rebase", "-q", "main", "feature")
-    assert push(critique(), "--force", "feature").returncode == 0 and not seen(repo)
+    assert push(critique(), "--force", "feature").returncode == 0
+    assert not seen(repo)
     assert "-(-total" in repo.codex.requests[-1].prompt
 
 

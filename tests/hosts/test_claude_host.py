@@ -61,7 +61,8 @@ def test_debate_on_a_planted_bug_reaches_consensus_without_a_prompt(host):
         "cross_vendor",
     )
     assert "Reviewers: codex (gpt-6.3-astra); claude (claude-opus-5-6)\n" in closed["report"]
-    assert closed["report"].startswith("Not ready") and "CONSENSUS" not in closed["report"]
+    assert closed["report"].startswith("Not ready")
+    assert "CONSENSUS" not in closed["report"]
     assert host.git("status", "--porcelain") == "M pages.py"
     host.await_quiet()
 
@@ -133,10 +134,8 @@ def test_the_doctor_command_runs_without_a_prompt(host, route):
 def test_a_blocker_that_only_one_side_finds_ends_not_ready(host, typed, finder):
     host.claude.script(*hosts.review_steps(host, claude_calls, host.codex, finder))
     assert type_into_claude(host, typed) == []
-    assert (
-        "`findings`" in host.claude.requests[0].news
-        and "review_start" in host.claude.requests[0].news
-    )
+    assert "`findings`" in host.claude.requests[0].news
+    assert "review_start" in host.claude.requests[0].news
     hosts.assert_not_ready(results_in(host.claude.requests[-1])[-1], finder)
 
 

@@ -62,7 +62,8 @@ def test_a_casual_request_finds_the_devils_advocate(host):
         codex_calls("advocate_shutdown"),
     )
     triggers = (PACKAGE / "prompts/server.md").read_text().split("\n")[0]
-    assert "second opinion" in triggers and triggers in host.codex.requests[1].everything
+    assert "second opinion" in triggers
+    assert triggers in host.codex.requests[1].everything
     assert [result["reply"] for result in results[:2]] == ["It hides the bug.", "I still doubt it."]
     assert results[2]["phase"] == "done"
 
@@ -151,9 +152,11 @@ def test_install_is_repeatable_and_uninstall_undoes_it(world):
 
     first = world.rebuttal("install", "codex")
     installed = config.read_text()
-    assert first.returncode == 1 and str(theirs.parent) in first.stderr
+    assert first.returncode == 1
+    assert str(theirs.parent) in first.stderr
     world.rebuttal("install", "codex")
-    assert config.read_text() == installed and "# my comment" in installed
+    assert config.read_text() == installed
+    assert "# my comment" in installed
     servers = json.loads(world.run("codex", "mcp", "list", "--json").stdout)
     assert {server["name"] for server in servers} == {"mine", "devils-advocate"}
     assert (skills / "devils-advocate/SKILL.md").exists()
@@ -195,4 +198,5 @@ def test_a_named_reviewer_gets_its_key_through_a_codex_host(host):
     host.rebuttal("install", "codex", check=True)
     (result,) = type_into_codex(host, "Ask other.", start)
     other.close()
-    assert result["outcome"] == "consensus" and len(other.requests) == 1
+    assert result["outcome"] == "consensus"
+    assert len(other.requests) == 1

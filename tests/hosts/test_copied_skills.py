@@ -48,7 +48,8 @@ def test_a_copied_skill_names_the_command_that_brings_its_tools(repo, skill):
 def test_doctor_sees_skills_without_a_server_and_its_advice_works(world, folder):
     copy_skills(world, folder)
     done = world.rebuttal("doctor")
-    assert done.returncode == 1 and "but no devils-advocate server" in done.stdout.splitlines()[0]
+    assert done.returncode == 1
+    assert "but no devils-advocate server" in done.stdout.splitlines()[0]
     run_the_advice(world, done.stdout)
     world.rebuttal("doctor", check=True)
 
@@ -65,17 +66,20 @@ def test_doctor_counts_a_plugins_server(world):
 def test_doctor_sees_a_server_whose_clone_is_gone(world):
     register_by_hand(world, world.base / "moved/rebuttal")
     done = world.rebuttal("doctor")
-    assert done.returncode == 1 and "moved/rebuttal, which is gone" in done.stdout
+    assert done.returncode == 1
+    assert "moved/rebuttal, which is gone" in done.stdout
 
 
 def test_a_server_without_env_vars_gets_that_advice_and_not_log_in(repo):
     register_by_hand(repo)
     doctor = repo.rebuttal("doctor")
-    assert doctor.returncode == 1 and "does not pass ANTHROPIC_API_KEY" in doctor.stdout
+    assert doctor.returncode == 1
+    assert "does not pass ANTHROPIC_API_KEY" in doctor.stdout
 
     refused, seen = type_into_codex(repo, "Ask Claude.", START, codex_calls("doctor"))
     for text in (refused["error"]["message"], seen["report"]):
-        assert "env_vars" in text and "auth login" not in text
+        assert "env_vars" in text
+        assert "auth login" not in text
     run_the_advice(repo, refused["error"]["message"])
     repo.claude.script(critique())
     assert type_into_codex(repo, "Ask Claude.", START)[0]["verdict"] == "AGREE"
@@ -85,7 +89,8 @@ def test_a_refused_login_gets_the_same_advice(repo):
     register_by_hand(repo)
     repo.claude.script({"status": 401, "times": -1})
     message = repo.connect("codex-mcp-client").debate(wait_seconds=110)["error"]["message"]
-    assert "env_vars" in message and "auth login" not in message
+    assert "env_vars" in message
+    assert "auth login" not in message
 
 
 def test_a_user_who_is_really_logged_out_is_told_to_log_in(repo):
@@ -102,7 +107,8 @@ def test_install_updates_copies_in_the_other_folder_and_uninstall_removes_them(w
     current = skill.read_text()
     skill.write_text(f"{current}Outdated.")
     world.rebuttal("install", "codex", check=True)
-    assert skill.read_text() == current and not (world.home / USUAL).exists()
+    assert skill.read_text() == current
+    assert not (world.home / USUAL).exists()
 
     copy_skills(world)
     assert "lists this skill twice" in world.rebuttal("install", "codex", check=True).stderr
@@ -136,7 +142,8 @@ def test_the_debate_skills_scripts_work(world, route):
     reply = Path(world.run(*invoke, stdin="Is it 'right'?", check=True).stdout.strip())
     assert "Is it 'right'?" in world.claude.requests[0].prompt
     parsed = world.run(scripts / "parse_verdict.py", reply)
-    assert parsed.returncode == 1 and '"verdict": "REVISE"' in parsed.stdout
+    assert parsed.returncode == 1
+    assert '"verdict": "REVISE"' in parsed.stdout
 
 
 def test_the_parser_finds_rebuttal_from_inside_codexs_sandbox(repo):

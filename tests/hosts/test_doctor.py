@@ -15,7 +15,8 @@ def test_claude_alone_works_and_is_first_told_how_to_turn_scripts_on(world):
     done = world.rebuttal("doctor", check=True)
     assert done.stdout.startswith(advice(done)[0])
     assert "To turn them on, run `npm install -g @openai/codex`" in advice(done)[0]
-    assert "FIX" not in done.stdout and "sandbox-runtime" not in done.stdout
+    assert "FIX" not in done.stdout
+    assert "sandbox-runtime" not in done.stdout
 
     (world.bin / "codex").symlink_to(codex)  # This is what that command does, without a login.
     world.log_out("codex")
@@ -32,11 +33,13 @@ def test_a_missing_cli_is_a_problem_if_it_was_chosen_or_no_other_works(world):
     world.uninstall("codex")
     world.settings(vs="codex")
     chosen = world.rebuttal("doctor")
-    assert chosen.returncode == 1 and chosen.stdout.startswith("FIX   codex is not on PATH")
+    assert chosen.returncode == 1
+    assert chosen.stdout.startswith("FIX   codex is not on PATH")
     world.settings()
     world.log_out("claude")
     neither = world.rebuttal("doctor")
-    assert neither.returncode == 1 and "FIX   claude is logged out" in neither.stdout
+    assert neither.returncode == 1
+    assert "FIX   claude is logged out" in neither.stdout
     assert "FIX   codex is not on PATH" in neither.stdout
 
 

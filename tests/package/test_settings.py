@@ -69,7 +69,8 @@ def test_a_bad_config_names_the_file_the_key_and_the_fix(config, text, advice):
     config.write_text(text)
     with pytest.raises(RebuttalError) as caught:
         settings.load()
-    assert str(config) in caught.value.message and advice in caught.value.message
+    assert str(config) in caught.value.message
+    assert advice in caught.value.message
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,8 @@ def test_a_bad_reviewer_is_named_and_a_pasted_key_is_not_repeated(config, entry,
     config.write_text(json.dumps({"reviewers": {"local": entry}}))
     with pytest.raises(RebuttalError) as caught:
         reviewers.known(settings.load())
-    assert advice in caught.value.message and "local" in caught.value.message
+    assert advice in caught.value.message
+    assert "local" in caught.value.message
     assert PASTED not in caught.value.message
 
 

@@ -127,10 +127,14 @@ class Cast:
         assert any("Rollback is vague" in request.news for request in self.heard["synthesizer"])
         safe, fast = self.heard["planner-conservative"][0], self.heard["planner-aggressive"][0]
         assert all("You may consult the architect" in planner.system for planner in (safe, fast))
-        assert "opus" in safe.model and "smallest safe change" in safe.system
-        assert "sonnet" in fast.model and "80/20" in fast.system
-        assert "FAST PLAN" not in safe.everything and "aggressive_plan" not in safe.everything
-        assert "SAFE PLAN" not in fast.everything and "conservative_plan" not in fast.everything
+        assert "opus" in safe.model
+        assert "smallest safe change" in safe.system
+        assert "sonnet" in fast.model
+        assert "80/20" in fast.system
+        assert "FAST PLAN" not in safe.everything
+        assert "aggressive_plan" not in safe.everything
+        assert "SAFE PLAN" not in fast.everything
+        assert "conservative_plan" not in fast.everything
         assert not any("warnings" in result for result in self.results)
 
 
@@ -147,7 +151,8 @@ def test_dual_planning_goes_through_fail_retry_and_pass(repo, typed, skills):
     assert type_into_claude(repo, typed) == []
     cast.assert_failed_then_passed()
     told = cast.heard["lead"][-1].everything
-    assert "Close the loop" in told and "You are the lead" in told
+    assert "Close the loop" in told
+    assert "You are the lead" in told
 
 
 def plan_in_a_terminal(repo, cast):
@@ -228,6 +233,8 @@ def test_the_base_command_spawns_one_planner(repo, teams):
     agents = [
         r for r in repo.claude.requests if any(words in r.system for words in PERSONAS.values())
     ]
-    assert len(agents) == 1 and PERSONAS["planner"] in agents[0].system
+    assert len(agents) == 1
+    assert PERSONAS["planner"] in agents[0].system
     assert not {"Write", "Edit", "Bash"} & agents[0].tools.keys()
-    assert not (repo.project / ".rebuttal").exists() and not repo.codex.requests
+    assert not (repo.project / ".rebuttal").exists()
+    assert not repo.codex.requests

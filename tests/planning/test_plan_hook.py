@@ -52,7 +52,8 @@ def test_the_only_hook_leaves_itself_time_to_cancel():
 def test_without_a_serious_objection_the_user_decides(repo, reply, told):
     repo.codex.script(reply)
     assert told in leave(repo)
-    assert told in plan_as_shown(repo) and plan_as_shown(repo).endswith(f"```\n\n{PLAN}")
+    assert told in plan_as_shown(repo)
+    assert plan_as_shown(repo).endswith(f"```\n\n{PLAN}")
 
 
 def test_no_plan_is_sent_back_twice_in_a_row_even_across_messages(repo):
@@ -96,7 +97,8 @@ def test_a_fault_never_blocks_and_is_told(repo, fault):
     arrange(repo)
     repo.codex.script(SERIOUS)
     told = leave(repo)
-    assert "This plan was not reviewed." in told and cause in told
+    assert "This plan was not reviewed." in told
+    assert cause in told
     assert cause in plan_as_shown(repo)
     repo.await_quiet()
 
@@ -111,7 +113,8 @@ def test_claude_standing_in_on_a_low_allowance_is_heard_but_sends_nothing_back(r
     exhaust(repo)
     repo.claude.script(SERIOUS)
     told = leave(repo)
-    assert "claude raised 1 serious objection" in told and "is locked" in told
+    assert "claude raised 1 serious objection" in told
+    assert "is locked" in told
 
 
 def test_half_a_panel_is_no_review_but_can_be_looked_up(repo):
@@ -145,6 +148,7 @@ def test_a_stopped_hook_cancels_its_session(repo, seconds):
     if seconds == "600":
         eventually(lambda: repo.codex.requests, "the critique to begin")
         hook.terminate()
-    assert "not reviewed" in json.load(hook.stdout)["systemMessage"] and hook.wait() == 0
+    assert "not reviewed" in json.load(hook.stdout)["systemMessage"]
+    assert hook.wait() == 0
     repo.await_quiet()
     assert [session["phase"] for session in repo.json("list")["sessions"]] == ["cancelled"]

@@ -139,18 +139,23 @@ def test_each_request_is_sent_back_once_and_then_reaches_the_user(hooked):
     user = User(hooked)
     assert user.says("Plan the paging") == DIALOG * 2
     refusal = hooked.claude.requests[3].outputs[-1]
-    assert "O1 blocker: The last page is lost." in refusal and "pages.py:3 (verified)" in refusal
-    assert len(hooked.codex.requests) == 1 and PLAN.strip() in hooked.codex.requests[0].prompt
+    assert "O1 blocker: The last page is lost." in refusal
+    assert "pages.py:3 (verified)" in refusal
+    assert len(hooked.codex.requests) == 1
+    assert PLAN.strip() in hooked.codex.requests[0].prompt
     shown = Path(plan_file(hooked.claude.requests[0])).read_text()
-    assert shown.count("The last page is lost.") == 1 and shown.endswith(REVISED)
+    assert shown.count("The last page is lost.") == 1
+    assert shown.endswith(REVISED)
     assert "earlier draft" in shown
     report = hooked.rebuttal("show", user.messages[-1].split()[-1]).stdout
-    assert "Simplify paging" in report and "Proposer: claude (claude-" in report
+    assert "Simplify paging" in report
+    assert "Proposer: claude (claude-" in report
 
     hooked.claude.script(*drafts("# Cache pages\n"), LEAVE)
     assert user.says("Now plan a cache") == DIALOG
     assert "The cache goes stale." in hooked.claude.requests[-2].outputs[-1]
-    assert "The cache goes stale." in user.messages[-1] and "last page" not in user.messages[-1]
+    assert "The cache goes stale." in user.messages[-1]
+    assert "last page" not in user.messages[-1]
 
 
 def test_a_plan_goes_back_with_its_minor_findings_too(hooked):
@@ -206,7 +211,8 @@ def test_the_dialog_shows_what_stands(hooked, steps):
     hooked.claude.script(*drafts(plan), LEAVE)
     terminal = Terminal(hooked)
     dialog = terminal.shows("Would you like to proceed?").split("Here is Claude's plan")[1]
-    assert "O1 blocker: The last page is lost." in dialog and "Simplify paging" in dialog
+    assert "O1 blocker: The last page is lost." in dialog
+    assert "Simplify paging" in dialog
     assert r"O2 major: See ``` [this](x) <b> # now\x1b[2J" in dialog
 
     asked = len(hooked.claude.requests)
@@ -218,7 +224,8 @@ def test_the_dialog_shows_what_stands(hooked, steps):
 
     eventually(says_yes, "the approval", 20)
     approval = hooked.claude.requests[asked].outputs[-1]
-    assert "approved your plan" in approval and plan.strip() in approval
+    assert "approved your plan" in approval
+    assert plan.strip() in approval
 
 
 def test_escape_cancels_the_review(hooked):

@@ -64,7 +64,8 @@ def test_three_distinct_plans_are_three_attempts(repo):
     planning = Planning(repo)
     planning.up_to_the_plan()
     first = planning.write("master-plan.md", BROKEN)
-    assert state(first) == ("revise", 1, False) and "S9" in first["agents"][0]["prompt"]
+    assert state(first) == ("revise", 1, False)
+    assert "S9" in first["agents"][0]["prompt"]
     assert state(planning.write("master-plan.md", BROKEN.replace("\n", "\r\n"))) == (
         "revise",
         1,
@@ -80,7 +81,9 @@ def test_three_distinct_plans_are_three_attempts(repo):
     # The old verdict says nothing of the new plan, though the same words written anew do.
     assert state(planning.write("master-plan.md", plans.PLAN + "More.")) == ("validator", 3, False)
     last = planning.write("plan_validation.md", "Verdict: FAIL")
-    assert state(last) == ("stuck", 3, False) and last["problems"] and "agents" not in last
+    assert state(last) == ("stuck", 3, False)
+    assert last["problems"]
+    assert "agents" not in last
     assert state(planning.write("master-plan.md", BROKEN + "Mine.")) == ("user_edit", 3, False)
 
 
@@ -102,10 +105,12 @@ def test_a_users_edit_voids_the_pass_and_costs_no_attempt(repo):
     planning = Planning(repo)
     assert state(planning.up_to_approval()) == ("approval", 1, True)
     edited = planning.write("master-plan.md", BROKEN)
-    assert state(edited) == ("user_edit", 1, False) and "agents" not in edited
+    assert state(edited) == ("user_edit", 1, False)
+    assert "agents" not in edited
     assert (planning.folder / "master-plan.md").read_text() == BROKEN
     (kept,) = planning.folder.glob("architecture-handoff*")
-    assert ".void-" in kept.name and kept.read_text() == "THE BRIEF"
+    assert ".void-" in kept.name
+    assert kept.read_text() == "THE BRIEF"
     assert state(planning.write("master-plan.md", plans.PLAN)) == ("approval", 1, True)  # undone
     assert (planning.folder / "architecture-handoff.md").read_text() == "THE BRIEF"
     assert state(planning.write("master-plan.md", plans.PLAN + "Mine.")) == ("validator", 1, False)
@@ -118,7 +123,8 @@ def test_approving_a_plan_that_failed_keeps_its_problems_in_view(repo):
     planning.up_to_approval()
     planning.write("master-plan.md", BROKEN)
     approved = planning.client.call("plan_check", approved=True)
-    assert state(approved) == ("approved", 1, False) and approved["problems"][0]["id"] == "S2"
+    assert state(approved) == ("approved", 1, False)
+    assert approved["problems"][0]["id"] == "S2"
     assert "did not pass" in approved["next"]
 
 
@@ -157,8 +163,10 @@ def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(
     for name in ("pages.py", "tests/test_pages.py", "extra.py"):
         world.write(name, "implemented")
     after = planning.client.call("plan_check")
-    assert after["unplanned_files"] == ["extra.py"] and "warnings" not in after
-    assert after["untouched_files"] == [] and "`folder` as plan" in after["next"]
+    assert after["unplanned_files"] == ["extra.py"]
+    assert "warnings" not in after
+    assert after["untouched_files"] == []
+    assert "`folder` as plan" in after["next"]
     assert after["verify"][1] == {"id": "S2", "verify": "pytest tests/test_pages.py"}
 
 
@@ -174,7 +182,8 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
     call = planning.client.call
     assert "architecture.md is complete" in call("plan_ask")["error"]["message"]
     step = planning.write("architecture.md", plans.ARCHITECTURE)
-    assert len(step["agents"]) == 1 and "plan_ask" in step["next"]
+    assert len(step["agents"]) == 1
+    assert "plan_ask" in step["next"]
     planning.write("conservative_plan.md", "SAFE PLAN")
     assert [call("plan_ask", wait_seconds=0)["phase"] for _ in range(2)] == ["thinking"] * 2
     gate.set()
@@ -182,7 +191,9 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
 
     assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
     seen = repo.codex.requests[1].everything
-    assert "R1: The last page" in seen and "last_page" in seen and "SAFE PLAN" not in seen
+    assert "R1: The last page" in seen
+    assert "last_page" in seen
+    assert "SAFE PLAN" not in seen
     assert "codex_plan.md" in call("plan_check")["agents"][0]["prompt"]
     assert call("plan_ask", message="Why?")["reply"] == "I KEEP IT"
     assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
@@ -208,7 +219,8 @@ def test_plan_check_works_on_any_folder(repo):
     repo.write("docs/plan/debate_resolution.md", plans.RESOLUTION.encode("utf-16"))
     repo.write("docs/plan/master-plan.md", BROKEN)
     failed = repo.rebuttal("plan", "check", "docs/plan")
-    assert failed.returncode == 1 and "S2: comes after S9" in failed.stdout
+    assert failed.returncode == 1
+    assert "S2: comes after S9" in failed.stdout
     repo.write("docs/plan/master-plan.md", plans.PLAN)
     assert repo.rebuttal("plan", "check", repo.project / "docs/plan", cwd=repo.home).returncode == 0
     assert not repo.state.exists()
@@ -223,7 +235,8 @@ def test_an_approved_plan_is_approved_again_in_every_view_once_an_edit_is_undone
     undone = planning.write("master-plan.md", plans.PLAN)
     assert (state(undone), undone["problems"]) == (("approved", 1, True), [])
     report = repo.rebuttal("show", session).stdout
-    assert "APPROVED (attempt 1)" in report and "Problems" not in report
+    assert "APPROVED (attempt 1)" in report
+    assert "Problems" not in report
     assert repo.rebuttal("resume", session).returncode == 0
 
 
@@ -263,7 +276,8 @@ def test_each_prompt_says_who_holds_each_seat(repo):
     ]
     prompts.append(planning.up_to_the_plan()["agents"][0]["prompt"])
     for prompt in prompts:
-        assert "the architect is `architect`" in prompt and "reply with your questions" in prompt
+        assert "the architect is `architect`" in prompt
+        assert "reply with your questions" in prompt
         assert "The second planner is `planner-aggressive`" in prompt
 
 
@@ -276,7 +290,8 @@ def test_with_codex_seated_nobody_is_sent_to_the_hosts_second_planner(repo):
     planning.write("conservative_plan.md", "SAFE PLAN")
     client = repo.connect("codex-mcp-client")  # Its results carry the personas too.
     step = client.call("plan_start", cwd=client.cwd, folder="fix-paging")
-    assert step["stage"] == "debater" and "planner-aggressive" not in str(step)
+    assert step["stage"] == "debater"
+    assert "planner-aggressive" not in str(step)
     assert "The second planner is codex, which is no teammate" in step["agents"][0]["prompt"]
     assert "only plan_ask reaches it" in step["next"]
 
@@ -331,7 +346,8 @@ def test_the_approval_shows_agreements_and_blind_spots(repo, heading):
     }
     text = "\n\n".join(f"{heading.format(title)}\n{body}" for title, body in sections.items())
     shown = planning.write("debate_resolution.md", text)
-    assert shown["stage"] == "approval" and "`blind_spots`" in shown["next"]
+    assert shown["stage"] == "approval"
+    assert "`blind_spots`" in shown["next"]
     assert (shown["agreements"], shown["blind_spots"]) == (sections["Agreements"], "Empty lists.")
 
 
@@ -362,4 +378,5 @@ def test_after_implementing_the_next_step_is_to_verify(repo):
     assert approved["next"].startswith("Implement from architecture-handoff.md")
     repo.write("pages.py", "done")
     step = planning.client.call("plan_check")["next"]
-    assert "implement" not in step.lower() and "run each `verify`" in step
+    assert "implement" not in step.lower()
+    assert "run each `verify`" in step

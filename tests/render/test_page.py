@@ -39,9 +39,8 @@ def test_the_page_fits_and_puts_the_outcome_first(browser, world, width, scheme)
         browser, world, html, viewport={"width": width, "height": 800}, color_scheme=scheme
     )
     outcome = page.locator("h2").first
-    assert (
-        outcome.inner_text() == "Not ready: 1 blocker stands." and outcome.bounding_box()["y"] < 100
-    )
+    assert outcome.inner_text() == "Not ready: 1 blocker stands."
+    assert outcome.bounding_box()["y"] < 100
     blocker = page.locator("section.finding").first
     assert blocker.locator("h2").inner_text().startswith("O1 blocker")
     assert blocker.locator("h3").first.inner_text() == "Its script reproduced"
@@ -86,5 +85,6 @@ def test_what_models_and_users_wrote_stays_text(browser, world):
     )["session_id"]
     html = world.rebuttal("show", session, "--format", "html").stdout
     page = visit(browser, world, html, viewport={"width": 360, "height": 800})
-    assert page.locator("script, img").count() == 0 and page.title() != "run"
+    assert page.locator("script, img").count() == 0
+    assert page.title() != "run"
     assert HOSTILE in page.locator("body").inner_text()

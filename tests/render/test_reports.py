@@ -101,7 +101,8 @@ def test_a_models_code_is_still_code():
 @given(HOSTILE, st.integers(100, 3000))
 def test_a_shortened_report_keeps_the_answer_and_the_outcome(text, chars):
     short = terminal.shortened(terminal.render(report(text * 200)), chars)
-    assert short.startswith("Not ready.") and "\nNO CONSENSUS REACHED (1 round)\n" in short
+    assert short.startswith("Not ready.")
+    assert "\nNO CONSENSUS REACHED (1 round)\n" in short
     assert len(short) < chars + 200
 
 

@@ -50,7 +50,8 @@ def test_ready_shows_what_was_proved_and_what_holds(feature):
     headline, proved, project, _ = done.stdout.splitlines()[:4]
     assert headline == "Ready: nothing serious found, and 3 checks pass."
     assert proved == "  proved  Claim 1  fails before, passes after"
-    assert project.startswith("  holds   python3 -c") and project.endswith("  1 passed")
+    assert project.startswith("  holds   python3 -c")
+    assert project.endswith("  1 passed")
     assert (len(feature.codex.requests), len(feature.claude.requests)) == (1, 1)
 
 
@@ -118,7 +119,8 @@ def test_a_dismissed_regression_blocks_again_only_if_it_fails_in_a_new_way(repo)
     assert quick(repo)["exit"] == 0
     repo.write("b.log", "FAILED test_b in 12 ms\n")
     again = quick(repo)
-    assert again["exit"] == 1 and "No longer dismissed: O1" in again["summary"]
+    assert again["exit"] == 1
+    assert "No longer dismissed: O1" in again["summary"]
 
 
 def test_a_check_that_fails_once_is_no_regression(feature):
@@ -153,15 +155,15 @@ def test_a_check_that_people_asked_for_must_pass_and_the_findings_are_kept(
     feature.settings(check_timeout_seconds=1 if "sleep" in script else 60)
     result = quick(feature, "--check", script, step=critique("AGREE", objection(severity="minor")))
     assert (result["readiness"], statuses(result)) == (readiness, [("user", "failing")])
-    assert told in result["summary"] and "The last page is lost." in result["summary"]
+    assert told in result["summary"]
+    assert "The last page is lost." in result["summary"]
 
 
 def test_a_reviewers_check_that_fails_on_both_shows_nothing(feature):
     result = quick(feature, step=with_checks(critique(), "false"))
     assert (result["exit"], statuses(result)) == (0, [("reviewer", "failing")])
-    assert (
-        "but no check backs that up" in result["summary"] and "shows nothing" in result["summary"]
-    )
+    assert "but no check backs that up" in result["summary"]
+    assert "shows nothing" in result["summary"]
 
 
 def test_a_reviewer_cannot_make_a_required_check_its_own(feature):
@@ -193,7 +195,8 @@ def test_the_host_is_told_where_scripts_run_and_its_checks_are_run(feature):
     started = client.call(
         "review_start", cwd=client.cwd, checks=[{"claim": "Early", "script": "true"}]
     )
-    assert started["phase"] == "your_turn" and "python3 3.9" in started["where_scripts_run"]
+    assert started["phase"] == "your_turn"
+    assert "python3 3.9" in started["where_scripts_run"]
     result = client.call(
         "debate_respond", findings=[], checks=[{"claim": "Mine", "script": HAS_FIRST_PAGE}]
     )
@@ -228,9 +231,11 @@ def test_a_sealed_readings_checks_stay_sealed(feature):
 def test_with_no_run_checks_are_listed_with_the_reason_and_none_is_asked_for(repo):
     result = quick(repo, "--no-run", "--check", ROUNDS_UP)
     assert (result["exit"], statuses(result)) == (0, [("user", "not_run")])
-    assert "but no check was run" in result["summary"] and "--run runs them" in result["summary"]
+    assert "but no check was run" in result["summary"]
+    assert "--run runs them" in result["summary"]
     request = repo.codex.requests[0]
-    assert "checks" not in request.schema["properties"] and "No script is run" in request.prompt
+    assert "checks" not in request.schema["properties"]
+    assert "No script is run" in request.prompt
 
 
 def test_a_strangers_pull_request_runs_no_check_without_the_flag(repo):
@@ -254,7 +259,8 @@ def test_an_empty_check_is_refused_before_any_turn(feature):
     assert (done.returncode, feature.codex.requests) == (
         2,
         [],
-    ) and "A check is empty" in done.stderr
+    )
+    assert "A check is empty" in done.stderr
 
 
 def test_a_broken_script_shows_its_last_line_and_the_remedy(repo):
@@ -275,5 +281,6 @@ def test_both_real_clis_bring_checks_and_think_hard(feature):
         [("reviewer", "holds"), ("reviewer", "proved")],
     )
     for request in (feature.codex.requests[0], feature.claude.requests[0]):
-        assert request.effort == "high" and "checks" in request.schema["properties"]
+        assert request.effort == "high"
+        assert "checks" in request.schema["properties"]
         assert "python3 3.9" in request.prompt

@@ -25,7 +25,8 @@ HARMLESS_EDIT = "# Counts pages.\n"
 
 def assert_not_here(world, session_id):
     result = world.json("verify", session_id)
-    assert result["exit"] == 3 and "the change is not here" in result["summary"]
+    assert result["exit"] == 3
+    assert "the change is not here" in result["summary"]
     stored = json.loads(world.rebuttal("show", session_id, "--format", "json").stdout)
     assert stored["objections"][0]["proof"]["status"] == "reproduced"
 
@@ -97,7 +98,8 @@ def test_a_real_fix_is_fixed_wherever_copies_of_the_bug_remain(repo, steps):
         repo.git(*step.split())
     repo.write("pages.py", FIXED_CODE)
     done = repo.rebuttal("verify")
-    assert done.returncode == 0 and done.stdout.startswith("Fixed")
+    assert done.returncode == 0
+    assert done.stdout.startswith("Fixed")
 
 
 def test_a_script_that_only_sometimes_fails_is_not_fixed_while_nothing_has_changed(repo):
@@ -108,7 +110,8 @@ def test_a_script_that_only_sometimes_fails_is_not_fixed_while_nothing_has_chang
     for step in ("status", "commit -qam Work"):
         repo.git(*step.split())
         result = repo.json("verify")
-        assert result["exit"] == 1 and "both passed and failed" in result["summary"]
+        assert result["exit"] == 1
+        assert "both passed and failed" in result["summary"]
     repo.write("notes.txt", "An edit, which makes a new tree.\n")
     assert repo.json("verify")["exit"] == 3
 
@@ -175,8 +178,10 @@ def test_the_next_reviewer_sees_this_versions_run(repo):
     review(repo, FINDS_THE_BUG)
     repo.write("pages.py", FIXED_CODE)
     result = review(repo, RESOLVES_IT)
-    assert '"status": "fixed"' in last_prompt(repo) and "got 1" not in last_prompt(repo)
-    assert result["exit"] == 0 and "Fixed: O1, and its script now passes" in result["summary"]
+    assert '"status": "fixed"' in last_prompt(repo)
+    assert "got 1" not in last_prompt(repo)
+    assert result["exit"] == 0
+    assert "Fixed: O1, and its script now passes" in result["summary"]
 
 
 def test_a_pass_is_added_to_the_failing_run_and_the_headline_agrees(repo):
@@ -187,8 +192,10 @@ def test_a_pass_is_added_to_the_failing_run_and_the_headline_agrees(repo):
     failure = {"tree": first["snapshot"]["id"], "exit": 20, "output": "expected 2, got 1\n"}
     assert (proof["tree"], proof["other_runs"]) == (verified["snapshot"]["id"], [failure])
     report = repo.rebuttal("show").stdout
-    assert "got 1" in report and "got 2" in report
-    assert "1 blocker is fixed" in report and "blocker stands" not in report
+    assert "got 1" in report
+    assert "got 2" in report
+    assert "1 blocker is fixed" in report
+    assert "blocker stands" not in report
 
 
 def test_introduced_says_what_the_script_gave_on_the_base(repo):
@@ -214,4 +221,5 @@ def test_verify_fetches_a_pull_requests_new_push(repo):
     fix = commit_file(repo, "pages.py", FIXED_CODE)
     repo.git("push", "-q", "origin", "topic:refs/pull/7/head")
     verified = as_maintainer(fix, "verify", session_id)
-    assert verified["exit"] == 0 and fix[:10] in verified["summary"]
+    assert verified["exit"] == 0
+    assert fix[:10] in verified["summary"]

@@ -46,10 +46,8 @@ def test_both_reviewers_get_the_task_and_the_focus(repo):
     summary = repo.json("review", "--task", "Count whole pages.", "--focus", "Rounding")["summary"]
     for request in (repo.codex.requests[0], repo.claude.requests[0]):
         assert "<task>\nCount whole pages.\n</task>" in request.prompt
-        assert (
-            "<focus>\nRounding\n</focus>" in request.prompt
-            and "Hold the change to the task" in request.prompt
-        )
+        assert "<focus>\nRounding\n</focus>" in request.prompt
+        assert "Hold the change to the task" in request.prompt
     assert "The task: Count whole pages." in summary
 
 
@@ -59,7 +57,8 @@ def test_the_next_review_remembers_them_until_they_are_cleared(planned):
     assert quick(planned)["checks"][0]["status"] == "proved"
     assert all(text in told(planned) for text in ("THE TASK", "THE FOCUS", "S1 Count"))
     assert quick(planned, "--focus", "", "--plan", "")["checks"] == []
-    assert "THE TASK" in told(planned) and "THE FOCUS" not in told(planned)
+    assert "THE TASK" in told(planned)
+    assert "THE FOCUS" not in told(planned)
     quick(planned, "--fresh")
     assert "THE TASK" not in told(planned)
 
@@ -83,15 +82,14 @@ def test_another_task_gets_a_new_review_and_the_same_one_does_not(repo):
 )
 def test_a_plan_brings_its_requirements_and_its_verify_lines(planned, path):
     result = quick(planned, "--plan", path)
-    assert "R1: The last page is counted." in told(planned) and "UNRELATED" not in told(planned)
+    assert "R1: The last page is counted." in told(planned)
+    assert "UNRELATED" not in told(planned)
     assert [(c["claim"], c["source"], c["status"]) for c in result["checks"]] == [
         ("S1 Count the first page", "plan", "failing"),
         ("S2 Look at it", "plan", "not_run"),
     ]
-    assert (
-        result["summary"].startswith("Not ready: 1 check fails.")
-        and "is no command" in result["summary"]
-    )
+    assert result["summary"].startswith("Not ready: 1 check fails.")
+    assert "is no command" in result["summary"]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +118,8 @@ def test_a_plan_that_cannot_be_sent_is_refused_before_any_turn(repo, path, cause
     repo.write(".env", "A=b")
     repo.write("empty.md", "\n")
     done = repo.rebuttal("review", "--plan", path)
-    assert (done.returncode, repo.codex.requests) == (2, []) and cause in done.stderr
+    assert (done.returncode, repo.codex.requests) == (2, [])
+    assert cause in done.stderr
 
 
 def test_a_pull_requests_title_and_text_are_its_intent(repo):
@@ -135,17 +134,16 @@ def test_a_promise_that_is_not_kept_does_not_read_as_an_old_fault(repo):
     missing = critique("REVISE", objection("There is no first page.", reproduction="exit 20"))
     assert "pre-existing" in quick(repo, step=missing)["summary"]
     promised = quick(repo, "--fresh", "--task", "Add first_page.", step=missing)
-    assert (
-        "(fails before and after)" in promised["summary"]
-        and "pre-existing" not in promised["report"]
-    )
+    assert "(fails before and after)" in promised["summary"]
+    assert "pre-existing" not in promised["report"]
 
 
 def test_the_brief_holds_only_what_applies(repo):
     quick(repo)
     for absent in ("guidelines", "last review", "the task", "the focus"):
         assert absent not in told(repo)
-    assert "removed lines guaranteed" in told(repo) and "On PATH: python3 3.9" in told(repo)
+    assert "removed lines guaranteed" in told(repo)
+    assert "On PATH: python3 3.9" in told(repo)
     assert "show you the result" not in told(repo)
 
 
@@ -188,7 +186,5 @@ def test_reviews_think_hard_unless_the_user_has_chosen(repo, settings, flags, ef
 def test_a_debate_keeps_the_clis_own_effort(repo):
     repo.codex.script(critique())
     repo.quick()
-    assert (
-        repo.codex.requests[0].effort is None
-        and "checks" not in repo.codex.requests[0].schema["properties"]
-    )
+    assert repo.codex.requests[0].effort is None
+    assert "checks" not in repo.codex.requests[0].schema["properties"]

@@ -50,12 +50,12 @@ def test_reviewers_get_the_bases_rules_and_the_commit_messages(repo):
     prompt = repo.codex.requests[0].prompt
     told, change = prompt[: prompt.index("<diff")], prompt[prompt.index("<diff") :]
     assert all(text in told for text in ("ROOT RULE", "FOLDER RULE", "NAMED RULE", "THE MESSAGE"))
-    assert "EXCUSE" not in told and "+EXCUSE ME" in change and len(told) < 21_000
-    assert (
-        "ELSEWHERE" not in prompt
-        and "SECRET" not in prompt
-        and "gone.md" in str(result["warnings"])
-    )
+    assert "EXCUSE" not in told
+    assert "+EXCUSE ME" in change
+    assert len(told) < 21_000
+    assert "ELSEWHERE" not in prompt
+    assert "SECRET" not in prompt
+    assert "gone.md" in str(result["warnings"])
 
 
 @pytest.mark.real_cli
@@ -76,19 +76,17 @@ def test_a_flag_beats_the_team_which_beats_the_user_and_hidden_paths_add_up(repo
     assert skipped("--exclude", "flags.py") == ["a/x.py", "b/x.py", "flags.py"]
     repo.codex.script({"shell": "cat pages.py a/x.py"}, {"text": "No."})
     repo.connect().prepare()
-    assert (
-        "last_page" in repo.codex.requests[-1].outputs[0]
-        and "x = 1" not in repo.codex.requests[-1].outputs[0]
-    )
+    assert "last_page" in repo.codex.requests[-1].outputs[0]
+    assert "x = 1" not in repo.codex.requests[-1].outputs[0]
 
 
 @pytest.mark.parametrize("key", ["debate_web", "vs", "reviewers", "run_reproductions"])
 def test_a_team_key_that_grants_access_or_picks_a_provider_is_refused_by_name(repo, key):
     in_the_base(repo, {".rebuttal/config.json": {key: True}})
     done = repo.rebuttal("review")
-    assert (
-        done.returncode == 2 and f'may not set "{key}"' in done.stderr and not repo.codex.requests
-    )
+    assert done.returncode == 2
+    assert f'may not set "{key}"' in done.stderr
+    assert not repo.codex.requests
 
 
 def test_a_branchs_ledger_lasts_through_commits_amends_and_rebases(repo):
@@ -135,7 +133,8 @@ def test_an_unchanged_change_gets_the_stored_review_and_anything_else_a_new_one(
         1,
         1,
     )
-    assert "stored one" in again["summary"] and "stored one" not in first["summary"]
+    assert "stored one" in again["summary"]
+    assert "stored one" not in first["summary"]
     changes = [
         lambda: repo.write("pages.py", BUGGY_CODE + "\n"),
         lambda: repo.settings(rounds=2),
@@ -160,7 +159,8 @@ def test_a_dismissal_counts_at_once_is_told_to_reviewers_and_lapses_with_its_cod
     done = repo.rebuttal(
         "dismiss", session[:8], "o1", "--reason", "We want whole pages.", check=True
     )
-    assert done.stdout.startswith("Ready") and "Dismissed: O1." in done.stdout
+    assert done.stdout.startswith("Ready")
+    assert "Dismissed: O1." in done.stdout
     stored = review(repo)
     assert (stored["exit"], stored["reused"], ledger(stored)) == (0, True, [("O1", "dismissed")])
 

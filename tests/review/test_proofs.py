@@ -42,9 +42,8 @@ def test_each_status_and_what_the_user_reads(repo, target):
     for form in ("text", "md", "html"):
         report = repo.rebuttal("show", result["session_id"], "--format", form).stdout
         assert all(text in report for text in ("pages.last_page(11, 10)", "got 1", "got 2"))
-    assert (
-        not list(repo.tmp.glob("rebuttal-*")) and repo.git("status", "--porcelain") == "M  pages.py"
-    )
+    assert not list(repo.tmp.glob("rebuttal-*"))
+    assert repo.git("status", "--porcelain") == "M  pages.py"
 
 
 def test_both_sides_see_each_result_and_scripts_run_again_after_a_change(repo):
@@ -62,9 +61,8 @@ def test_both_sides_see_each_result_and_scripts_run_again_after_a_change(repo):
 
     repo.write("pages.py", GOOD_CODE.replace("size - 1", "0"))
     no_fix = client.call("debate_respond", answers=[answer("O1", "accept")])
-    assert no_fix["objections"][0]["status"] == "accepted" and "still shows" in str(
-        no_fix["warnings"]
-    )
+    assert no_fix["objections"][0]["status"] == "accepted"
+    assert "still shows" in str(no_fix["warnings"])
     repo.write("pages.py", FIXED_CODE)
     fixed = client.call("debate_respond")
     assert (fixed["readiness"], statuses(fixed)) == ("ready", ["fixed"])
@@ -90,9 +88,8 @@ def test_verify_spends_no_turn_and_leaves_readiness_to_a_review(repo):
     repo.codex.script(critique("REVISE", PROVABLE, design))
     session = repo.json("review", "--quick")["session_id"]
     failing = repo.rebuttal("verify", session[:8])
-    assert failing.returncode == 1 and failing.stdout.startswith(
-        "Not fixed: the defect still shows for O1."
-    )
+    assert failing.returncode == 1
+    assert failing.stdout.startswith("Not fixed: the defect still shows for O1.")
     repo.write("pages.py", FIXED_CODE)
     unknown = repo.json("verify", session)
     assert (unknown["exit"], unknown["unverified"], statuses(unknown)) == (
@@ -145,13 +142,13 @@ def test_with_no_sandbox_nothing_runs_and_srt_serves_once_it_is_there(repo):
     script = f"touch {marker}; {SCRIPT}"
     repo.claude.script({**critique("REVISE", objection(reproduction=script)), "times": -1})
     result = repo.json("review", "--quick")
-    assert (result["exit"], statuses(result)) == (1, ["not_run"]) and "npm install" in result[
-        "summary"
-    ]
+    assert (result["exit"], statuses(result)) == (1, ["not_run"])
+    assert "npm install" in result["summary"]
     assert "Scripts cannot be run" in repo.rebuttal("doctor").stdout
     install_srt(repo)
     assert statuses(repo.json("verify", result["session_id"])) == ["reproduced"]
-    assert "Sandbox for scripts: srt" in repo.rebuttal("doctor").stdout and not marker.exists()
+    assert "Sandbox for scripts: srt" in repo.rebuttal("doctor").stdout
+    assert not marker.exists()
 
 
 @pytest.mark.real_cli
@@ -172,7 +169,9 @@ def test_a_script_is_denied_what_a_seat_is_and_its_output_is_masked(repo, target
     repo.codex.script(critique("REVISE", objection(reproduction=script)))
     proof = repo.json("review", target, "--quick")["objections"][0]["proof"]
     for output in (proof["change"]["output"], proof["base"]["output"]):
-        assert "def last_page" in output and "[masked]" in output and "never-to" not in output
+        assert "def last_page" in output
+        assert "[masked]" in output
+        assert "never-to" not in output
 
 
 @pytest.mark.real_cli

@@ -95,7 +95,8 @@ def test_nothing_serious_is_lost_or_closed_by_silence(options, steps):
         assert claims <= {claim for f in serious for claim in (f.claim, *f.other_claims)}
         for was in before:
             (now,) = (f for f in after if was.id in (f.id, *f.joined))
-            assert now.is_serious and set(was.raised_by) <= set(now.raised_by)
+            assert now.is_serious
+            assert set(was.raised_by) <= set(now.raised_by)
             assert now.stands or {now.id, *now.joined} & set(cited)
         for finding in after:
             if finding.status == "withdrawn":
@@ -137,7 +138,6 @@ def test_every_report_leads_with_the_answer(options, steps):
         if not table.log.halt:
             take(table, step)
     report, word = table.protocol.report(), table.readiness.replace("_", " ").capitalize()
-    assert terminal.render(report).startswith(word) and markdown.render(report).startswith(
-        f"# {word}"
-    )
+    assert terminal.render(report).startswith(word)
+    assert markdown.render(report).startswith(f"# {word}")
     assert page.render(report).split("<h2>")[1].startswith(word)

@@ -44,17 +44,21 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (1, "Not ready: 1 blocker stands.")
     assert lines[1] == "Uncommitted work on main: 1 of 1 file read."
-    assert lines[3] == "O2 blocker  pages.py:3" and "Found by codex." in done.stdout
+    assert lines[3] == "O2 blocker  pages.py:3"
+    assert "Found by codex." in done.stdout
     assert "Reviewed by codex (gpt-6.3-astra, low effort)." in lines
-    assert "--reasoning high raises it" in done.stdout and len(lines) < 24
+    assert "--reasoning high raises it" in done.stdout
+    assert len(lines) < 24
 
     session = lines[-1].split()[-1]
     summary = json.loads(repo.rebuttal("show", session, "--format", "json").stdout)["summary"]
-    assert summary.startswith("Not ready") and len(summary.split("**O1")[0]) < 1200
+    assert summary.startswith("Not ready")
+    assert len(summary.split("**O1")[0]) < 1200
     for form in ("text", "md", "html"):
         report = repo.rebuttal("show", session, "--format", form).stdout
         assert report.index("Not ready") < report.index("First reading")
-        assert "CONSENSUS" not in report and "SINGLE ROUND" not in report
+        assert "CONSENSUS" not in report
+        assert "SINGLE ROUND" not in report
         assert "disputed" not in report
     assert "review   not ready    main: " in repo.rebuttal("list").stdout
 
@@ -63,7 +67,8 @@ def test_the_answer_comes_first_in_the_summary_and_in_every_report(repo):
 def test_an_effort_that_was_chosen_gets_no_advice(repo):
     repo.codex.script(critique())
     summary = repo.json("review", "--quick", "--reasoning", "low")["summary"]
-    assert "low effort" in summary and "default effort" not in summary
+    assert "low effort" in summary
+    assert "default effort" not in summary
 
 
 def test_with_no_target_it_takes_the_branch_and_its_uncommitted_work_and_names_the_base(repo):
@@ -88,13 +93,15 @@ def test_with_no_target_it_takes_the_branch_and_its_uncommitted_work_and_names_t
 def test_an_empty_change_says_so_and_only_debate_fails_on_it(repo):
     repo.commit()
     done = repo.rebuttal("review")
-    assert done.returncode == 0 and done.stdout.startswith("Nothing to review.")
+    assert done.returncode == 0
+    assert done.stdout.startswith("Nothing to review.")
     assert repo.rebuttal("debate", "--diff", "worktree").returncode == 2
     client = repo.connect()
     assert (
         "Nothing to review" in client.call("debate_start", cwd=client.cwd, recheck=True)["summary"]
     )
-    assert not repo.codex.requests and not repo.json("list")["sessions"]
+    assert not repo.codex.requests
+    assert not repo.json("list")["sessions"]
 
 
 def test_a_host_that_accepts_all_ends_the_review_and_the_opening_was_sealed_until_then(repo):
@@ -103,7 +110,8 @@ def test_a_host_that_accepts_all_ends_the_review_and_the_opening_was_sealed_unti
     session = start(client)["session_id"]
     waited = client.call("debate_wait")
     views = [repo.rebuttal("show", session, "--format", form).stdout for form in ("json", "md")]
-    assert waited["usage"]["turns"] == 1 and '"answered"' in views[0]
+    assert waited["usage"]["turns"] == 1
+    assert '"answered"' in views[0]
     assert not [text for text in ("SEALED", "page is lost") if text in str([waited, *views])]
     assert (
         "no such objection"
@@ -170,9 +178,8 @@ def test_a_reviewer_whose_sandbox_is_broken_leaves_the_review_incomplete(repo):
     repo.break_sandbox("bwrap: setting up uid map: Permission denied")
     repo.codex.script({"shell": "cat pages.py"}, critique())
     result = repo.json("review", "--quick")
-    assert (result["exit"], result["readiness"]) == (3, "incomplete") and "sandbox" in result[
-        "summary"
-    ]
+    assert (result["exit"], result["readiness"]) == (3, "incomplete")
+    assert "sandbox" in result["summary"]
 
 
 def test_self_critique_is_never_ready(repo):
@@ -210,8 +217,10 @@ def test_a_long_result_fits_codex_and_keeps_the_answer_and_the_outcome(repo):
     client = repo.connect()
     start(client, quick=True)
     closed = client.call("debate_close")  # the client asserts the bound
-    assert closed["summary"].startswith("Not ready: 80 blockers") and "full_result" in closed
-    assert closed["report"].startswith("Not ready") and closed["outcome"] == "single_round"
+    assert closed["summary"].startswith("Not ready: 80 blockers")
+    assert "full_result" in closed
+    assert closed["report"].startswith("Not ready")
+    assert closed["outcome"] == "single_round"
 
 
 def large_change(repo, folders="abc"):
@@ -237,7 +246,8 @@ def test_a_large_change_is_read_in_parts_and_a_later_round_goes_only_where_it_mu
     first = client.debate(diff="worktree", parts=3)
     for request in repo.codex.requests:
         held = [folder for folder in "abc" if f"{folder}_code" in request.prompt]
-        assert len(held) == 1 and f"{held[0]}_tests" in request.prompt
+        assert len(held) == 1
+        assert f"{held[0]}_tests" in request.prompt
         assert all(f"{folder}/code.py" in request.prompt for folder in "abc")
     skipped = [{"path": "package-lock.json", "reason": "generated, with no room left"}]
     assert first["coverage"] == {"files": 7, "reviewed": 6, "skipped": skipped, "unread": []}
@@ -245,20 +255,18 @@ def test_a_large_change_is_read_in_parts_and_a_later_round_goes_only_where_it_mu
     repo.write("b/code.py", "b_code = 2\n" + "b_code = 1\n" * 179)
     last = client.call("debate_respond", answers=[answer("O1", "accept")])
     assert (last["readiness"], len(repo.codex.requests)) == ("ready", 4)
-    assert (
-        "b_tests" in repo.codex.requests[3].everything
-        and "+b_code = 2" in repo.codex.requests[3].prompt
-    )
+    assert "b_tests" in repo.codex.requests[3].everything
+    assert "+b_code = 2" in repo.codex.requests[3].prompt
 
 
 def test_past_the_parts_it_is_incomplete_and_names_the_files_and_the_flag(repo):
     large_change(repo)
     repo.codex.script({**critique(), "times": -1})
     done = repo.rebuttal("review", "--quick", "--parts", "2")
-    assert done.returncode == 3 and done.stdout.startswith(
-        "Incomplete: 2 source files went unread."
-    )
-    assert "Raise --parts" in done.stdout and "About to spend 2 turns" in done.stderr
+    assert done.returncode == 3
+    assert done.stdout.startswith("Incomplete: 2 source files went unread.")
+    assert "Raise --parts" in done.stdout
+    assert "About to spend 2 turns" in done.stderr
     assert all(f"part {number} of 2: codex answered" in done.stderr for number in (1, 2))
     for narrowing in (["--path", "a", "--path", "b/*.py"], ["--exclude", "tests.py"]):
         result = repo.json("review", "--quick", "--parts", "2", *narrowing)
@@ -270,7 +278,8 @@ def test_past_the_parts_it_is_incomplete_and_names_the_files_and_the_flag(repo):
     for command in (["review"], ["debate", "--diff", "worktree"]):
         nothing = repo.json(*command, "--path", "nowhere")
         assert (nothing["exit"], nothing["readiness"]) == (3, "incomplete")
-    assert len(repo.codex.requests) == turns and not repo.claude.requests
+    assert len(repo.codex.requests) == turns
+    assert not repo.claude.requests
 
 
 def test_in_a_terminal_each_part_gets_both_reviews(repo):

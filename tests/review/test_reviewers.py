@@ -65,7 +65,8 @@ def test_a_named_reviewer_keeps_its_endpoint_model_and_effort_and_its_key_is_nev
     assert {(r.model, r.effort, r.thread) for r in named.other.requests} == {
         ("big", "high", named.other.requests[0].thread)
     }
-    assert not named.codex.requests and not named.claude.requests
+    assert not named.codex.requests
+    assert not named.claude.requests
     doctor = named.rebuttal("doctor", check=True).stdout
     assert f"Reviewer other: big, high effort, through codex at {named.other.url}" in doctor
     assert KEY not in named.stored() + str(result) + doctor + named.other.requests[-1].everything
@@ -104,9 +105,8 @@ def test_a_name_works_wherever_vs_does(named):
     named.write(".rebuttal/plans/fix-paging/architecture.md", plans.ARCHITECTURE)
     assert client.call("plan_ask")["reply"] == "The plan is in local_plan.md."
     assert (named.project / ".rebuttal/plans/fix-paging/local_plan.md").read_text() == "MY PLAN\n"
-    assert (
-        "panel" in client.prepare(vs="local,other")["error"]["message"] and not named.codex.requests
-    )
+    assert "panel" in client.prepare(vs="local,other")["error"]["message"]
+    assert not named.codex.requests
 
 
 def test_the_clis_take_a_default_model_and_effort(repo):
@@ -136,11 +136,13 @@ def test_code_meant_for_one_endpoint_goes_to_no_other(named):
     named.settings(vs="other", reviewers=named.reviewers)
     named.other.script({"status": 401, "times": -1})
     refused = named.json("review", "--quick")
-    assert refused["exit"] == 3 and 'reviewer "other"' in refused["error"]["message"]
+    assert refused["exit"] == 3
+    assert 'reviewer "other"' in refused["error"]["message"]
     del named.env["OTHER_KEY"]
     assert "OTHER_KEY" in named.connect().debate()["error"]["message"]
     assert "FIX   Reviewer other needs its key in OTHER_KEY" in named.rebuttal("doctor").stdout
-    assert not named.codex.requests and not named.claude.requests
+    assert not named.codex.requests
+    assert not named.claude.requests
 
 
 def test_every_endpoint_is_named_first_and_a_review_can_stay_wholly_local(named):
@@ -150,9 +152,8 @@ def test_every_endpoint_is_named_first_and_a_review_can_stay_wholly_local(named)
     )
     named.claude.script(proposal())
     told = named.rebuttal("review", "--vs", "local", check=True).stderr.splitlines()[0]
-    assert (
-        f"proposer claude at {named.claude.url}" in told and f"local at {named.local.url}" in told
-    )
+    assert f"proposer claude at {named.claude.url}" in told
+    assert f"local at {named.local.url}" in told
 
     named.settings(vs="local", proposer="local", reviewers=named.reviewers)
     assert named.json("review")["independence"] == "same_vendor"
@@ -176,15 +177,15 @@ def test_a_panel_reads_together_into_one_ledger_and_resume_asks_only_who_failed(
     named.other.script({"status": 400})
     done = named.rebuttal("review", "--quick", "--vs", "codex,local,other", "--json")
     result = json.loads(done.stdout)
-    assert done.returncode == 3 and "About to spend 3 turns" in done.stderr.splitlines()[0]
+    assert done.returncode == 3
+    assert "About to spend 3 turns" in done.stderr.splitlines()[0]
     assert [(m["name"], m["verdict"], "error" in m) for m in result["panel"]] == [
         ("codex", "AGREE", False),
         ("local", "REVISE", False),
         ("other", None, True),
     ]
-    assert (
-        result["objections"][0]["raised_by"] == ["local"] and "Found by local." in result["summary"]
-    )
+    assert result["objections"][0]["raised_by"] == ["local"]
+    assert "Found by local." in result["summary"]
 
     named.other.script(critique())
     resumed = named.json("resume", result["session_id"])
@@ -197,9 +198,8 @@ def test_a_member_that_cannot_be_seated_leaves_a_clean_review_incomplete(named):
     del named.env["OTHER_KEY"]
     named.local.script(critique())
     result = named.json("review", "--quick", "--vs", "other,local")
-    assert (result["exit"], result["readiness"]) == (3, "incomplete") and "OTHER_KEY" in result[
-        "summary"
-    ]
+    assert (result["exit"], result["readiness"]) == (3, "incomplete")
+    assert "OTHER_KEY" in result["summary"]
 
 
 def test_install_lets_a_codex_host_pass_on_each_reviewers_key(named):
@@ -226,7 +226,8 @@ def test_a_named_reviewer_is_isolated_on_a_first_and_a_resumed_turn(named, name)
     assert (outputs.count("def last_page"), outputs.count("WRITTEN")) == (2, 2)
     seen = named.apis[name].requests[-1].everything
     assert not [text for text in (SECRET, KEY, "SQLite format", "model_providers") if text in seen]
-    assert not list(named.base.rglob("by-*")) and not named.codex.requests
+    assert not list(named.base.rglob("by-*"))
+    assert not named.codex.requests
 
 
 def test_a_reviewer_can_withdraw_on_a_panel_what_it_raised_alone(named):

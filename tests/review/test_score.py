@@ -39,7 +39,8 @@ def test_two_starts_at_once_are_one_review(repo):
     repo.codex.script(FINDS_THE_BUG)
     both = [repo.start("python3", PACKAGE, "review", "--quick", "--json") for _ in range(2)]
     first, second = map(result_of, both)
-    assert first["session_id"] == second["session_id"] and len(repo.codex.requests) == 1
+    assert first["session_id"] == second["session_id"]
+    assert len(repo.codex.requests) == 1
 
 
 def test_a_host_that_was_restarted_joins_its_review(repo):
@@ -75,7 +76,8 @@ def test_findings_follow_work_from_main_to_a_new_branch(repo, is_reviewed_there_
     repo.git("switch", "-q", "main")
     repo.write("other.py", "other = 1\n")
     other = review(repo, critique())
-    assert other["exit"] == 0 and "O1, whose work is now in the branch topic" in other["summary"]
+    assert other["exit"] == 0
+    assert "O1, whose work is now in the branch topic" in other["summary"]
     (repo.project / "other.py").unlink()
     repo.git("switch", "-q", "topic")
     assert ledger(review(repo, critique())) == [("O1", "open")]
@@ -104,7 +106,8 @@ def parked(repo):
     review(repo, FINDS_THE_BUG)
     repo.git("stash")
     rest = review(repo, critique())
-    assert rest["exit"] == 0 and "O1, whose work is now in a stash" in rest["summary"]
+    assert rest["exit"] == 0
+    assert "O1, whose work is now in a stash" in rest["summary"]
     repo.git("stash", "pop")
     return repo
 
@@ -126,7 +129,8 @@ def test_a_lapsed_dismissal_is_told_to_the_user_and_to_the_reviewer(repo):
     repo.rebuttal("dismiss", "O1", "--reason", "We want whole pages.", check=True)
     repo.write("pages.py", BUGGY_CODE.replace("total // size", "total // abs(size)"))
     summary = review(repo, critique())["summary"]
-    assert "No longer dismissed: O1" in summary and "We want whole pages." in summary
+    assert "No longer dismissed: O1" in summary
+    assert "We want whole pages." in summary
     assert "We want whole pages." in last_prompt(repo)
 
 
@@ -152,4 +156,5 @@ def test_two_members_accounts_of_one_line_are_shown_together(repo):
     repo.claude.script(critique("REVISE", objection("It rounds down.", evidence=[BUG])))
     summary = review(repo, FINDS_THE_BUG, "--vs", "codex,claude")["summary"]
     assert "1 blocker stands" in summary
-    assert "It rounds down." in summary and "The last page is lost." in summary
+    assert "It rounds down." in summary
+    assert "The last page is lost." in summary

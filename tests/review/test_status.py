@@ -48,7 +48,8 @@ def test_an_edit_puts_it_out_of_date_until_it_is_undone(repo, step):
     repo.write("pages.py", FIXED_CODE)
     result = repo.json("status")
     assert (result["exit"], result["snapshot"]["changed_since"]) == (3, ["pages.py"])
-    assert result["readiness"] != "ready" and "Out of date" in repo.rebuttal("show").stdout
+    assert result["readiness"] != "ready"
+    assert "Out of date" in repo.rebuttal("show").stdout
     repo.write("pages.py", BUGGY_CODE)
     assert status(repo) == code
 
@@ -137,7 +138,8 @@ def test_show_verify_and_dismiss_take_the_branchs_review_and_not_the_newest(repo
 @pytest.mark.parametrize("command", ["show", "verify", "post", "dismiss O1 --reason Meant."])
 def test_a_command_without_an_id_says_when_the_branch_has_no_review(repo, command):
     done = repo.rebuttal(*command.split())
-    assert done.returncode == 3 and "no review yet" in done.stderr
+    assert done.returncode == 3
+    assert "no review yet" in done.stderr
 
 
 @pytest.mark.parametrize("order", ["ID O1 --reason x", "ID --reason x O1", "--reason x ID O1"])
@@ -150,4 +152,5 @@ def test_post_takes_the_branchs_review(repo):
     repo.env["GH_TOKEN"] = "made-up"
     with closing(ScriptedGitHub(repo, push_feature(repo))) as github:
         session_id = review(repo, FINDS_THE_BUG)["session_id"]
-        assert repo.json("post")["session_id"] == session_id and github.writes == ["POST"]
+        assert repo.json("post")["session_id"] == session_id
+        assert github.writes == ["POST"]

@@ -40,7 +40,8 @@ def test_a_network_error_is_retried_once(world, vendor, fault):
         3 * fault["times"] + 1,
     )
     report = client.call("debate_close")["report"]
-    assert "ROUND ONE" in report and result["error"]["message"] in report
+    assert "ROUND ONE" in report
+    assert result["error"]["message"] in report
     assert "CONSENSUS REACHED" not in report
 
 
@@ -205,7 +206,8 @@ def test_input_past_a_limit_is_refused_before_any_turn(world):
     client = world.connect()
     for key in ("topic", "proposal", "context"):
         message = client.debate(**{key: "x" * 500_001})["error"]["message"]
-        assert key in message and "500,000" in message
+        assert key in message
+        assert "500,000" in message
     together = client.debate(**dict.fromkeys(("topic", "proposal", "context"), "x" * 400_000))
     assert "1,000,000" in together["error"]["message"]
     world.settings(turns_at_once=1)
@@ -261,9 +263,9 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(world):
     world.write("big.md", "word " * 45_000)
     command = f"trap '' XFSZ; ulimit -f 200; python3 {PACKAGE} debate x --quick --proposal big.md"
     done = world.run("sh", "-c", command)  # writes past 100 KB fail
-    assert (
-        done.returncode == 3 and "disk has space" in done.stderr and "Traceback" not in done.stderr
-    )
+    assert done.returncode == 3
+    assert "disk has space" in done.stderr
+    assert "Traceback" not in done.stderr
     assert [(s["session_id"], s["phase"]) for s in world.json("list")["sessions"]] == [
         (kept, "done")
     ]

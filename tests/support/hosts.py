@@ -33,7 +33,8 @@ def type_into_claude(world, text):
     results = [
         event for event in map(json.loads, done.stdout.splitlines()) if event["type"] == "result"
     ]
-    assert results and not results[-1]["is_error"], done.stdout[-2000:]
+    assert results, done.stdout[-2000:]
+    assert not results[-1]["is_error"], done.stdout[-2000:]
     return [denial for result in results for denial in result["permission_denials"]]
 
 
