@@ -58,7 +58,8 @@ def test_after_a_rebase_the_next_round_has_only_the_users_own_changes(repo, targ
     repo.write("mine.py", "MY FIX\n")
     repo.commit()
     others_push(repo, "shared.py", f"first = 1\n{filler}last = 'THEIR WORK'\n")
-    repo.git(how, "origin/main", *["--no-edit"] * (how == "merge"))
+    flags = ["--no-edit"] if how == "merge" else []
+    repo.git(how, "origin/main", *flags)
     assert client.call("debate_respond")["coverage"]["files"] == 2
     second = repo.codex.requests[1].prompt
     assert "MY FIX" in second

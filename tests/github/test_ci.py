@@ -107,7 +107,7 @@ def test_the_action_runs_scripts_and_posts_only_when_asked(repo, origin, github)
         assert job.outputs["readiness"] == "not_ready", job.log
         assert not job.has_passed, job.log
         assert ("script: reproduced" in job.summary) == ("run" in inputs)
-        assert github.writes == ["POST"] * ("post" in inputs), job.log
+        assert github.writes == (["POST"] if "post" in inputs else []), job.log
     assert github.tokens == {"token job-token"}
     assert github.comments[0]["line"] == 3
     assert "may differ" not in github.reviews[0]["body"]

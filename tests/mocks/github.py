@@ -127,7 +127,7 @@ class GitHub:
             return {"viewer": {"login": self.login}}
         pull, asked = self.pull_request(), body["variables"]
         if "headRefName" in asked:
-            found = [pull] * (asked["headRefName"] == "feature")
+            found = [pull] if asked["headRefName"] == "feature" else []
             return {"repository": {"pullRequests": {"nodes": found}}}
         return {"repository": {"pullRequest": pull if asked["pr_number"] == 7 else {}}}
 

@@ -57,7 +57,7 @@ MOVES = st.lists(
 def honest_reviewer(request):
     shown = {}
     for patch in request.prompt.split("\ndiff --git a/")[1:]:
-        shown.update(dict.fromkeys(re.findall(r"(?m)^\+(bug_\d+)", patch), patch.split()[0]))
+        shown.update(dict.fromkeys(re.findall(r"(?m)^ *\d+ \+(bug_\d+)", patch), patch.split()[0]))
     recalled = re.search(r"(?s)<standing_from_the_last_review>(.*?)</", request.prompt)
     standing = (
         {bug_of(finding): finding["id"] for finding in json.loads(recalled[1])} if recalled else {}

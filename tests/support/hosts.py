@@ -67,10 +67,13 @@ def review_steps(world, calls, opponent, finder):
         opening(ready=True) if is_hosts else opening(objections=found),
         critique("AGREE" if is_hosts else "REVISE"),
     )
+    start = calls("review_start", cwd=str(world.project))
+    if is_hosts:
+        return [start, calls("debate_respond", findings=found, wait_seconds=110)]
     return [
-        calls("review_start", cwd=str(world.project)),
-        calls("debate_respond", findings=found * is_hosts, wait_seconds=110),
-        *[calls("debate_respond", answers=[answer("O1", "accept")])] * (not is_hosts),
+        start,
+        calls("debate_respond", findings=[], wait_seconds=110),
+        calls("debate_respond", answers=[answer("O1", "accept")]),
     ]
 
 

@@ -26,5 +26,6 @@ def python_project(world, installer, backend, folder, venv=".venv", editable=Tru
         "pip": [[python, "-m", "venv", venv], [f"{venv}/bin/pip", "install", "-q"]],
         "uv": [[uv, "venv", "-qp", python, venv], [uv, "pip", "install", "-qp", venv]],
     }[installer]
-    for step in (steps[0], [*steps[1], *["-e"] * editable, "."]):
+    what = ["-e", "."] if editable else ["."]
+    for step in (steps[0], [*steps[1], *what]):
         subprocess.run(step, cwd=world.project, check=True)
