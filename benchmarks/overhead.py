@@ -1,4 +1,4 @@
-"""Prints the table in docs/speed.md. Each ratio is of two medians from interleaved runs."""
+"""Prints the table in benchmarks/README.md. Each ratio is of two medians from interleaved runs."""
 
 from __future__ import annotations
 

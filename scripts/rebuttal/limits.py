@@ -1,4 +1,4 @@
-"""Fixed limits, set above what people really bring. docs/settings.md lists them."""
+"""Fixed limits, set above what people really bring. docs/reference.md lists them."""
 
 from __future__ import annotations
 

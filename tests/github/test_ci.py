@@ -1,4 +1,4 @@
-"""action.yml, the pre-push hook and the examples in docs/github.md, each run as written."""
+"""action.yml, the pre-push hook and the examples in docs/ci.md, each run as written."""
 
 import json
 import shutil
@@ -236,5 +236,5 @@ def test_validators_accept_the_action_the_workflow_and_the_hook(world):
     world.run(*audit, "--config", world.write("zizmor.yml", tags), workflow, check=True)
     manifest = ROOT / ".pre-commit-hooks.yaml"
     world.run(ci_tool("pre-commit"), "validate-manifest", manifest, check=True)
-    page = (ROOT / "docs/github.md").read_text()
+    page = (ROOT / "docs/ci.md").read_text()
     assert all(f"`{name}`" in page for name in (*ACTION["inputs"], *ACTION["outputs"]))

@@ -1,4 +1,4 @@
-"""Imports point down the table in docs/architecture.md, and the rules do no I/O."""
+"""Imports point down the table in docs/contributing.md, and the rules do no I/O."""
 
 import ast
 import re

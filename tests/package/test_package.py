@@ -16,7 +16,7 @@ from support.world import ROOT
 
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 AGENTS, COMMANDS = sorted(ROOT.glob("agents/*.md")), sorted(ROOT.glob("commands/*.md"))
-DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
 TEXT = {"type": "string", "minLength": 1}
 NAME = {"type": "string", "pattern": "^[a-z]+(-[a-z]+)*$", "maxLength": 64}
 DESCRIPTION = {**TEXT, "maxLength": 1024, "pattern": "^[^<>]*$"}
@@ -91,7 +91,7 @@ def test_the_reference_lists_every_flag_and_no_other():
     (commands,) = (
         action for action in parser()._actions if isinstance(action, argparse._SubParsersAction)
     )
-    usage = (ROOT / "docs/command-line.md").read_text().split("```")[1]
+    usage = (ROOT / "docs/reference.md").read_text().split("```")[1]
     documented = dict(re.findall(r"(?m)^rebuttal (\w+)(.*(?:\n .*)*)", usage))
     assert documented.keys() == commands.choices.keys()
     for name, command in commands.choices.items():
@@ -100,12 +100,12 @@ def test_the_reference_lists_every_flag_and_no_other():
 
 
 def test_the_reference_lists_every_tool_and_setting():
-    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", (ROOT / "docs/tools.md").read_text()))
+    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", (ROOT / "docs/reference.md").read_text()))
     for tool in tools.definitions():
         assert set(tool["inputSchema"]["properties"]) <= set(
             re.findall(r"`(\w+)\??`", rows[tool["name"]])
         )
-    page = (ROOT / "docs/settings.md").read_text()
+    page = (ROOT / "docs/reference.md").read_text()
     for key, value in {**Settings()._asdict(), "reviewers": {}}.items():
         assert f"| `{key}` | `{json.dumps(value)}` |" in page
 
@@ -131,7 +131,7 @@ LIMIT_ROWS = {
 
 
 def test_the_reference_gives_every_limit_in_its_own_row():
-    table = (ROOT / "docs/settings.md").read_text().split("## Limits")[1]
+    table = (ROOT / "docs/reference.md").read_text().split("## Limits")[1].split("\n## ")[0]
     rows = re.findall(r"(?m)^\| (.*?) \| (.*?) \|", table)
     documented = {}
     for beginning, names in LIMIT_ROWS.items():
@@ -142,7 +142,7 @@ def test_the_reference_gives_every_limit_in_its_own_row():
     assert documented == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
-@pytest.mark.parametrize("page", DOCS, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", DOCS, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text())
     assert [link for link in links if "://" not in link and not (page.parent / link).exists()] == []

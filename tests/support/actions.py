@@ -16,8 +16,8 @@ PLACEHOLDER = "https://github.com/OWNER/rebuttal"
 
 
 def example(language):
-    """The code blocks of docs/github.md."""
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs/github.md").read_text())
+    """The code blocks of docs/ci.md."""
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs/ci.md").read_text())
 
 
 def ci_tool(name):

@@ -1,4 +1,4 @@
-"""What the user can set. docs/settings.md says what each means."""
+"""What the user can set. docs/reference.md says what each means."""
 
 from typing import NamedTuple, Optional
 

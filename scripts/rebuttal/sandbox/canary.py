@@ -37,7 +37,7 @@ _INSTALL = (
 )
 _REPAIR = (
     "On Linux a sandbox needs user namespaces, which Ubuntu 24.04 and containers restrict. If a "
-    "managed policy overrides Codex's, install srt. See docs/sandbox.md."
+    "managed policy overrides Codex's, install srt. See docs/troubleshooting.md."
 )
 
 

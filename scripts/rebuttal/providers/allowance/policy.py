@@ -1,4 +1,4 @@
-"""Chooses a provider from readings. Pure: docs/allowance.md gives the rules by number."""
+"""Chooses a provider from readings. Pure: docs/reference.md gives the rules by number."""
 
 from __future__ import annotations
 
