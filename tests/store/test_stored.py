@@ -6,10 +6,12 @@ import sqlite3
 import pytest
 
 from support.replies import answer, critique, objection, ruling
+from support.reviews import FIXED_CODE, RESOLVES_IT, ledger, review
 from support.world import ROOT
 
 DEBATE = "cc61d5fb-c3d0-4296-aed9-0682936fa1b0"
 STORED_BASE = "d9587aaf9836310208197e8a0d6746b073ea9f0c"
+FORMAT_TWO_BASE = "d7478c53f1c4f6fe6535d6f237a5999591231233"
 
 
 def restore(world, number, *then):
@@ -52,6 +54,21 @@ def test_a_database_opens_whole(world, number):
     assert [finding["status"] for finding in result["objections"]] == expected
 
 
+def test_a_format_three_database_opens_whole_though_its_frozen_trees_are_gone(world):
+    stored = restore(world, 3)
+    sessions = world.json("list")["sessions"]
+    assert {session["session_id"] for session in sessions} == stored.keys()
+    for session_id, events in stored.items():
+        assert world.events(session_id) == events
+        for form in ("text", "md", "html"):
+            world.rebuttal("show", session_id, "--format", form, check=True)
+
+    latest_review = next(session for session in sessions if session.get("readiness"))
+    report = world.rebuttal("show", latest_review["session_id"]).stdout
+    for text in ("Not ready", "[reproduced]", "holds", "Dismissed: O2", "Count the pages."):
+        assert text in report
+
+
 def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
     restore(world, 1)  # as a review, its AGREE would lack change_is_ready
     result = world.json("resume", DEBATE)
@@ -86,3 +103,46 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
     assert client.call("debate_resume", session_id=DEBATE)["objections"][0]["id"] == "O1"
     assert len(repo.codex.requests) == (not had_finished)
     assert client.call("debate_respond", answers=[answer("O1")])["outcome"] == "consensus"
+
+
+@pytest.fixture
+def format_two(repo):
+    """The stored review is this repository's own: O1 stands, and O2 was dismissed."""
+    base, root = repo.git("rev-parse", "HEAD"), str(repo.project)
+    project, subject = (text.encode().hex() for text in (root, f"review\n{root}\nmain"))
+    restore(
+        repo,
+        2,
+        f"UPDATE events SET data = replace(data, '{FORMAT_TWO_BASE}', '{base}')",
+        f"UPDATE sessions SET project = X'{project}', subject = X'{subject}' WHERE kind = 'debate'",
+    )
+    return repo
+
+
+def test_a_format_two_review_is_remembered_by_the_next(format_two):
+    result = review(format_two, RESOLVES_IT)
+    assert (result["exit"], ledger(result)) == (1, [("O1", "accepted"), ("O2", "dismissed")])
+    format_two.write("pages.py", FIXED_CODE)
+    assert ledger(review(format_two, RESOLVES_IT))[0] == ("O1", "resolved")
+
+
+def test_a_format_two_review_can_be_verified(format_two):
+    format_two.git("stash")
+    assert format_two.json("verify")["exit"] == 3
+    format_two.git("stash", "pop")
+    assert format_two.json("verify")["failing"] == ["O1"]
+    format_two.write("pages.py", FIXED_CODE)
+    assert format_two.json("verify")["passed"]
+
+
+def test_a_format_two_review_names_no_tree_and_so_is_no_status(format_two):
+    result = format_two.json("status")
+    assert (result["exit"], result["snapshot"]["id"]) == (3, None)
+
+
+def test_a_format_one_debate_can_be_verified(repo):
+    base = f"replace(data, '{STORED_BASE}', '{repo.git('rev-parse', 'HEAD')}')"
+    standing = f"""replace({base}, '"status": "withdrawn"', '"status": "open"')"""
+    restore(repo, 1, f"UPDATE events SET data = {standing}")
+    result = repo.json("verify", DEBATE)
+    assert (result["exit"], result["unverified"]) == (3, ["O1"])  # Format 1 had no scripts.
