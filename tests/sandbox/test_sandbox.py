@@ -299,7 +299,8 @@ def test_a_script_reads_nothing_of_another_review(repo, codex):
     assert "looked" in printed
     assert "OTHER" not in printed
     shutil.rmtree(export)
-    export.parent.rmdir()
+    eventually(lambda: not list(export.parent.glob("*")), "the killed review's copies to go")
+    shutil.rmtree(export.parent, ignore_errors=True)
     assert_nothing_is_left(repo, mark)
 
 
