@@ -1,4 +1,4 @@
-"""What the user can set. defaults.json has the defaults, and docs/settings.md the meanings."""
+"""What the user can set. defaults.json has the defaults, and docs/reference.md the meanings."""
 
 import json
 from typing import Any, NamedTuple, Optional
