@@ -57,3 +57,11 @@ def test_a_bad_audit_is_refused_before_anything_is_sent(committed, arguments):
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
     assert not committed.codex.requests
+
+
+def test_an_audit_takes_over_nothing_from_the_branchs_review(repo):
+    repo.codex.script(critique("REVISE", objection(evidence=[BUG])), critique())
+    repo.rebuttal("review", "--quick", "--task", "Count the pages.")
+    result = repo.json("review", "--quick", "--audit", "pages.py")
+    assert result["objections"] == []
+    assert "Count the pages." not in repo.codex.requests[-1].prompt

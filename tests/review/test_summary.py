@@ -37,6 +37,22 @@ def test_a_summary_names_no_command_that_a_plugins_user_lacks(summary):
     assert not re.search(r"rebuttal \w", summary)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "step"),
+    [
+        ([], "run your tests, commit what is uncommitted, then merge it."),
+        (["worktree"], "review the whole branch before you merge it."),
+        (["--path", "notes.md"], "review the whole branch before you merge it."),
+    ],
+)
+def test_only_a_review_of_the_whole_branch_advises_a_merge(repo, arguments, step):
+    repo.git("switch", "-qc", "topic")
+    repo.commit()
+    repo.write("notes.md", "Not yet committed.\n")
+    repo.codex.script(critique())
+    assert f"Next: {step}" in repo.json("review", "--quick", *arguments)["summary"]
+
+
 def test_a_terminal_is_told_its_commands_after_the_summary(repo):
     repo.codex.script(critique("REVISE", BLOCKER))
     verify, dismiss, show = repo.rebuttal("review", "--quick").stdout.splitlines()[-3:]

@@ -16,6 +16,7 @@ from rebuttal.errors import UsageError
 from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.text import dig, json_object, one_line, plural
 
+NARROWER_THAN_THE_BRANCH = "With no target, a review takes those too."
 NO_PARENT = (
     "There is no default branch, main or master to compare this branch with, so its commits are "
     "left out. Name a base, or HEAD~1..HEAD for the last commit."
@@ -93,10 +94,8 @@ def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:
             if whole.target.base != target.base:
                 count = parents.commits_between(root, whole.target.base, target.base)
                 if count:
-                    yield (
-                        f"This leaves out {plural(count, 'commit')} that {whole.name} lacks. "
-                        "With no target, a review takes those too."
-                    )
+                    yield f"This leaves out {plural(count, 'commit')} that {whole.name} lacks."
+                    yield NARROWER_THAN_THE_BRANCH
     elif _sides(name)[1] == ".." and not git.is_ancestor(root, target.base, target.tip):
         left, _, right = (one_line(side, 80) for side in _sides(name))
         yield (

@@ -207,7 +207,7 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
     add(
         "--vs",
         metavar="NAME[,NAME…]",
-        help="the other model, or several as a panel; never replaced",
+        help="who argues back, or several as a panel; no other stands in for them",
     )
     _tuning_flags(sub)
     add("--quick", action="store_true", help="one turn, by the other model alone")
@@ -231,8 +231,8 @@ def _run_flags(sub: argparse.ArgumentParser) -> None:
 
 
 def _tuning_flags(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("--model", metavar="M", help="the opponent's model")
-    sub.add_argument("--reasoning", metavar="LEVEL", help="low, medium, high or xhigh")
+    sub.add_argument("--model", metavar="M", help="the model of whoever argues back")
+    sub.add_argument("--reasoning", metavar="LEVEL", help="such as low, medium or high")
 
 
 def _within(text: str, lowest: float, highest: float, what: str) -> float:

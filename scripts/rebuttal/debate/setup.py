@@ -157,7 +157,8 @@ def announce(caller: Caller, debate: DebateProtocol, subject_line: str = "") -> 
     if not debate.log.last(Routed):
         return
     first = plural(_first_turns(debate.state), "turn")
-    spending = f"About to spend {first}, and at most {_most_turns(debate.state)}."
+    most = _most_turns(debate.state)
+    spending = f"About to spend {first}, and at most {most} if nothing is settled early."
     destinations = routing.destinations(debate.log, caller.settings)
     caller.progress(f"{subject_line} {spending} {destinations}".lstrip())
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from rebuttal.change.omissions import REMEDIES
+from rebuttal.change.targets import NARROWER_THAN_THE_BRANCH
 from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, PROPOSER, Finding, Proof
 from rebuttal.model.material import Omission
@@ -127,8 +128,11 @@ def _next_step(review: Review, answer: Readiness) -> str:
         return "review again."
     if answer != "ready":
         return "deal with what is named above, and review again."
-    if review.start.scope.audit:
-        return "nothing."
+    scope = review.start.scope
+    if scope.audit:
+        return "there is nothing serious to fix here."
+    if scope.paths or NARROWER_THAN_THE_BRANCH in scope.remarks:
+        return "review the whole branch before you merge it."
     return _before_merging(review) + "merge it."
 
 
