@@ -154,7 +154,7 @@ def difference(name: str, old: str, new: str) -> str:
         sides = ("--text", "--no-index", "old", "new")
         patch = run("git", Path(place), *_DIFF, *sides, fine=(0, 1)).decode()
     hunks = patch.partition("\n@@")[2]
-    return hunks and f"--- a/{name}\n+++ b/{name}\n@@{hunks}"
+    return f"--- a/{name}\n+++ b/{name}\n@@{hunks}" if hunks else ""
 
 
 def _unquote(name: str) -> str:

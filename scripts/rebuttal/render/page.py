@@ -30,7 +30,6 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 def render(report: Report) -> str:
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     facts = "".join(f"<div><dt>{f.label}</dt><dd>{_text(f.text)}</dd></div>" for f in report.facts)
-    warnings = "".join(f"<li>{_text(warning)}</li>" for warning in report.warnings)
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -51,7 +50,7 @@ def render(report: Report) -> str:
 {_findings(report.rows)}
 {_checks(report.checks)}
 {_grid(report)}
-{warnings and f'<section><h2>Warnings</h2><ul class="warnings">{warnings}</ul></section>'}
+{_warnings(report.warnings)}
 {"".join(map(_chapter, report.chapters))}
 </main>
 <footer>{report.cost} Agreement between models is not verification.</footer>
@@ -65,7 +64,14 @@ def _text(text: str) -> str:
 
 
 def _badge(word: str) -> str:
-    return word and f'<span class="badge {tone_of(word)}">{word}</span>'
+    return f'<span class="badge {tone_of(word)}">{word}</span>' if word else ""
+
+
+def _warnings(warnings: Sequence[str]) -> str:
+    if not warnings:
+        return ""
+    items = "".join(f"<li>{_text(warning)}</li>" for warning in warnings)
+    return f'<section><h2>Warnings</h2><ul class="warnings">{items}</ul></section>'
 
 
 def _summary(answer: Summary) -> str:
@@ -76,7 +82,7 @@ def _summary(answer: Summary) -> str:
     head = f"<h2>{_text(answer.headline)}</h2>{checks}<p>{_text(answer.subject)}</p>"
     notes = "".join(f"<p><small>{_text(note)}</small></p>" for note in answer.notes)
     body = "".join(map(_point, answer.points)) + _blocks(answer.remarks)
-    foot = notes and f'<div class="point">{notes}</div>'
+    foot = f'<div class="point">{notes}</div>' if notes else ""
     return f'<section class="outcome answer {answer.tone}">{head}{body}{foot}</section>'
 
 
@@ -88,9 +94,12 @@ def _point(point: Point) -> str:
 
 
 def _lines(lines: list[Block]) -> str:
-    return "".join(
-        f"<p>{line.label and f'<b>{line.label}:</b> '}{_text(line.text)}</p>" for line in lines
-    )
+    return "".join(map(_line, lines))
+
+
+def _line(line: Block) -> str:
+    label = f"<b>{line.label}:</b> " if line.label else ""
+    return f"<p>{label}{_text(line.text)}</p>"
 
 
 def _ending(ending: Ending) -> str:
@@ -99,7 +108,7 @@ def _ending(ending: Ending) -> str:
 
 
 def _findings(rows: Sequence[Row]) -> str:
-    """Each beside its code, with its script under it. What stands comes first."""
+    """Each finding is shown beside its code and above its script. Standing ones come first."""
     ordered = sorted(rows, key=lambda row: not row.stands)
     return "".join(map(_finding, ordered))
 
@@ -176,12 +185,14 @@ def _speech(speech: Speech) -> str:
 
 
 def _blocks(blocks: Iterable[Block]) -> str:
-    return "".join(
-        (block.label and f"<h4>{block.label}</h4>")
-        + (block.text and f'<p class="said">{_text(block.text)}</p>')
-        + "".join(map(_quotation, block.evidence))
-        for block in blocks
-    )
+    pieces = []
+    for block in blocks:
+        if block.label:
+            pieces.append(f"<h4>{block.label}</h4>")
+        if block.text:
+            pieces.append(f'<p class="said">{_text(block.text)}</p>')
+        pieces += map(_quotation, block.evidence)
+    return "".join(pieces)
 
 
 def _cited(item: Evidence) -> str:
