@@ -19,7 +19,7 @@ def cost(section: Section) -> int:
 
 
 class Bundle:
-    """What fits, and the names of what does not. A tenth of the budget is kept for those."""
+    """Collects the sections that fit. A tenth of the budget is kept to name those that do not."""
 
     def __init__(self, budget: int, most_parts: int = 1, open_parts: int = 1) -> None:
         self.budget = budget
@@ -65,28 +65,36 @@ class Bundle:
         """
         fitting = [section for section in sections if cost(section) <= self.capacity]
         by_name = sorted(fitting, key=lambda section: os.path.split(section.name))
-        folders = [list(group) for _, group in groupby(by_name, lambda s: os.path.dirname(s.name))]
-        largest_first = [[section] for section in sorted(fitting, key=cost, reverse=True)]
-        whole = [p for p in map(self._plan, (folders, largest_first)) if len(p) == len(fitting)]
-        plan = min(whole, key=lambda p: max(p.values(), default=0), default=None)
-        plan = self._plan([section] for section in fitting) if plan is None else plan
+        plan = self._best_plan(fitting, by_name)
         self._loads += [0] * (max(plan.values(), default=0) - self.parts)
         for section in by_name:
             if section.name in plan:
                 self.add(section, plan[section.name])
         return plan
 
+    def _best_plan(self, by_priority: list[Section], by_name: list[Section]) -> dict[str, int]:
+        """Tries packing by folder and by size, and takes the plan that needs fewer parts."""
+        folders = [list(group) for _, group in groupby(by_name, lambda s: os.path.dirname(s.name))]
+        largest_first = [[section] for section in sorted(by_priority, key=cost, reverse=True)]
+        plans = [self._plan(folders), self._plan(largest_first)]
+        complete = [plan for plan in plans if len(plan) == len(by_priority)]
+        if complete:
+            return min(complete, key=lambda plan: max(plan.values(), default=0))
+        return self._plan([section] for section in by_priority)
+
     def _plan(self, groups: Iterable[list[Section]]) -> dict[str, int]:
+        """The part for each file. A group goes into the first part with room, or is split up."""
         loads = self._loads + [0] * (self.most_parts - self.parts)
         plan: dict[str, int] = {}
 
         def place(group: list[Section]) -> bool:
             weight = sum(map(cost, group))
-            index = next((i for i, load in enumerate(loads) if load + weight <= self.capacity), -1)
-            if index >= 0:
-                loads[index] += weight
-                plan.update({section.name: index + 1 for section in group})
-            return index >= 0
+            for index, load in enumerate(loads):
+                if load + weight <= self.capacity:
+                    loads[index] += weight
+                    plan.update({section.name: index + 1 for section in group})
+                    return True
+            return False
 
         for group in groups:
             if not place(group):
@@ -102,8 +110,9 @@ class Bundle:
         ]
         room = self.budget // 10 // (2 if len(parts) > 1 else 1) - _TAG_CHARS
         notes = [Section("left_out", "", clip("\n".join(warnings), room))] if warnings else []
-        for number in sorted({section.part for section in self._sections} - {0}) * (len(parts) > 1):
-            notes.append(Section("note", "", _other_parts(parts, number, room), number))
+        if len(parts) > 1:
+            for number in sorted({section.part for section in self._sections if section.part}):
+                notes.append(Section("note", "", _other_parts(parts, number, room), number))
         if masked := [section.name for section in self._sections if "[masked" in section.text]:
             warnings.append(f"Secrets were masked in: {some(dict.fromkeys(masked))}")
         return self._sections + notes, warnings

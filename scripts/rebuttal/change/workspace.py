@@ -52,7 +52,7 @@ class Workspace:
 
     @property
     def tree(self) -> str:
-        """Empty if there is no diff."""
+        """The id of the frozen tree, or empty if the session has no diff."""
         return self.change.tree if self.change else ""
 
     @cached_property
@@ -71,7 +71,7 @@ class Workspace:
         return [name for name in names if not self.denials.withholds(name)]
 
     def has_file(self, name: str) -> bool:
-        """A sparse checkout lacks some that the tree has."""
+        """The frozen tree is asked too, because a sparse checkout lacks some of its files."""
         is_frozen = self.change and name in self.change.trees.entries(self.tree)
         return bool(is_frozen) or os.path.isfile(self.folder / name)
 
@@ -84,12 +84,15 @@ class Workspace:
             path = Path(os.path.realpath(path))
             path = path.relative_to(self.root) if path.is_relative_to(self.root) else path
         real = Path(os.path.realpath(self.folder / path))
-        return (
-            real.relative_to(self.folder).as_posix() if real.is_relative_to(self.folder) else None
-        )
+        if not real.is_relative_to(self.folder):
+            return None
+        return real.relative_to(self.folder).as_posix()
 
     def cited(self, path: str) -> str | None:
-        name = None if re.match(r"[a-zA-Z][\w+.-]*://", path) else self.locate(path)
+        """The project's name for a path that a model cited, or None if it must not be read."""
+        if re.match(r"[a-zA-Z][\w+.-]*://", path):
+            return None
+        name = self.locate(path)
         if name is None or not self.root or not self.cwd:
             return None
         # Models also copy a diff's a/ and b/, or count from the folder they were started in.
