@@ -111,6 +111,12 @@ def json_object(text: str) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def after_banner(printed: str) -> str:
+    """A program's JSON object, without any banner that a wrapper printed before it."""
+    start = re.search(r'\{\s*"', printed)
+    return printed[start.start() :] if start else printed
+
+
 def json_lines(text: str) -> Iterator[Json]:
     """The objects in a stream. CLIs mix in banners, and a killed one leaves half a line."""
     return filter(None, map(json_object, text.split("\n")))

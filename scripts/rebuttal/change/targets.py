@@ -41,7 +41,7 @@ def repository(folder: Path) -> Path:
             raise
         raise UsageError(
             f"{folder} is not a git repository that can be read, so it has no diff. "
-            f"Name the files to review instead. ({error.message})"
+            f"Go to your project, or run `git init`; a debate can take files. ({error.message})"
         ) from error
     if folder != root and _is_ignored(folder):
         raise UsageError(

@@ -191,8 +191,8 @@ def _optional_id(sub: argparse.ArgumentParser) -> None:
 def _shared_flags(sub: argparse.ArgumentParser) -> None:
     sub.epilog = _EXIT_STATUS
     add = sub.add_argument
-    add("--proposal", metavar="FILE", help="the first proposal, or - for stdin")
-    add("--diff", metavar="TARGET", help=_TARGETS)
+    add("--proposal", metavar="FILE", help="your own view to start from, or - for stdin")
+    add("--diff", metavar="TARGET", help=f"the change to read: {_TARGETS}")
     add("--path", dest="paths", action="append", metavar="GLOB", help="review only these files")
     add("--exclude", action="append", metavar="GLOB", help="leave these files out")
     add("--parts", type=int, metavar="N", help="read a large change in at most N parts (4)")
@@ -207,10 +207,10 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
     add(
         "--vs",
         metavar="NAME[,NAME…]",
-        help="who argues back, or several as a panel; no other stands in for them",
+        help="the other reviewer or opponent, or several as a panel; nobody stands in for them",
     )
     _tuning_flags(sub)
-    add("--quick", action="store_true", help="one turn, by the other model alone")
+    add("--quick", action="store_true", help="ask one model, once")
     add("--rounds", type=int, metavar="N", help="at most N rounds (5; judged, 3)")
     add(
         "--blind",
@@ -218,7 +218,7 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
         default=None,
         help="the other model gives its own view first, even with --proposal",
     )
-    add("--no-blind", dest="blind", action="store_false", help="skip that blind opening")
+    add("--no-blind", dest="blind", action="store_false", help="show it your view at once")
     _run_flags(sub)
     add("--timeout", type=_seconds, metavar="SECONDS", help="the deadline of each turn (600)")
 
@@ -231,7 +231,7 @@ def _run_flags(sub: argparse.ArgumentParser) -> None:
 
 
 def _tuning_flags(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("--model", metavar="M", help="the model of whoever argues back")
+    sub.add_argument("--model", metavar="M", help="the model of that reviewer or opponent")
     sub.add_argument("--reasoning", metavar="LEVEL", help="such as low, medium or high")
 
 

@@ -16,7 +16,7 @@ from rebuttal.errors import Json
 from rebuttal.paths import open_private, write_private
 from rebuttal.providers.base import Invocation, environment
 from rebuttal.store import locks
-from rebuttal.text import json_object
+from rebuttal.text import after_banner, json_object
 
 STDOUT, STDERR = "stdout", "stderr"
 REPRIEVE = "reprieve"  # while a turn folder has this file, its CLI outlives a worker that dies
@@ -125,8 +125,7 @@ def exchange(
     ):
         cli.write("".join(json.dumps(message) + "\n" for message in messages).encode())
         for line in _lines(cli, seconds):
-            start = max(line.find('{"'), 0)  # A wrapper's banner need not end its line.
-            if message := json_object(line[start:]):
+            if message := json_object(after_banner(line)):  # A banner need not end its line.
                 answers[str(answered_id(message))] = message
             else:
                 remarks.append(line)

@@ -68,7 +68,7 @@ def _choose(
     name = choice.selected_provider
     if name is None:
         are_all_absent = all(standing.level == policy.ABSENT for standing in standings.values())
-        raise _refusal(seat, Selection(*choice), "unavailable" if are_all_absent else "allowance")
+        raise _refusal(Selection(*choice), "unavailable" if are_all_absent else "allowance")
 
     reading, standing = readings[name], standings[name]
     warnings = [reading.warning] if reading.warning else []
@@ -79,8 +79,8 @@ def _choose(
     return candidates[name], Selection(*choice, paid_by=reading.paid_by), warnings
 
 
-def _refusal(seat: Seat, selection: Selection, kind: str) -> NoCandidate:
-    message = f"No model can take the {seat.role}'s turn: {selection.reason}."
+def _refusal(selection: Selection, kind: str) -> NoCandidate:
+    message = f"No model can take the next turn: {selection.reason}."
     if surroundings.may_be_sandboxed():
         message += f" {surroundings.SANDBOX_ADVICE}"
     return NoCandidate(kind, message, selection)

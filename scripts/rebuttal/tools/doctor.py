@@ -109,7 +109,7 @@ def _can_review(reading: Reading, rules: Settings) -> bool:
 def _missing(provider: Provider, *, is_needed: bool) -> Diagnosis:
     name, command = provider.name, provider.install_command
     if is_needed:
-        return Diagnosis(PROBLEM, f"{name} is not on PATH. Run `{command}`.")
+        return Diagnosis(PROBLEM, f"{name} is not on PATH. Run `{command}`, then log in.")
     return Diagnosis(
         NOTE,
         f"{name} is not on PATH. Rebuttal works without it. For its model's second opinion, "

@@ -13,7 +13,7 @@ from rebuttal.providers.allowance.readings import (
     number,
     remaining,
 )
-from rebuttal.text import dig, json_object, one_line
+from rebuttal.text import after_banner, dig, json_object, one_line
 
 COMMAND = ("brrainztools", "usage", "all")
 
@@ -21,8 +21,7 @@ COMMAND = ("brrainztools", "usage", "all")
 def parse(output: str) -> dict[str, Reading]:
     """A reading for each provider that it reported in full."""
     readings = {}
-    start = max(output.find("{"), 0)  # A banner may come first.
-    document = json_object(output[start:])
+    document = json_object(after_banner(output))
     for entry in dig(document, list, "data", "providers"):
         windows = [_window(window) for window in dig(entry, list, "windows")]
         checked_at = moment(dig(entry, str, "checkedAt"))

@@ -21,7 +21,7 @@ from rebuttal.providers.allowance import readings
 from rebuttal.providers.allowance.readings import Reading, Window, moment, remaining
 from rebuttal.providers.base import Answer, Invocation, Provider, Request, origin
 from rebuttal.providers.codex import config, output, policy, sandbox, transcript, truncation
-from rebuttal.text import dig, json_object, one_line
+from rebuttal.text import after_banner, dig, json_object, one_line
 
 _PRIVATE_PARTS = (
     *("auth.json", ".credentials.json", "config.toml", ".env", "history.jsonl", "log", "memories"),
@@ -138,7 +138,7 @@ class Codex(Provider):
         def ask() -> Json:
             command = [self._program(), "debug", "models", "--bundled"]
             printed = process.output(command, Path("/"), 10)
-            models = dig(json_object(printed[printed.find("{") :]), list, "models")
+            models = dig(json_object(after_banner(printed)), list, "models")
             return {dig(m, str, "slug"): dig(m, str, "default_reasoning_level") for m in models}
 
         with suppress(OSError):  # a turn's answer is worth more than this detail

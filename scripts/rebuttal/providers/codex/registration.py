@@ -11,7 +11,7 @@ from rebuttal.errors import Json
 from rebuttal.paths import PACKAGE
 from rebuttal.providers import process
 from rebuttal.providers.base import Provider
-from rebuttal.text import dig, json_object
+from rebuttal.text import after_banner, dig, json_object
 
 SERVER = "devils-advocate"
 # With its full path, because a plugin or a clone puts no `rebuttal` on PATH.
@@ -26,9 +26,7 @@ def find(folder: Path) -> Json | None:
     if not codex:
         return None
     printed = process.output([codex, "mcp", "get", SERVER, "--json"], folder, 20)
-    # A wrapper may print a banner first.
-    _, brace, rest = printed.partition("{\n")
-    return json_object(brace + rest)
+    return json_object(after_banner(printed))
 
 
 def passes(server: Json, variable: str) -> bool:
