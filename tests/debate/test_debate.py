@@ -301,7 +301,7 @@ def test_a_terminal_debate_seats_claude_as_the_proposer(repo):
     first, second = repo.claude.requests
     assert "OPENING VIEW" not in first.everything
     assert "OPENING VIEW" in second.prompt
-    assert "Round 1: the opponent (codex) is thinking" in done.stderr
+    assert "Round 1: codex is ruling on the findings" in done.stderr
     assert "── Round 2" in done.stdout
     assert "agreed but not fixed" in done.stdout
     assert done.returncode == 1  # the blocker is accepted, and still there
