@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rebuttal.errors import Json
 from rebuttal.model.events import Checked
-from rebuttal.planning.plans import MASTER_PLAN, outline, reading
+from rebuttal.planning.plans import MASTER_PLAN, outline, step_list
 from rebuttal.planning.rules import BRIEF
 
 _AGREEMENTS = r"(?:points of |areas of )?agreements?"
@@ -48,7 +48,7 @@ def _text_under(title: outline.Line, below: list[outline.Line]) -> list[str]:
 
 def afterwards(state: Checked, plan: str, project: Path, changed: list[str]) -> Json:
     """`changed` are the files that have changed since the approval."""
-    steps = reading.steps(plan)
+    steps = step_list.steps(plan)
     named = (os.path.relpath(project / path, project) for step in steps for path in step.files)
     planned = list(dict.fromkeys(named))
     unplanned = [file for file in changed if not any(_is_in(file, path) for path in planned)]

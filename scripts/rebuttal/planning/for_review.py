@@ -10,7 +10,7 @@ from rebuttal import limits
 from rebuttal.errors import UsageError
 from rebuttal.model.findings import Check
 from rebuttal.planning import plan_folder
-from rebuttal.planning.plans import ARCHITECTURE, MASTER_PLAN, reading
+from rebuttal.planning.plans import ARCHITECTURE, MASTER_PLAN, reading, step_list
 from rebuttal.review.request import Plan
 from rebuttal.text import one_line
 
@@ -45,7 +45,7 @@ def load(typed: str | None, cwd: Path) -> Plan | None:
 def of_text(text: str) -> Plan:
     limits.refuse_long("plan", text)
     checks = [
-        Check(claim, _command(verify), "plan") for claim, verify in reading.verifications(text)
+        Check(claim, _command(verify), "plan") for claim, verify in step_list.verifications(text)
     ]
     limits.refuse_many("Verify:", checks, limits.CHECKS)
     return Plan(text, checks)

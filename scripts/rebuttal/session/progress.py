@@ -33,7 +33,7 @@ def describe(protocol: Protocol, event: Event) -> str | None:
         return f"Scripts: {some(results, 10)}"
     if isinstance(event, ChecksRan):
         counts = Counter(result.status.replace("_", " ") for result in event.results)
-        return "Checks: " + ", ".join(f"{count} {status}" for status, count in counts.items())
+        return "Checks: " + ", ".join(f"{status} ({count})" for status, count in counts.items())
     if isinstance(event, Asked):
         return _at_work(protocol, event.turn)
     if isinstance(event, TurnFailed):

@@ -11,7 +11,8 @@ from pathlib import Path
 from rebuttal.model.plans import Problem
 from rebuttal.planning.plans import reading
 from rebuttal.planning.plans.outline import is_blank
-from rebuttal.planning.plans.reading import Step, requirements, steps
+from rebuttal.planning.plans.reading import requirements
+from rebuttal.planning.plans.step_list import Step, steps
 from rebuttal.text import one_line
 
 ARCHITECTURE, RESOLUTION, MASTER_PLAN = "architecture.md", "debate_resolution.md", "master-plan.md"
