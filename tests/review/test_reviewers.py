@@ -61,7 +61,7 @@ def test_a_named_reviewer_keeps_its_endpoint_model_and_effort_and_its_key_is_nev
     client.debate(diff="worktree", vs=" Other ")
     result = client.call("debate_respond", answers=[answer("O1")])
     assert (result["readiness"], result["independence"]) == ("ready", "cross_vendor")
-    assert "Reviewed by other (big, high effort)." in result["summary"]
+    assert "Reviewed by other (big, high effort) and claude (the host)." in result["summary"]
     assert {(r.model, r.effort, r.thread) for r in named.other.requests} == {
         ("big", "high", named.other.requests[0].thread)
     }
@@ -152,7 +152,7 @@ def test_every_endpoint_is_named_first_and_a_review_can_stay_wholly_local(named)
     )
     named.claude.script(proposal())
     told = named.rebuttal("review", "--vs", "local", check=True).stderr.splitlines()[0]
-    assert f"proposer claude at {named.claude.url}" in told
+    assert f"Sending to claude at {named.claude.url}" in told
     assert f"local at {named.local.url}" in told
 
     named.settings(vs="local", proposer="local", reviewers=named.reviewers)
