@@ -63,10 +63,11 @@ def test_a_format_three_database_opens_whole_though_its_frozen_trees_are_gone(wo
         for form in ("text", "md", "html"):
             world.rebuttal("show", session_id, "--format", form, check=True)
 
-    latest_review = next(session for session in sessions if session.get("readiness"))
-    report = world.rebuttal("show", latest_review["session_id"]).stdout
-    for text in ("Not ready", "[reproduced]", "holds", "Dismissed: O2", "Count the pages."):
-        assert text in report
+    reviews = [session["session_id"] for session in sessions if session.get("readiness")]
+    second, first = (world.rebuttal("show", session_id).stdout for session_id in reviews)
+    assert "holds  true" in first
+    for text in ("Not ready", "reproduced, still stands", "Dismissed: O2", "Count the pages."):
+        assert text in second
 
 
 def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
