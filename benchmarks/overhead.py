@@ -180,7 +180,9 @@ def long_history() -> Iterator[Row]:
                 for number in range(count - 1):
                     # Half are this branch's earlier reviews, and half are other branches'.
                     earlier = Log(draft(log.start).id, log.events, log.created - number - 1)
-                    store.create(earlier, memory.key(world.project, "main") + "x" * (number % 2))
+                    store.create(
+                        earlier, memory.key(world.project, "main") + ("x" if number % 2 else "")
+                    )
         listing = (
             timed(partial(w.run, "python3", PACKAGE, "list", check=True)) for w in (many, few)
         )
@@ -207,7 +209,7 @@ def scaling() -> Iterator[Row]:
             Checker(workspace, []),
         )
         for n in range(count):
-            quote = lines[n % 180] + "?" * (n % 3 == 2)
+            quote = lines[n % 180] + ("?" if n % 3 == 2 else "")
             checker.check(Evidence(f"module{n % 3}.py", n % 180 + 1 + n % 3, quote))
 
     with World() as small, World() as large:
@@ -248,9 +250,8 @@ def reviews() -> Iterator[Row]:
         with World() as world:
             world.plant_bug()
             blind = slowly(partial(opening, objections=found, ready=not found))
-            world.codex.script(
-                {**blind, "when": "Someone else"}, slowly(partial(critique, "REVISE"))
-            )
+            accepts = slowly(partial(critique, "REVISE", rulings=[ruling("O1", "accepted")]))
+            world.codex.script({**blind, "when": "Someone else"}, accepts)
             world.claude.script(slowly(partial(proposal, findings=found)))
             yield Row(f"Model turns in a row for {measure}", turns_in_a_row(world), most, "")
 
