@@ -68,7 +68,7 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
         standing = _standing_here(protocol, space.change)
         absence = _absence(log, space.change) if space.change and standing else ""
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
-        proved = _run_scripts(caller, session, space, standing, refusal)
+        proved = _run_scripts(caller, session, log, space, standing, refusal)
     _record(caller, session, proved)
     findings = list(ledger.with_proofs(tuple(standing), proved))
     return Verification(findings, _name_of(target), space.tree, absence)
@@ -83,10 +83,15 @@ def _standing_here(protocol: DebateProtocol, change: FrozenChange | None) -> lis
 
 
 def _run_scripts(
-    caller: Caller, session: Session, space: Workspace, standing: list[Finding], refusal: str
+    caller: Caller,
+    session: Session,
+    log: Log,
+    space: Workspace,
+    standing: list[Finding],
+    refusal: str,
 ) -> list[Finding]:
     """The findings that have a script, each with its new result."""
-    log, change = session.log(), space.change
+    change = space.change
     scripted = [finding for finding in standing if finding.reproduction]
     if not scripted:
         return []

@@ -46,7 +46,6 @@ def review_start(caller: Caller, arguments: Json, *, is_terse: bool = True) -> J
         protocol = reviews.start(caller, request, partial(_follow, caller, arguments))
     except EmptyChange as empty:
         return result.of_empty_change(empty.scope)
-    caller.latest["debate"] = protocol.log.id
     if request.background and protocol.phase == "thinking":
         return {**protocol.result(), "next": _IN_THE_BACKGROUND}
     return protocol.result()
