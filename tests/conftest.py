@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.scripted_world import ScriptedWorld
-from support.world import World
+from support.world import IS_FAST_RUN, World
 
 settings.register_profile(
     "seeded",
     derandomize=True,
-    max_examples=150,
+    max_examples=25 if IS_FAST_RUN else 150,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -24,6 +24,8 @@ fi
 
 export PATH="$tools/venv/bin:$PATH"
 export HYPOTHESIS_STORAGE_DIRECTORY="$tools/hypothesis"
+# Without stored bytecode, each of pytest's processes spends seconds on rewriting the assertions.
+unset PYTHONDONTWRITEBYTECODE
 export MYPY_CACHE_DIR="$tools/mypy" RUFF_CACHE_DIR="$tools/ruff"
 
 # The rest serves the tests of real CLIs and the benchmarks, which watch processes through Linux's /proc.

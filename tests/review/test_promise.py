@@ -17,6 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from support.replies import critique, objection, ruling
 from support.reviews import add_remote
 from support.scripted_world import ScriptedWorld
+from support.world import IS_FAST_RUN
 
 TRACKED = ("a.py", "b.py")
 PLAIN_FILE = "".join(f"line_{number} = {number}\n" for number in range(10))
@@ -214,7 +215,7 @@ class Developer(RuleBasedStateMachine):
 
 
 Developer.TestCase.settings = settings(
-    max_examples=int(os.environ.get("PROMISE_EXAMPLES", "4")),
+    max_examples=int(os.environ.get("PROMISE_EXAMPLES", 2 if IS_FAST_RUN else 20)),
     stateful_step_count=5,
     phases=[Phase.generate],  # Shrinking would take many minutes, and the steps are printed anyway.
 )

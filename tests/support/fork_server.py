@@ -1,10 +1,11 @@
 """Imports Rebuttal once, with stand-ins for the outside programs, and forks for each process.
 
-Starting Python and importing the package cost more than most commands do. This runs under the
-oldest Python, and ends when its stdin does.
+Starting Python and importing the package cost more than most commands do. The server ends when its
+stdin does.
 """
 
 import fcntl
+import functools
 import gc
 import json
 import os
@@ -18,8 +19,11 @@ from importlib import import_module
 from pathlib import Path
 
 import rebuttal
+from rebuttal import sandbox
+from rebuttal.cli import arguments
+from rebuttal.privacy import masking
 from rebuttal.providers import PROVIDERS
-from rebuttal.sandbox import sandboxes
+from rebuttal.sandbox import canary, sandboxes
 from rebuttal.session import launch
 from support import stand_ins
 from support.forks import Fork
@@ -31,16 +35,25 @@ def start_worker(session_id, lock):
         Fork(["_work", session_id], os.environ, ".", [*[null.fileno()] * 3, lock]).detach()
 
 
-def load():
+def install_stand_ins():
     PROVIDERS.update({name: stand_ins.Scripted(real) for name, real in PROVIDERS.items()})
     sandboxes.installed = stand_ins.installed_sandboxes
+    canary.first_sound = stand_ins.trusting(canary.first_sound)
+    sandbox.probe = stand_ins.probe
     launch.start_worker = start_worker
+
+
+def warm_up():
+    """Do once what every fork would otherwise do for itself."""
     for module in pkgutil.walk_packages(rebuttal.__path__, "rebuttal."):
         if not module.name.endswith(".__main__"):
             import_module(module.name)
-    for name in ("hashlib", "locale"):  # These would be imported late, by every fork.
+    for name in ("hashlib", "locale"):
         import_module(name)
-    gc.freeze()  # or a fork's collector would touch, and so copy, every page
+    arguments.parser = functools.cache(arguments.parser)
+    arguments.parser()
+    masking.mask("")  # This compiles its patterns.
+    gc.freeze()  # A fork's collector would otherwise touch, and so copy, every page.
 
 
 def reap(*_):
@@ -100,7 +113,8 @@ def run():
 
 
 def main():
-    load()
+    install_stand_ins()
+    warm_up()
     with socket.socket(fileno=int(sys.argv[1])) as listener:
         connection = accept(listener)
     become(connection)

@@ -9,13 +9,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 
 from mocks.scripted import Scripted
 from support import forks
 from support.replies import CODEX_TRIES
-from support.world import PACKAGE, ROOT, World, tools_folder
+from support.world import IS_FAST_RUN, PACKAGE, ROOT, World, tools_folder
 
 _NEEDS_REAL = "This needs a real CLI. Mark the test with @pytest.mark.real_cli."
 
@@ -30,11 +31,13 @@ def _fork_server():
     folder = tempfile.mkdtemp()
     address = f"{folder}/forks"
     imports = f"{PACKAGE.parent}:{ROOT / 'tests'}"
+    # Python 3.9 copies all its page tables for each git that it starts, and later ones do not.
+    python = os.path.realpath(sys.executable) if IS_FAST_RUN else _oldest_python()
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(128)
         server = subprocess.Popen(
-            [_oldest_python(), "-S", "-m", "support.fork_server", str(listener.fileno())],
+            [python, "-S", "-m", "support.fork_server", str(listener.fileno())],
             env={"HOME": folder, "LANG": "C.UTF-8", "PYTHONPATH": imports},
             cwd=folder,
             stdin=subprocess.PIPE,

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from rebuttal.providers.allowance.readings import UNMETERED, Reading
 from rebuttal.providers.base import Answer, Failure, Invocation, Provider
-from rebuttal.sandbox import sandboxes
+from rebuttal.sandbox import Unavailable, sandboxes
 
 # A turn sends one line to mocks/scripted.py, and prints the line that comes back.
 _TURN = 'exec 3<>"/dev/tcp/127.0.0.1/$0" && cat >&3 && exec cat <&3'
@@ -67,9 +67,25 @@ class Scripted(Provider):
 
 
 def installed_sandboxes(codex, path):
-    """As on a real machine, the sandbox comes with Codex. It has to pass Rebuttal's own check."""
+    """As on a real machine, the sandbox comes with Codex."""
     if codex:
-        yield sandboxes.Sandbox("bubblewrap", _bubblewrap)
+        yield _BUBBLEWRAP
+
+
+def trusting(first_sound):
+    """The canary is there to try other people's sandboxes, so the tests' own need not pass it."""
+
+    def first_installed(codex, site, cancelled):
+        return _BUBBLEWRAP if codex else first_sound(codex, site, cancelled)
+
+    return first_installed
+
+
+def probe(*, codex, **_):
+    """What a sandbox holds depends on the sandbox, so only the tests of real ones ask."""
+    if not codex:
+        raise Unavailable("No sandbox is installed.")
+    return "Scripts run in bubblewrap."
 
 
 def _bubblewrap(site, folder):
@@ -83,3 +99,6 @@ def _bubblewrap(site, folder):
     arguments += ["--ro-bind", str(site.mirrors), str(site.mirrors)]
     arguments += ["--bind", str(folder), str(folder), "--"]
     return sandboxes.Command(arguments, site.own, site.variables)
+
+
+_BUBBLEWRAP = sandboxes.Sandbox("bubblewrap", _bubblewrap)

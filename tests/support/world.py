@@ -15,6 +15,8 @@ from support.client import Client
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "scripts/rebuttal"
+# `tests/run --fast` sets this, to trade some thoroughness for time.
+IS_FAST_RUN = "REBUTTAL_TEST_FAST" in os.environ
 API_KEY = "sk-ant-made-up-key-for-the-mock"
 _SYSTEM_PROGRAMS = (
     "sh bash env node git cat ls sleep touch grep sed head tail tr cut wc sort dirname basename "

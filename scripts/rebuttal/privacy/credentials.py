@@ -49,8 +49,8 @@ def is_credential_name(name: str) -> bool:
 
 def private_paths(extra: list[Path]) -> list[Path]:
     """What exists on this machine that no model may read, with links resolved."""
-    state = state_folder()
+    home, state = Path.home(), state_folder()
     # The parts are named too, for a project that lies inside the state folder.
     ours = [state, state / "sessions", *state.glob("rebuttal.db*")]
-    paths = [*(Path.home() / name for name in _UNDER_HOME), *ours, *extra]
+    paths = [*(home / name for name in _UNDER_HOME), *ours, *extra]
     return sorted({Path(os.path.realpath(path)) for path in paths if os.path.exists(path)})

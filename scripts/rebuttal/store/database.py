@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import sqlite3
@@ -18,6 +19,8 @@ from rebuttal.model.log import Log
 from rebuttal.paths import open_private, state_folder
 from rebuttal.store import locks, mapping
 from rebuttal.text import one_line, some
+
+_PARSED_EVENTS = 256  # kept in memory by each connection
 
 # A database's `user_version` counts the migrations it has had. Add to the end; never edit one.
 MIGRATIONS = [
@@ -44,6 +47,10 @@ MIGRATIONS = [
 ]
 
 
+def _parse_event(name: str, data: str) -> Event:
+    return mapping.event_from(name, json.loads(data))
+
+
 class Store:
     """One connection. Threads take turns at it, a transaction at a time."""
 
@@ -51,6 +58,8 @@ class Store:
         self.folder = folder or state_folder()
         self.path = self.folder / "rebuttal.db"
         self._in_use = threading.RLock()
+        # A log is read again at every step, and an event never changes once it is stored.
+        self._parse_event = functools.lru_cache(_PARSED_EVENTS)(_parse_event)
         # SQLite does not queue processes that switch a new file to WAL together.
         with locks.holding(self.folder / "setup.lock"), self._explained():
             if not self.path.exists():  # Closing a descriptor would drop other threads' locks.
@@ -136,19 +145,23 @@ class Store:
         data = json.dumps(mapping.as_json(event))
         self._run(statement, session_id, mapping.name_of(type(event)), time.time(), data)
 
-    def records(self, session_id: str, skip: int = 0) -> list[Json]:
-        """The events as they were stored, whichever release stored them."""
+    def _event_rows(self, session_id: str, skip: int = 0) -> list[tuple[str, float, str]]:
         query = (
             "SELECT type, at, data FROM events WHERE session = ? ORDER BY number LIMIT -1 OFFSET ?"
         )
+        return self._run(query, session_id, skip)
+
+    def records(self, session_id: str) -> list[Json]:
+        """The events as they were stored, whichever release stored them."""
+        rows = self._event_rows(session_id)
         with self._explained():
-            rows = self._run(query, session_id, skip)
             return [{"type": name, "at": at, "data": json.loads(data)} for name, at, data in rows]
 
     def events(self, session_id: str, skip: int = 0) -> list[Event]:
-        records = self.records(session_id, skip)
+        rows = self._event_rows(session_id, skip)
         try:
-            return [mapping.event_from(record["type"], record["data"]) for record in records]
+            with self._explained():
+                return [self._parse_event(name, data) for name, _, data in rows]
         except (KeyError, TypeError, AttributeError) as error:
             raise self._damaged(f"an event of session {session_id[:8]}: {error!r}") from error
 
