@@ -131,8 +131,13 @@ def _raised_again(known: Finding, new: Finding, context: AnswerContext) -> Findi
     if not known.stands:
         finding = reopened(finding, "Raised again.")
         return finding._replace(answer=None, round=new.round, version=new.version)
-    stance: Stance = "accepted" if finding.is_shared else "maintained"
-    return settled(with_stance(finding, speaker, stance), context)
+    if not finding.is_shared:
+        return settled(with_stance(finding, speaker, "maintained"), context)
+    # Both sides raised it, so they agree on it, whichever of them happened to answer first.
+    for name in finding.raised_by:
+        if name == speaker or not finding.stance_of(name):
+            finding = with_stance(finding, name, "accepted")
+    return settled(finding, context)
 
 
 def join(ledger: Ledger, own: str, typed: str | None, context: AnswerContext) -> Ledger:
