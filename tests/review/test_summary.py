@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.replies import BUG, SCRIPT, answer, critique, objection, opening, proposal, ruling
+from support.reviews import FIXED_CODE, commit_file, commit_on_topic, review
 from support.world import BUGGY_CODE, GOOD_CODE
 
 BLOCKER = objection(evidence=[BUG], reproduction=SCRIPT)
@@ -41,7 +42,9 @@ def test_a_summary_names_no_command_that_a_plugins_user_lacks(summary):
     ("arguments", "step"),
     [
         ([], "run your tests, commit what is uncommitted, then merge it."),
+        (["main"], "run your tests, commit what is uncommitted, then merge it."),
         (["worktree"], "review the whole branch before you merge it."),
+        (["HEAD"], "review the whole branch before you merge it."),
         (["--path", "notes.md"], "review the whole branch before you merge it."),
     ],
 )
@@ -51,6 +54,29 @@ def test_only_a_review_of_the_whole_branch_advises_a_merge(repo, arguments, step
     repo.write("notes.md", "Not yet committed.\n")
     repo.codex.script(critique())
     assert f"Next: {step}" in repo.json("review", "--quick", *arguments)["summary"]
+
+
+@pytest.mark.parametrize(
+    ("commits", "step"),
+    [
+        ("HEAD~1..HEAD", "review the whole branch before you merge it."),
+        ("HEAD~2..HEAD", "run your tests, then merge it."),
+    ],
+)
+def test_a_range_advises_a_merge_only_if_it_has_all_the_branchs_commits(repo, commits, step):
+    commit_on_topic(repo)
+    commit_file(repo, "later.py")
+    assert f"Next: {step}" in review(repo, critique(), commits)["summary"]
+
+
+def test_a_finding_that_is_fixed_needs_no_advice_on_verifying_or_dismissing(repo):
+    review(repo, critique("REVISE", BLOCKER))
+    repo.write("pages.py", FIXED_CODE)
+    repo.rebuttal("verify", check=True)
+    printed = repo.rebuttal("status").stdout
+    assert "1 blocker is fixed" in printed
+    assert "rebuttal verify" not in printed
+    assert "rebuttal dismiss" not in printed
 
 
 def test_a_terminal_is_told_its_commands_after_the_summary(repo):

@@ -88,20 +88,37 @@ def all_that_would_be_merged(root: Path, *, asks_github: bool = False) -> Chosen
 
 def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:
     """Where a target that the user named is not what would be merged."""
-    if name in ("worktree", "staged"):
-        with suppress(UsageError):  # a shallow clone cannot tell, and this target needs no history
-            whole = all_that_would_be_merged(root)
-            if whole.target.base != target.base:
-                count = parents.commits_between(root, whole.target.base, target.base)
-                if count:
-                    yield f"This leaves out {plural(count, 'commit')} that {whole.name} lacks."
-                    yield NARROWER_THAN_THE_BRANCH
-    elif _sides(name)[1] == ".." and not git.is_ancestor(root, target.base, target.tip):
+    if branch(root, name, target) == checked_out(root):
+        with suppress(UsageError):  # A shallow clone cannot tell, and the target is still valid.
+            if left_out := commits_left_out(root, name, target):
+                yield f"This leaves out {left_out}."
+                yield NARROWER_THAN_THE_BRANCH
+    if _sides(name)[1] == ".." and not git.is_ancestor(root, target.base, target.tip):
         left, _, right = (one_line(side, 80) for side in _sides(name))
         yield (
             f"{left} has moved on, and what it gained shows here as undone by {right}. "
             f"{left}...{right} has only the work of {right}."
         )
+
+
+def commits_left_out(root: Path, name: str, target: Target) -> str:
+    """Words such as "2 commits that main lacks", or empty if the target spans the whole branch."""
+    whole = all_that_would_be_merged(root)
+    if target.base in (whole.target.base, git.empty_tree(root)):
+        return ""
+    count = parents.commits_between(root, whole.target.base, target.base)
+    if not count or _spans_the_work_since(root, _sides(name)[0], target):
+        return ""
+    return f"{plural(count, 'commit')} that {whole.name} lacks"
+
+
+def _spans_the_work_since(root: Path, parent: str, target: Target) -> bool:
+    """Another branch that the user or GitHub named as the base is taken at their word."""
+    branches, own = Branches(root), git.current_branch(root)
+    own_copies = {f"refs/heads/{own}", *branches.on_any_remote(own)}
+    refs = [ref for ref in branches.copies(parent) if ref not in own_copies]
+    fork = git.attempt(root, "merge-base", "HEAD", *refs) if refs else None
+    return bool(fork and git.is_ancestor(root, target.base, fork))
 
 
 def is_pull_request(name: str) -> bool:

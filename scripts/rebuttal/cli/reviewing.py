@@ -90,12 +90,12 @@ def _print_answer(protocol: Protocol) -> None:
     """The summary names no command, because a plugin's user has none. A terminal's user has."""
     answer, short_id = review_result(protocol), protocol.log.id[:8]
     output.print_summary(answer.summary)
-    serious = [finding for finding in answer.standing if finding.is_serious]
+    unfixed = [f for f in answer.standing if f.is_serious and not f.is_fixed]
     which = "" if _is_the_branchs(protocol) else f" {short_id}"
-    if any(finding.reproduction for finding in serious):
+    if any(finding.reproduction for finding in unfixed):
         output.say(f"To try a fix at no cost: rebuttal verify{which}", look="dim")
-    if serious:
-        output.say(f"To dismiss: rebuttal dismiss{which} {serious[0].id} --reason TEXT", look="dim")
+    if unfixed:
+        output.say(f"To dismiss: rebuttal dismiss{which} {unfixed[0].id} --reason TEXT", look="dim")
     output.say(f"The whole report: rebuttal show {short_id}", look="dim")
 
 

@@ -30,6 +30,7 @@ from rebuttal.text import one_line, plural
 ADebate = TypeVar("ADebate", bound=DebateProtocol)
 
 TOPIC_OF_A_CHANGE = "Is this change ready to merge?"
+TOPIC_OF_AN_AUDIT = "Is anything wrong with these files?"
 
 
 def describe(
@@ -51,7 +52,9 @@ def describe(
         blind=is_blind and not pace.quick,
         rounds=1 if pace.quick else rounds,
     )
-    started = caller.started("debate", topic or TOPIC_OF_A_CHANGE)
+    started = caller.started(
+        "debate", topic or (TOPIC_OF_AN_AUDIT if about.scope.audit else TOPIC_OF_A_CHANGE)
+    )
     host = started.host._replace(
         model=caller.host_model or one_line(brief.host_model, 80),
         seat="host" if caller.is_model else "cli",

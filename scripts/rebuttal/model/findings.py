@@ -174,6 +174,11 @@ class Finding(NamedTuple):
         return not is_rejected
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether its script has stopped showing the defect. It stands until a review agrees."""
+        return bool(self.proof and self.proof.status == "fixed")
+
+    @property
     def is_shared(self) -> bool:
         """Whether both the proposer and a reviewer raised it."""
         return PROPOSER in self.raised_by and len(self.raised_by) > 1

@@ -76,31 +76,38 @@ def one_at_a_time(caller: Caller, found: Found) -> Iterator[None]:
         yield
 
 
-def history(caller: Caller, root: Path, branch: str) -> History:
+def history_of(caller: Caller, found: Found) -> History:
+    """A branch keeps its findings when it is checked out in another of the repository's folders."""
+    folders = dict.fromkeys([*git.worktrees(found.root), found.root])
+    reviews = filter(None, (_last_review(caller, folder, found.branch) for folder in folders))
+    last = max(reviews, key=lambda review: review.log.created, default=None)
+    if found.audit:  # An audit takes over nothing from a branch's reviews.
+        return History(last)
+    return History(last, _reviews_since(caller, found.root, found.branch))
+
+
+def _last_review(caller: Caller, root: Path, branch: str) -> Review | None:
+    ids = caller.store.newest(1, subject=key(root, branch))
+    return Review(control.observe(caller.session(ids[0])).log) if ids else None
+
+
+def _reviews_since(caller: Caller, root: Path, branch: str) -> tuple[Review, ...]:
+    """Other branches' reviews that are newer than this branch's last, newest first."""
     own = caller.store.newest(1, subject=key(root, branch))
-    elsewhere = []
+    reviews = []
     for session_id in caller.store.newest(_RECENT, project=root, kinds=("debate",)):
         if session_id in own:
             break
         log = caller.store.log(session_id)
-        is_remembered = bool(log.start.fingerprint)  # `debate --diff` has no fingerprint
+        is_remembered = bool(log.start.fingerprint)  # `debate --diff` has no fingerprint.
         if is_remembered and not log.start.scope.audit:
-            elsewhere.append(Review(log))
-    last = Review(control.observe(caller.session(own[0])).log) if own else None
-    return History(last, tuple(elsewhere))
+            reviews.append(Review(log))
+    return tuple(reviews)
 
 
-def history_in_any_worktree(caller: Caller, root: Path, branch: str) -> History:
-    """A branch keeps its findings when it is checked out in another of the repository's folders."""
-    known = history(caller, root, branch)
-    reviews = []
-    for folder in git.worktrees(root):
-        if folder != root:
-            for session_id in caller.store.newest(1, subject=key(folder, branch)):
-                reviews.append(Review(control.observe(caller.session(session_id)).log))
-    if known.last:
-        reviews.append(known.last)
-    return known._replace(last=max(reviews, key=lambda review: review.log.created, default=None))
+def history(caller: Caller, root: Path, branch: str) -> History:
+    """Only what was reviewed in this folder."""
+    return History(_last_review(caller, root, branch), _reviews_since(caller, root, branch))
 
 
 def latest(caller: Caller, cwd: Path) -> Session:

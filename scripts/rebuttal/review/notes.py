@@ -116,18 +116,21 @@ def _reader(review: Review, answer: Answered) -> str:
 
 def _next_step(review: Review, answer: Readiness) -> str:
     """It names no command, because it is read in terminals, in hosts and on pull requests."""
-    serious = [finding for finding in review.standing if finding.is_serious]
-    unfixed = [f.id for f in serious if not (f.proof and f.proof.status == "fixed")]
     if not review.log.halt:
         return "let the review finish."
     if not review.log.outcome:
         return "resume this review once the cause is gone."
-    if unfixed:
+    if answer == "ready":
+        return _step_after_ready(review)
+    serious = [finding for finding in review.standing if finding.is_serious]
+    if unfixed := [finding.id for finding in serious if not finding.is_fixed]:
         return f"fix {some(unfixed, 5)} and review again, or dismiss what you do not accept."
     if serious or review.comparison.changed:
         return "review again."
-    if answer != "ready":
-        return "deal with what is named above, and review again."
+    return "deal with what is named above, and review again."
+
+
+def _step_after_ready(review: Review) -> str:
     scope = review.start.scope
     if scope.audit:
         return "there is nothing serious to fix here."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rebuttal.debate.report import closing_notes, with_findings
-from rebuttal.debate.setup import TOPIC_OF_A_CHANGE
+from rebuttal.debate.setup import TOPIC_OF_A_CHANGE, TOPIC_OF_AN_AUDIT
 from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, OPPONENT, PROPOSER
 from rebuttal.model.replies import Critique, Opening, Proposal
@@ -62,7 +62,7 @@ class _Transcript(Transcript):
         return answer.reply != STAND_IN_PROPOSAL and super().shows(answer)
 
     def shows_topic(self) -> bool:
-        return self.log.start.topic != TOPIC_OF_A_CHANGE
+        return self.log.start.topic not in (TOPIC_OF_A_CHANGE, TOPIC_OF_AN_AUDIT)
 
     def title(self, answer: Answered) -> str:
         is_first_proposal = isinstance(answer.reply, Proposal) and answer.turn.round == 1

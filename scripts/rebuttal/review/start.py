@@ -52,9 +52,7 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
     found = _find(request)
     with memory.one_at_a_time(caller, found):
         # Look up the branch's reviews. One that did not pass keeps its base.
-        known = memory.history_in_any_worktree(caller, found.root, found.branch)
-        if request.audit is not None:  # An audit takes over nothing from a branch's reviews.
-            known = memory.History(known.last)
+        known = memory.history_of(caller, found)
         goes_on = request.remembers and not request.fresh
         if goes_on:
             found = bases.with_earlier_base(found, known)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from rebuttal.change import git, omissions, targets
-from rebuttal.change.parents import Branches
+from rebuttal.change import omissions, targets
 from rebuttal.model.events import Compared
 from rebuttal.review import freshness, memory
 from rebuttal.review.protocol import ReviewProtocol
@@ -43,25 +42,6 @@ def _uncovered(review: Review) -> str:
         return "the last review read only the paths that it was given"
     if not target or targets.is_pull_request(scope.diff or ""):
         return ""
-    root = Path(review.start.place.root or "")
-    whole = targets.all_that_would_be_merged(root).target
-    if target.base in (whole.base, git.empty_tree(root)):
-        return ""
-    if git.is_ancestor(root, target.base, whole.base):
-        return ""
-    if _has_same_parent(root, review):
-        return ""
-    return "the last review left out commits that would be merged"
-
-
-def _has_same_parent(root: Path, review: Review) -> bool:
-    """Whether it has all the work since another branch, which the user or GitHub named as base."""
-    scope, target = review.start.scope, review.log.target
-    parent = (scope.diff or "").partition("..")[0]
-    branches = Branches(root)
-    own = {f"refs/heads/{scope.branch}", *branches.on_any_remote(scope.branch)}
-    refs = [ref for ref in branches.copies(parent) if ref not in own]
-    if not target or not refs:
-        return False
-    fork = git.attempt(root, "merge-base", "HEAD", *refs)
-    return bool(fork and git.is_ancestor(root, target.base, fork))
+    if targets.commits_left_out(Path(review.start.place.root or ""), scope.diff or "", target):
+        return "the last review left out commits that would be merged"
+    return ""

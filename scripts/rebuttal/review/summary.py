@@ -116,7 +116,7 @@ def _ready(review: Review, minor_findings: int) -> str:
 
 def _tally(groups: list[list[Finding]]) -> str:
     """A finding whose script now passes still stands, but the headline says that it is fixed."""
-    fixed = [g for g in groups if all(f.proof and f.proof.status == "fixed" for f in g)]
+    fixed = [group for group in groups if all(finding.is_fixed for finding in group)]
     unfixed = [group for group in groups if group not in fixed]
     told = []
     if unfixed:

@@ -47,9 +47,8 @@ class Verification(NamedTuple):
     @property
     def unverified(self) -> list[str]:
         """The serious findings whose script is missing or broken, or was not run."""
-        serious = (finding for finding in self.findings if finding.is_serious)
-        silent = (f for f in serious if not f.proof or f.proof.status != "fixed")
-        return [finding.id for finding in silent if finding.id not in self.failing]
+        unfixed = (f for f in self.findings if f.is_serious and not f.is_fixed)
+        return [finding.id for finding in unfixed if finding.id not in self.failing]
 
     @property
     def grade(self) -> Grade:
@@ -122,7 +121,7 @@ def _confirmed(finding: Finding, edited: list[str], run_all: proofs.RunAll, tree
     if any(quotation.path in edited for quotation in finding.evidence):
         return finding
     for _ in range(_REPEATS):
-        if not finding.proof or finding.proof.status != "fixed":
+        if not finding.is_fixed:
             break
         (finding,) = proofs.prove([finding], run_all, tree)
     return finding
