@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from rebuttal.cli import (
     allowance,
@@ -22,6 +23,8 @@ from rebuttal.mcp.server import serve
 from rebuttal.paths import version
 
 Handler = Callable[[argparse.Namespace], int]  # returns the exit status
+if TYPE_CHECKING:  # At run time, argparse's class takes no type argument.
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 _EXIT_STATUS = (
     "exit status: 0 ready (or consensus, resolved, passed or AGREE); 1 not ready, or a blocker or "
@@ -52,17 +55,31 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"rebuttal {version()}")
     commands = root.add_subparsers(metavar="COMMAND", required=True)
+    # The help lists the commands in this order.
+    _add_review(commands)
+    _add_status(commands)
+    _add_verify(commands)
+    _add_dismiss(commands)
+    _add_post(commands)
+    _add_debate(commands)
+    _add_list(commands)
+    _add_show(commands)
+    _add_resume(commands)
+    _add_cancel(commands)
+    _add_prune(commands)
+    _add_allowance(commands)
+    _add_plan(commands)
+    _add_doctor(commands)
+    _add_demo(commands)
+    _add_install_and_uninstall(commands)
+    _add_serve(commands)
+    _add_tool(commands)
+    _add_ask(commands)
+    return root
 
-    def command(
-        name: str, handler: Handler, summary: str, *, json: bool = False
-    ) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        sub.set_defaults(handler=handler)
-        if json:
-            sub.add_argument("--json", action="store_true", help="print one JSON object")
-        return sub
 
-    sub = command("review", reviewing.review, "is my change ready?", json=True)
+def _add_review(commands: Commands) -> None:
+    sub = _command(commands, "review", reviewing.review, "is my change ready?", json=True)
     sub.add_argument(
         "target",
         nargs="?",
@@ -85,28 +102,46 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--format", choices=_FORMATS, help="the whole report, in place of the summary")
     _shared_flags(sub)
 
-    sub = command(
-        "status", reviewing.status, "are the files ready as they are now? (no model)", json=True
+
+def _add_status(commands: Commands) -> None:
+    sub = _command(
+        commands,
+        "status",
+        reviewing.status,
+        "are the files ready as they are now? (no model)",
+        json=True,
     )
     sub.add_argument("--wait", action="store_true", help="wait for a review that is running")
     sub.epilog = (
         "exit status: 0 ready; 1 not ready; 3 no review yet, running, incomplete or out of date"
     )
 
-    sub = command(
-        "verify", findings.verify, "run the findings' scripts again, with no model", json=True
+
+def _add_verify(commands: Commands) -> None:
+    sub = _command(
+        commands,
+        "verify",
+        findings.verify,
+        "run the findings' scripts again, with no model",
+        json=True,
     )
     _optional_id(sub)
     _run_flags(sub)
 
-    sub = command("dismiss", findings.dismiss, "set a finding aside, with your reason", json=True)
+
+def _add_dismiss(commands: Commands) -> None:
+    sub = _command(
+        commands, "dismiss", findings.dismiss, "set a finding aside, with your reason", json=True
+    )
     _optional_id(sub)
     sub.add_argument("finding", metavar="FINDING", help="such as O1")
     sub.add_argument(
         "--reason", required=True, metavar="TEXT", help="why; later reviewers are told"
     )
 
-    sub = command("post", posting.post, "put a review on its pull request", json=True)
+
+def _add_post(commands: Commands) -> None:
+    sub = _command(commands, "post", posting.post, "put a review on its pull request", json=True)
     _optional_id(sub)
     sub.add_argument(
         "--pr",
@@ -116,28 +151,46 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--dry-run", action="store_true", help="only print what would be posted")
 
-    sub = command("debate", debating.debate, "run a debate", json=True)
+
+def _add_debate(commands: Commands) -> None:
+    sub = _command(commands, "debate", debating.debate, "run a debate", json=True)
     sub.add_argument("topic", nargs="?", metavar="TOPIC", help="the question; optional with --diff")
     sub.add_argument("--judge", action="store_true", help="advocate, critic and judge")
     sub.add_argument("--position", metavar="TEXT", help="what the advocate defends")
     _shared_flags(sub)
 
-    sub = command("list", records.list_sessions, "list sessions, this project's first", json=True)
+
+def _add_list(commands: Commands) -> None:
+    sub = _command(
+        commands, "list", records.list_sessions, "list sessions, this project's first", json=True
+    )
     sub.add_argument("--limit", type=_count, default=20, metavar="N", help="at most N (20)")
 
-    sub = command("show", records.show, "print a session's report")
+
+def _add_show(commands: Commands) -> None:
+    sub = _command(commands, "show", records.show, "print a session's report")
     _optional_id(sub)
     sub.add_argument("--format", choices=_FORMATS, default="text")
 
-    sub = command("resume", debating.resume, "go on from the last finished turn", json=True)
+
+def _add_resume(commands: Commands) -> None:
+    sub = _command(
+        commands, "resume", debating.resume, "go on from the last finished turn", json=True
+    )
     sub.add_argument("id", metavar="ID")
     sub.add_argument("--judge", action="store_true", help="have a judge rule on what is open")
     sub.add_argument("--take-over", action="store_true", help="let a CLI argue in the host's place")
 
-    sub = command("cancel", records.cancel, "stop a session and its running turn", json=True)
+
+def _add_cancel(commands: Commands) -> None:
+    sub = _command(
+        commands, "cancel", records.cancel, "stop a session and its running turn", json=True
+    )
     sub.add_argument("id", metavar="ID")
 
-    sub = command("prune", records.prune, "delete the sessions you name", json=True)
+
+def _add_prune(commands: Commands) -> None:
+    sub = _command(commands, "prune", records.prune, "delete the sessions you name", json=True)
     sub.add_argument("ids", nargs="*", metavar="ID")
     sub.add_argument(
         "--older-than", type=_days, metavar="DAYS", help="sessions unused for this many days"
@@ -145,7 +198,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--all", action="store_true", help="every session, of every project")
     sub.add_argument("--dry-run", action="store_true", help="only list what would be deleted")
 
-    sub = command(
+
+def _add_allowance(commands: Commands) -> None:
+    sub = _command(
+        commands,
         "allowance",
         allowance.show,
         "show each provider's remaining usage, and who is next",
@@ -153,25 +209,48 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--host", metavar="claude|codex", help="choose the opponent for this host")
 
-    sub = command("plan", plan.check, "check a plan's folder, with no model", json=True)
+
+def _add_plan(commands: Commands) -> None:
+    sub = _command(commands, "plan", plan.check, "check a plan's folder, with no model", json=True)
     sub.add_argument("action", choices=("check",))
     sub.add_argument("folder", metavar="FOLDER")
 
-    command("doctor", doctor.examine, "check the installation, with no model turn")
 
-    sub = command("demo", demo.run, "watch a review with scripted replies; needs no account")
+def _add_doctor(commands: Commands) -> None:
+    _command(commands, "doctor", doctor.examine, "check the installation, with no model turn")
+
+
+def _add_demo(commands: Commands) -> None:
+    sub = _command(
+        commands, "demo", demo.run, "watch a review with scripted replies; needs no account"
+    )
     sub.add_argument("--format", choices=("text", "md", "html"), help="the whole report")
 
-    sub = command("install", install.install, "copy the skills to Codex and register the server")
+
+def _add_install_and_uninstall(commands: Commands) -> None:
+    sub = _command(
+        commands, "install", install.install, "copy the skills to Codex and register the server"
+    )
     sub.add_argument("host", choices=("codex",))
-    sub = command("uninstall", install.uninstall, "undo install")
+    sub = _command(commands, "uninstall", install.uninstall, "undo install")
     sub.add_argument("host", choices=("codex",))
 
-    command("serve", serve, "run the MCP server on stdio")
-    sub = command("tool", tool.call, "call an MCP tool, with its arguments as JSON on stdin")
+
+def _add_serve(commands: Commands) -> None:
+    _command(commands, "serve", serve, "run the MCP server on stdio")
+
+
+def _add_tool(commands: Commands) -> None:
+    sub = _command(
+        commands, "tool", tool.call, "call an MCP tool, with its arguments as JSON on stdin"
+    )
     sub.add_argument("name", metavar="NAME")
 
-    sub = command("ask", debating.ask, "one read-only turn; prints the path of the reply")
+
+def _add_ask(commands: Commands) -> None:
+    sub = _command(
+        commands, "ask", debating.ask, "one read-only turn; prints the path of the reply"
+    )
     sub.add_argument("prompt", metavar="PROMPT", help="the text, or - for stdin")
     sub.add_argument(
         "--opponent",
@@ -180,7 +259,16 @@ def parser() -> argparse.ArgumentParser:
         help="claude, codex or a reviewer in config.json",
     )
     _tuning_flags(sub)
-    return root
+
+
+def _command(
+    commands: Commands, name: str, handler: Handler, summary: str, *, json: bool = False
+) -> argparse.ArgumentParser:
+    sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    sub.set_defaults(handler=handler)
+    if json:
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+    return sub
 
 
 def _optional_id(sub: argparse.ArgumentParser) -> None:
