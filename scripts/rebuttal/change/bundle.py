@@ -51,12 +51,21 @@ class Bundle:
                 return number
         return None
 
+    def fill_up(self, sections: Sequence[Section]) -> dict[str, int]:
+        """Place those that fit into the parts that are open. Returns their parts."""
+        parts = {}
+        for section in sections:
+            if part := self.add(section):
+                parts[section.name] = part
+        return parts
+
     def add_start_of(self, section: Section) -> None:
         room = self.capacity - min(self._loads) - cost(section._replace(text=""))
-        if room > _WORTH_SHOWING:
-            start = section._replace(text=clip(section.text, room))
-            numbers = len(as_sent(start)) - len(start.text)
-            self.add(start._replace(text=clip(start.text, max(room - numbers, 1))))
+        if room <= _WORTH_SHOWING:
+            return
+        start = section._replace(text=clip(section.text, room))
+        line_number_chars = len(as_sent(start)) - len(start.text)
+        self.add(start._replace(text=clip(start.text, max(room - line_number_chars, 1))))
 
     def spread(self, sections: Sequence[Section]) -> dict[str, int]:
         """Place these in as few parts as may be, a folder's files together. Returns their parts.
@@ -108,14 +117,23 @@ class Bundle:
             f"Left out {plural(len(names), 'file')} ({reason}): {some(names, 500)}"
             for reason, names in sorted(self._left_out.items(), key=lambda item: len(item[1]))
         ]
-        room = self.budget // 10 // (2 if len(parts) > 1 else 1) - _TAG_CHARS
-        notes = [Section("left_out", "", clip("\n".join(warnings), room))] if warnings else []
-        if len(parts) > 1:
-            for number in sorted({section.part for section in self._sections if section.part}):
-                notes.append(Section("note", "", _other_parts(parts, number, room), number))
+        notes = self._notes(warnings, parts)
         if masked := [section.name for section in self._sections if "[masked" in section.text]:
             warnings.append(f"Secrets were masked in: {some(dict.fromkeys(masked))}")
         return self._sections + notes, warnings
+
+    def _notes(self, left_out: list[str], parts: Sequence[Sequence[str]]) -> list[Section]:
+        """What the models are told of the files that were left out, or went to another part."""
+        is_split = len(parts) > 1
+        kinds_of_note = 2 if is_split else 1
+        room = self.budget // 10 // kinds_of_note - _TAG_CHARS
+        notes = []
+        if left_out:
+            notes.append(Section("left_out", "", clip("\n".join(left_out), room)))
+        if is_split:
+            for number in sorted({section.part for section in self._sections if section.part}):
+                notes.append(Section("note", "", _other_parts(parts, number, room), number))
+        return notes
 
 
 def _other_parts(parts: Sequence[Sequence[str]], own: int, room: int) -> str:

@@ -17,7 +17,7 @@ from rebuttal.text import decode, digest
 
 _DELETED = "deleted"
 _SNIFFED_BYTES = 8000
-_LFS_POINTER = b"version https://git-lfs"
+_LFS_POINTER_START = b"version https://git-lfs"
 
 
 class File(NamedTuple):
@@ -39,6 +39,10 @@ class Known(NamedTuple):
     secrets: str = ""  # a mark of what was masked
 
     @property
+    def was_shown(self) -> bool:
+        return bool(self.mark) and not self.omitted
+
+    @property
     def file_mode(self) -> str:
         return self.mark.rpartition(" ")[2]
 
@@ -47,6 +51,11 @@ class Update(NamedTuple):
     known: Known
     news: Optional[Section] = None
     is_generated: bool = False
+
+
+class _Content(NamedTuple):
+    text: str = ""
+    obstacle: str = ""  # why there is no text
 
 
 def omitted(file: File, reason: str) -> Update:
@@ -78,7 +87,7 @@ def _was_source(space: Workspace, file: File) -> bool:
     if not change or old_name not in change.trees.entries(change.base):
         return False
     head = git.blob_start(change.trees.root, change.base, old_name, _SNIFFED_BYTES)
-    if not head or head.startswith(_LFS_POINTER) or _is_binary(head):
+    if not head or head.startswith(_LFS_POINTER_START) or _is_binary(head):
         return False
     return not omissions.is_generated(old_name, decode(head))
 
@@ -88,41 +97,30 @@ def update(space: Workspace, file: File, earlier: Known, *, is_rebased: bool) ->
     patch = file.patch
     if patch and submodules.is_moved_by(patch):
         return _submodule(space, file, patch, earlier)
-    text, obstacle = _read(file.path)
-    if left_out := _omitted_for(obstacle, space, file, earlier):
+    content = _read(file.path)
+    if left_out := _omitted_for(content.obstacle, space, file, earlier):
         return left_out
 
     hunks = _hunks_mark(patch) if patch else ""
-    mark = f"{obstacle} {hunks}" if obstacle else f"{digest(text)} {_mode(file.path)}"
-    is_as_shown = mark == earlier.mark and not earlier.omitted
+    mark = _mark(file, content, hunks)
+    is_as_shown = earlier.was_shown and mark == earlier.mark
     if is_as_shown and not is_rebased:
         return Update(earlier._replace(hunks=hunks))
-    masked = masking.mask(text, file.name)
-    known = Known(
-        mark=mark,
-        text=None if obstacle else masked,
-        part=earlier.part,
-        hunks=hunks,
-        secrets=_secrets(text, masked),
-    )
+
+    now = _as_known(file, content, mark, hunks)._replace(part=earlier.part)
     has_same_patch = bool(hunks) and hunks == earlier.hunks
     if is_rebased and (is_as_shown or has_same_patch):
-        return Update(known)  # Whatever is new in it is other people's work.
+        return Update(now)  # Whatever is new in it is other people's work.
 
-    # After a rebase, the difference from what was shown would include other people's work.
-    needs_whole_patch = is_rebased and patch
     news: Optional[Section]
-    if earlier.text is not None and not needs_whole_patch and obstacle in ("", _DELETED):
-        news = _since(file.name, earlier, known, masked)
-    elif patch:
-        news = _whole_patch(space, patch, text, is_link=obstacle == omissions.LINK)
-    elif obstacle:
-        news = Section("change", file.name, "The file has been deleted.")
+    if _can_build_on(earlier, file, content, is_rebased=is_rebased):
+        news = _since(file.name, earlier, now)
     else:
-        news = Section("file", file.name, masked)
+        news = _in_full(space, file, content, now)
     if not news:
         return omitted(file, omissions.BINARY)
-    return Update(known, news, omissions.is_generated(file.name, text, patch.text if patch else ""))
+    patch_text = patch.text if patch else ""
+    return Update(now, news, omissions.is_generated(file.name, content.text, patch_text))
 
 
 def _omitted_for(obstacle: str, space: Workspace, file: File, earlier: Known) -> Optional[Update]:
@@ -140,9 +138,42 @@ def _omitted_for(obstacle: str, space: Workspace, file: File, earlier: Known) ->
     return omitted(file, obstacle)
 
 
+def _mark(file: File, content: _Content, hunks: str) -> str:
+    if content.obstacle:
+        return f"{content.obstacle} {hunks}"
+    return f"{digest(content.text)} {_mode(file.path)}"
+
+
 def _hunks_mark(patch: git.Patch) -> str:
     """A digest of the patch's lines without their numbers, which a rebase would shift."""
     return digest(*re.findall(r"(?m)^[-+ ](?![-+]{2} [ab]/).*", patch.text))
+
+
+def _as_known(file: File, content: _Content, mark: str, hunks: str) -> Known:
+    masked = masking.mask(content.text, file.name)
+    return Known(
+        mark=mark,
+        text=None if content.obstacle else masked,
+        hunks=hunks,
+        secrets=_secrets(content.text, masked),
+    )
+
+
+def _can_build_on(earlier: Known, file: File, content: _Content, *, is_rebased: bool) -> bool:
+    """Whether it is enough to send the difference from what was shown."""
+    if is_rebased and file.patch:
+        return False  # That difference would include other people's work.
+    return earlier.text is not None and content.obstacle in ("", _DELETED)
+
+
+def _in_full(space: Workspace, file: File, content: _Content, now: Known) -> Optional[Section]:
+    """The file's whole patch, or its text if it has no patch. None if it is binary."""
+    if file.patch:
+        is_link = content.obstacle == omissions.LINK
+        return _whole_patch(space, file.patch, content.text, is_link=is_link)
+    if now.text is None:
+        return Section("change", file.name, "The file has been deleted.")
+    return Section("file", file.name, now.text)
 
 
 def _whole_patch(
@@ -175,7 +206,9 @@ def _secrets(text: str, masked: str) -> str:
     return digest(*(real for real, shown in lines if real != shown))[:8]
 
 
-def _since(name: str, earlier: Known, now: Known, masked: str) -> Section:
+def _since(name: str, earlier: Known, now: Known) -> Section:
+    """What has changed in a file since it was shown."""
+    masked = now.text or ""
     if not shutil.which("git"):
         return Section("file", name, masked)
     notes = [git.difference(name, earlier.text or "", masked)]
@@ -221,23 +254,23 @@ def _masked_patch(patch: str, name: str) -> str:
     return "\n".join(lines)
 
 
-def _read(path: Path) -> tuple[str, str]:
-    """The file's text, or else why it has none to show."""
+def _read(path: Path) -> _Content:
     if os.path.realpath(path) != str(path):
-        return "", omissions.LINK
+        return _Content(obstacle=omissions.LINK)
     if not os.path.isfile(path):
-        return "", omissions.NESTED if os.path.lexists(path / ".git") else _DELETED
+        is_repository = os.path.lexists(path / ".git")
+        return _Content(obstacle=omissions.NESTED if is_repository else _DELETED)
     is_notebook = notebooks.is_notebook(path.name)
     if size(path) > (limits.FROZEN_FILE_BYTES if is_notebook else limits.FILE_BYTES):
-        return "", omissions.TOO_LARGE
+        return _Content(obstacle=omissions.TOO_LARGE)
     try:
         data = path.read_bytes()
     except OSError:
-        return "", omissions.UNREADABLE
+        return _Content(obstacle=omissions.UNREADABLE)
     if _is_binary(data):
-        return "", omissions.BINARY
+        return _Content(obstacle=omissions.BINARY)
     text = notebooks.source_of(decode(data)) if is_notebook else decode(data)
-    return text.replace("\0", "␀"), ""
+    return _Content(text.replace("\0", "␀"))
 
 
 def _is_binary(data: bytes) -> bool:
@@ -247,9 +280,10 @@ def _is_binary(data: bytes) -> bool:
     text = decode(data[:_SNIFFED_BYTES])
     if "\0" not in text:  # The zero bytes were UTF-16.
         return False
-    odd = len(re.findall("[\0-\x08\x0e-\x1a]", text))
+    controls = len(re.findall("[\0-\x08\x0e-\x1a]", text))
+    # The last character is ignored, because the cut may have gone through it.
     is_utf8 = "\ufffd" not in data[:_SNIFFED_BYTES].decode(errors="replace")[:-1]
-    return odd * 20 > len(text) or (odd > 3 and not is_utf8)
+    return controls * 20 > len(text) or (controls > 3 and not is_utf8)
 
 
 def _mode(path: Path) -> str:

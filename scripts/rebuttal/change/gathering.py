@@ -40,21 +40,19 @@ def gather(
     """What is new since the models were shown `before`: at the start, everything."""
     scope, last, change = log.start.scope, log.last(Material), space.change
     changed = change.names if change else []
-    bundle = Bundle(settings.context_budget_chars, scope.most_parts, len(last.parts) if last else 1)
+    open_parts = len(last.parts) if last else 1
+    bundle = Bundle(settings.context_budget_chars, scope.most_parts, open_parts)
     attach(bundle, attachments, space.denials)
     if change and changed and not last and not scope.obstacle:
         _add_background(bundle, space, change, scope, settings)
 
-    with _written_out(space, scope, before) as found:
-        updates = _updates(space, log, found, before, bundle.capacity * bundle.most_parts)
-        now = _place(bundle, found, updates, set(changed))
-    news = [name for name, known in now.items() if known.mark != before.get(name, Known()).mark]
+    now = _add_files(bundle, space, log, before)
+    news = _changed_between(before, now)
     for name in news:
         if now[name].omitted:
             bundle.leave_out(name, now[name].omitted)
     if change and not last:
-        named_and_changed = [name for name in scope.files if name in change.patches]
-        _add_named_files_whole(bundle, now, named_and_changed)
+        _add_named_files_whole(bundle, now, scope, change)
 
     parts = _files_by_part(changed, now, bundle.parts)
     sections, warnings = bundle.finish(parts)
@@ -70,6 +68,26 @@ def gather(
         warnings=tuple(warnings),
     )
     return Gathered(event, _within_limit(kept))
+
+
+def _add_files(bundle: Bundle, space: Workspace, log: Log, before: Shown) -> Shown:
+    """Adds what is new in each file, and returns what the models will then know."""
+    in_change = set(space.change.names if space.change else ())
+    with _written_out(space, log.start.scope, before) as found:
+        updates = _updates(space, log, found, before, bundle.capacity * bundle.most_parts)
+        parts = _place(bundle, updates, in_change)
+        now = {name: update.known for name, update in updates.items()}
+        for name, update in updates.items():
+            if name in parts:
+                now[name] = update.known._replace(part=parts[name])
+            elif update.news:
+                is_huge = name in in_change and cost(update.news) > bundle.capacity
+                now[name] = files.omitted(found[name], _why_unplaced(update, is_huge=is_huge)).known
+        return now
+
+
+def _changed_between(before: Shown, now: Shown) -> list[str]:
+    return [name for name, known in now.items() if known.mark != before.get(name, Known()).mark]
 
 
 def _files_by_part(names: list[str], now: Shown, count: int) -> list[list[str]]:
@@ -97,8 +115,10 @@ def _add_background(
         bundle.share(unmerged._replace(text=clip(unmerged.text, bundle.budget // 20)))
 
 
-def _add_named_files_whole(bundle: Bundle, now: Shown, names: list[str]) -> None:
-    for name in names:
+def _add_named_files_whole(bundle: Bundle, now: Shown, scope: Scope, change: FrozenChange) -> None:
+    """A file that the caller named is sent whole, even though its patch has been sent."""
+    named_and_changed = [name for name in scope.files if name in change.patches]
+    for name in named_and_changed:
         whole = Section("file", name, now[name].text or "")
         if whole.text and not bundle.add(whole, now[name].part):
             bundle.leave_out(name, f"all but its patch, {omissions.OVER_BUDGET}")
@@ -112,14 +132,10 @@ def _written_out(space: Workspace, scope: Scope, before: Shown) -> Iterator[dict
         yield {name: File(name, space.folder / name) for name in (*scope.files, *before)}
         return
 
-    def priority(name: str) -> tuple[bool, bool, int]:
-        """Source before generated files, edits before new files, and small before large."""
-        patch = change.patches.get(name)
-        is_new = not patch or patch.adds_the_file
-        return omissions.is_generated(name), is_new, len(patch.text) if patch else 0
-
-    names = dict.fromkeys([*scope.files, *sorted(change.names, key=priority), *before])
+    by_priority = sorted(change.names, key=lambda name: _priority(change, name))
+    names = dict.fromkeys([*scope.files, *by_priority, *before])
     entries = change.trees.entries(change.tree)
+    # The frozen tree lacks these, so they are read from the working folder.
     live = {*change.unfrozen, *(name for name in scope.files if name not in entries)}
     wanted = [name for name in names if name not in live and not space.denials.withholds(name)]
     with change.trees.scratch() as folder:
@@ -132,35 +148,74 @@ def _written_out(space: Workspace, scope: Scope, before: Shown) -> Iterator[dict
         yield found
 
 
+def _priority(change: FrozenChange, name: str) -> tuple[bool, bool, int]:
+    """Source before generated files, edits before new files, and small before large."""
+    is_generated = omissions.is_generated(name)
+    patch = change.patches.get(name)
+    if not patch:
+        return is_generated, True, 0
+    return is_generated, patch.adds_the_file, len(patch.text)
+
+
 def _updates(
     space: Workspace, log: Log, found: dict[str, File], before: Shown, room: int
 ) -> dict[str, Update]:
     """What is new in each file. Once `room` characters are used up, no more new files are read."""
-    scope, last, change = log.start.scope, log.last(Material), space.change
-    is_rebased = bool(last and last.target and change and last.target.base != change.base)
-    wanted = {*scope.files, *(change.names if change else ())}
+    scope, is_rebased = log.start.scope, _is_rebased(space, log)
+    wanted = {*scope.files, *(space.change.names if space.change else ())}
     updates: dict[str, Update] = {}
     for name, file in found.items():
         earlier = before.get(name, Known())
-        if name not in wanted and earlier.omitted:
-            continue
+        has_left = name not in wanted
+        if has_left and earlier.omitted:
+            continue  # The models never saw it, so they need not hear that it has left.
         if left_out := _left_out(space, scope, file):
             update = left_out
-        elif name not in wanted and is_rebased:
-            gone = Section("change", name, "This file is no longer part of the change.")
-            update = Update(Known("left", part=earlier.part), gone)
-        elif not is_rebased and _is_still_omitted(file, earlier):
-            update = Update(earlier)
-        elif room < 0 and not earlier.mark:  # there is no use in even reading it
-            update = files.unseen(space, file, omissions.OVER_BUDGET)
+        elif has_left and is_rebased:
+            update = _no_longer_in_the_change(name, earlier)
         else:
-            update = files.update(space, file, earlier, is_rebased=is_rebased)
-        if update.news and not update.is_generated:
-            room -= cost(update.news) // 2  # some of what is read will prove too large to place
-        if update.news and earlier.mark and not earlier.omitted:
-            update = update._replace(news=update.news._replace(part=earlier.part))
-        updates[name] = update
+            update = _read_if_needed(space, file, earlier, room, is_rebased=is_rebased)
+        room -= _room_taken(update)
+        updates[name] = _for_the_same_part(update, earlier)
     return updates
+
+
+def _is_rebased(space: Workspace, log: Log) -> bool:
+    """Whether the change has another base than when it was last shown."""
+    last = log.last(Material)
+    if not last or not last.target or not space.change:
+        return False
+    return last.target.base != space.change.base
+
+
+def _no_longer_in_the_change(name: str, earlier: Known) -> Update:
+    notice = Section("change", name, "This file is no longer part of the change.")
+    return Update(Known("left", part=earlier.part), notice)
+
+
+def _read_if_needed(
+    space: Workspace, file: File, earlier: Known, room: int, *, is_rebased: bool
+) -> Update:
+    if not is_rebased and _is_still_omitted(file, earlier):
+        return Update(earlier)
+    is_new = not earlier.mark
+    if is_new and room < 0:
+        return files.unseen(space, file, omissions.OVER_BUDGET)
+    return files.update(space, file, earlier, is_rebased=is_rebased)
+
+
+def _room_taken(update: Update) -> int:
+    """Only half counts, because some of what is read will prove too large to place."""
+    if not update.news or update.is_generated:
+        return 0
+    return cost(update.news) // 2
+
+
+def _for_the_same_part(update: Update, earlier: Known) -> Update:
+    """Addresses the news of a file to the part whose reviewers have seen that file."""
+    if not update.news or not earlier.was_shown:
+        return update
+    return update._replace(news=update.news._replace(part=earlier.part))
 
 
 def _left_out(space: Workspace, scope: Scope, file: File) -> Update | None:
@@ -173,10 +228,16 @@ def _left_out(space: Workspace, scope: Scope, file: File) -> Update | None:
         return files.omitted(file, omissions.NEWLY_HIDDEN if is_evasion else omissions.WITHHELD)
     if file.name not in scope.files and not any(is_chosen(name, scope) for name in names):
         return files.omitted(file, omissions.EXCLUDED)
+    return _not_frozen(space, file)
+
+
+def _not_frozen(space: Workspace, file: File) -> Update | None:
     reason = space.change.unfrozen.get(file.name) if space.change else None
+    if not reason:
+        return None
     if reason in (omissions.TOO_LARGE, omissions.NOT_FROZEN):
         return files.unseen(space, file, reason)
-    return files.omitted(file, reason) if reason else None
+    return files.omitted(file, reason)
 
 
 def _hides_itself(change: FrozenChange, scope: Scope, names: set[str]) -> bool:
@@ -195,42 +256,35 @@ def _is_still_omitted(file: File, earlier: Known) -> bool:
     return bool(earlier.omitted) and files.omitted(file, earlier.omitted).known.mark == earlier.mark
 
 
-def _place(
-    bundle: Bundle, found: dict[str, File], updates: dict[str, Update], in_change: set[str]
-) -> Shown:
-    """Source first, each file in the part that knows it. Then the rest, while there is room."""
-    source, generated, named = [], [], []
-    parts: dict[str, int | None] = {}
+def _place(bundle: Bundle, updates: dict[str, Update], in_change: set[str]) -> dict[str, int]:
+    """Adds the news to the bundle, and returns the part of each file that found room.
+
+    A file stays in its part if it fits there. Then come source, generated files, and the files
+    that are only named beside the change.
+    """
+    source, generated, only_named = [], [], []
+    parts: dict[str, int] = {}
     for name, update in updates.items():
         news = update.news
         if not news:
             continue
-        if in_change and name not in in_change and not news.part:
-            named.append(news)
-        elif news.part and bundle.add(news, news.part):
+        is_beside_the_change = bool(in_change) and name not in in_change
+        if news.part and bundle.add(news, news.part):
             parts[name] = news.part
+        elif is_beside_the_change and not news.part:
+            only_named.append(news)
         elif update.is_generated:
             generated.append(news)
         else:
             source.append(news)
     parts.update(bundle.spread(source))
     parts.update(bundle.spread(generated))
-    parts.update({news.name: bundle.add(news) for news in named})  # these open no part
+    parts.update(bundle.fill_up(only_named))
     # Whole files went first, so that one huge file could not crowd out the others.
-    unplaced = [news for news in source + named if not parts.get(news.name)]
+    unplaced = [news for news in source + only_named if news.name not in parts]
     if unplaced:
         bundle.add_start_of(unplaced[0])
-
-    now = {}
-    for name, update in updates.items():
-        if part := parts.get(name):
-            now[name] = update.known._replace(part=part)
-        elif update.news:
-            is_huge = name in in_change and cost(update.news) > bundle.capacity
-            now[name] = files.omitted(found[name], _why_unplaced(update, is_huge=is_huge)).known
-        else:
-            now[name] = update.known
-    return now
+    return parts
 
 
 def _why_unplaced(update: Update, *, is_huge: bool) -> str:
