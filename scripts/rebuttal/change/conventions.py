@@ -59,10 +59,12 @@ def _rules(
             bundle.leave_out(name, WITHHELD)
             continue
         text = decode(git.blob(change.trees.root, change.rules_from, name)[: bundle.budget])
-        if text.strip() and "\0" not in text and _applies(name, text, change.names):
-            yield Section("guidelines", name, masking.mask(text, name))
-            if depth < _IMPORT_DEPTH and name.lower().endswith(".md"):
-                queue += [(imported, depth + 1) for imported in _imports(name, text)]
+        is_readable = bool(text.strip()) and "\0" not in text
+        if not is_readable or not _applies(name, text, change.names):
+            continue
+        yield Section("guidelines", name, masking.mask(text, name))
+        if depth < _IMPORT_DEPTH:
+            queue += [(imported, depth + 1) for imported in _imports(name, text)]
 
 
 def _named_files(bundle: Bundle, names: Collection[str], guidelines: Sequence[str]) -> list[str]:
@@ -104,6 +106,8 @@ def _beside(name: str, relative: str) -> str:
 
 def _imports(name: str, text: str) -> list[str]:
     """The files that `@path` brings in. In code it is only text."""
+    if not name.lower().endswith(".md"):
+        return []
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)
     paths = re.findall(r"(?<!\S)@((?:\\ |\S)+)", prose)
     return [_beside(name, path.replace("\\ ", " ").rstrip(".,;:)")) for path in paths]
@@ -111,12 +115,22 @@ def _imports(name: str, text: str) -> list[str]:
 
 def _applies(name: str, text: str, changed: list[str]) -> bool:
     """A file under .claude/rules may confine itself to some `paths` in its front matter."""
-    front = re.match(r"(?s)---\s*\n(.*?)\n---", text) if _RULES_FOLDER in name.lower() else None
-    listed = front and re.search(r"(?m)^paths:(.*(?:\n\s*-.*)*)", front[1])
-    if not listed or "{" in listed[1]:  # our globs have no braces, and too much is the safer fault
+    if _RULES_FOLDER not in name.lower():
         return True
-    globs = re.findall(r"[^\s,\"'\[\]]{2,}", listed[1])
-    return not globs or any(matches(file, [f"**/{glob}" for glob in globs]) for file in changed)
+    globs = [f"**/{glob}" for glob in _confined_to(text)]
+    return not globs or any(matches(file, globs) for file in changed)
+
+
+def _confined_to(text: str) -> list[str]:
+    """The globs under `paths` in the front matter. Without any, the rules hold everywhere."""
+    front_matter = re.match(r"(?s)---\s*\n(.*?)\n---", text)
+    if not front_matter:
+        return []
+    listed = re.search(r"(?m)^paths:(.*(?:\n\s*-.*)*)", front_matter[1])
+    # Our globs have no braces, and it is safer to send a rule too many than one too few.
+    if not listed or "{" in listed[1]:
+        return []
+    return re.findall(r"[^\s,\"'\[\]]{2,}", listed[1])
 
 
 def _commits(change: FrozenChange) -> Iterator[Section]:

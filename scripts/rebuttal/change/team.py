@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -94,14 +93,16 @@ def _hidden_paths(files: Files, warnings: list[str]) -> list[str]:
     return entries
 
 
-def _from_the_top(folder: str, entry: str) -> Iterator[str]:
+def _from_the_top(folder: str, entry: str) -> list[str]:
     """A subfolder's entries count from that subfolder."""
     entry = entry.strip()
-    if not folder or not entry or entry.startswith(("/", "~")):
-        yield entry
-    if folder and entry and not entry.startswith("~"):
-        at_any_depth = "/" not in entry.rstrip("/")
-        yield f"{folder}**/{entry}" if at_any_depth else os.path.normpath(f"{folder}/{entry}")
+    if not folder or not entry or entry.startswith("~"):
+        return [entry]
+    at_any_depth = "/" not in entry.rstrip("/")
+    in_folder = f"{folder}**/{entry}" if at_any_depth else os.path.normpath(f"{folder}/{entry}")
+    if entry.startswith("/"):  # It may be an absolute path too.
+        return [entry, in_folder]
+    return [in_folder]
 
 
 def _in_version(root: Path, version: str) -> Files:
