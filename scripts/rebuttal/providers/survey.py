@@ -100,10 +100,8 @@ def _hindrance(reviewer: Reviewer, folder: Path, settings: Settings) -> Reading 
 
 
 def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Reading]:
-    reported: dict[str, Reading] = {}
-    if shutil.which(brrainztools.COMMAND[0]):
-        seconds = settings.brrainztools_timeout_seconds
-        reported = brrainztools.parse(process.output([*brrainztools.COMMAND], folder, seconds))
+    """What BrrainzTools reports. A CLI is asked where that is missing, or may not be what pays."""
+    reported = _from_brrainztools(folder, settings)
     failed = Reading(UNKNOWN, time.time(), note="the reading failed")
     readings = {name: reported.get(name, failed) for name in names}
 
@@ -119,6 +117,13 @@ def _poll(names: list[str], folder: Path, settings: Settings) -> dict[str, Readi
     for thread in threads:
         thread.join()
     return readings
+
+
+def _from_brrainztools(folder: Path, settings: Settings) -> dict[str, Reading]:
+    if not shutil.which(brrainztools.COMMAND[0]):
+        return {}
+    seconds = settings.brrainztools_timeout_seconds
+    return brrainztools.parse(process.output([*brrainztools.COMMAND], folder, seconds))
 
 
 def _may_not_pay(name: str, subscription: Reading, settings: Settings) -> bool:

@@ -103,7 +103,7 @@ def _clis(
 
 
 def _can_review(reading: Reading, rules: Settings) -> bool:
-    return policy.assess(reading, rules, time.time()).level not in (policy.ABSENT, policy.BARRED)
+    return policy.assess(reading, rules, time.time()).is_usable
 
 
 def _missing(provider: Provider, *, is_needed: bool) -> Diagnosis:
@@ -137,7 +137,7 @@ def _numbers(dotted: str) -> list[int]:
 def _reviewer(reviewer: Reviewer, rules: Settings) -> Diagnosis:
     (reading,) = readings_of([reviewer], state_folder(), rules).values()
     standing = policy.assess(reading, rules, time.time())
-    if standing.level == policy.ABSENT or standing.level == policy.BARRED:
+    if not standing.is_usable:
         return Diagnosis(PROBLEM, f"Reviewer {reviewer.name} {standing.reason}")
     model = f"{reviewer.model or 'its default model'}, {reviewer.reasoning or 'default'} effort"
     where = PROVIDERS[reviewer.cli].destination(reviewer)

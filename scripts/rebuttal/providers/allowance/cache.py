@@ -81,10 +81,7 @@ def _reading(entry: Entry) -> Reading | None:
 
 
 def _combined(polled: Reading, reported: Reading | None) -> Reading:
-    """The polled reading, updated with the windows that a recent turn reported.
-
-    Use only grows until a window resets, so of two figures the lower remainder is the newer.
-    """
+    """The polled reading, updated with the windows that a recent turn reported."""
     now = time.time()
     if not reported or now - reported.checked_at > _REPORT_SECONDS:
         return polled
@@ -93,11 +90,16 @@ def _combined(polled: Reading, reported: Reading | None) -> Reading:
         return reported._replace(windows=running, paid_by=polled.paid_by)
     if polled.state != METERED:
         return polled
-    windows = {window.name: window for window in polled.windows}
-    for window in running:
+    return polled._replace(windows=_merged(polled.windows, running))
+
+
+def _merged(polled: tuple[Window, ...], reported: tuple[Window, ...]) -> tuple[Window, ...]:
+    """Use only grows until a window resets, so of two figures the lower remainder is the newer."""
+    windows = {window.name: window for window in polled}
+    for window in reported:
         known = windows.get(window.name, window)
         windows[window.name] = known._replace(
             remaining_percent=min(known.remaining_percent, window.remaining_percent),
             locked=known.locked or window.locked,
         )
-    return polled._replace(windows=tuple(windows.values()))
+    return tuple(windows.values())

@@ -29,6 +29,14 @@ class Standing(NamedTuple):
     projected: float | None = None  # the highest trusted forecast
     lowest: float = 100.0  # the percentage left in its emptiest window
 
+    @property
+    def is_usable(self) -> bool:
+        return self.level not in (BARRED, ABSENT)
+
+    @property
+    def is_unconstrained(self) -> bool:
+        return self.level in (HEALTHY, UNSURE)
+
 
 class Choice(NamedTuple):
     preferred_provider: str
@@ -48,34 +56,48 @@ def choose(
 ) -> Choice:
     """`current` took the seat's last turn. `pinned` is the user's own choice."""
     standings = {name: assess(reading, settings, now) for name, reading in readings.items()}
-    usable = [name for name in standings if standings[name].level not in (BARRED, ABSENT)]
-
-    def pick(name: str | None, reason: str) -> Choice:
-        first = pinned or preferred
-        return Choice(first, name, fallback=name not in (first, None), reason=reason)
-
-    def state(*names: str) -> str:
-        return "; ".join(f"{name} {standings[name].reason}" for name in names)
-
     if pinned:
-        return pick(pinned if pinned in usable else None, f"{state(pinned)}; it was asked for")
-    if not usable:
-        return pick(None, state(*standings))
-    if current and current != preferred and standings[current].level in (HEALTHY, UNSURE):
-        return pick(current, f"staying after an earlier switch: {state(current, preferred)}")
-    if standings[preferred].level in (HEALTHY, UNSURE):
-        return pick(preferred, state(preferred))
-    healthy = [name for name in usable if standings[name].level == HEALTHY]
-    if healthy:
-        return pick(healthy[0], state(preferred, healthy[0]))
-    constrained = [name for name in usable if standings[name].level == CONSTRAINED]
+        selected = pinned if standings[pinned].is_usable else None
+        reason = f"{_reasons(standings, pinned)}; it was asked for"
+        return Choice(pinned, selected, fallback=False, reason=reason)
+    selected, reason = _select(standings, preferred, current)
+    return Choice(preferred, selected, fallback=selected not in (preferred, None), reason=reason)
+
+
+def _select(
+    standings: dict[str, Standing], preferred: str, current: str | None
+) -> tuple[str | None, str]:
+    """The provider that takes the turn, and why."""
+    if not any(standing.is_usable for standing in standings.values()):
+        return None, _reasons(standings, *standings)
+    if current and current != preferred and standings[current].is_unconstrained:
+        reasons = _reasons(standings, current, preferred)
+        return current, f"staying after an earlier switch: {reasons}"
+    if standings[preferred].is_unconstrained:
+        return preferred, _reasons(standings, preferred)
+    return _best_available(standings, preferred)
+
+
+def _best_available(standings: dict[str, Standing], preferred: str) -> tuple[str, str]:
+    """A healthy provider, or else the least constrained, or else one whose allowance is unknown."""
+    if healthy := _at_level(standings, HEALTHY):
+        return healthy[0], _reasons(standings, preferred, healthy[0])
+    constrained = _at_level(standings, CONSTRAINED)
     if not constrained:
-        return pick(usable[0], state(*standings))
+        return _at_level(standings, UNSURE)[0], _reasons(standings, *standings)
     if len(constrained) == 1:
-        return pick(constrained[0], state(*standings))
+        return constrained[0], _reasons(standings, *standings)
     constrained.sort(key=lambda name: name != preferred)  # The preferred one wins a tie.
     best, advantage = _least_constrained({name: standings[name] for name in constrained})
-    return pick(best, f"{state(*constrained)}; {best} {advantage}")
+    return best, f"{_reasons(standings, *constrained)}; {best} {advantage}"
+
+
+def _at_level(standings: dict[str, Standing], level: str) -> list[str]:
+    return [name for name, standing in standings.items() if standing.level == level]
+
+
+def _reasons(standings: dict[str, Standing], *names: str) -> str:
+    return "; ".join(f"{name} {standings[name].reason}" for name in names)
 
 
 def _least_constrained(standings: dict[str, Standing]) -> tuple[str, str]:
