@@ -69,13 +69,22 @@ def _anchored(rule: object, places: list[Path]) -> list[str]:
     if pattern.startswith("!"):
         return []  # This is an exception to a rule. Leaving it out can only deny more.
     if pattern.startswith("~/"):
-        pattern = f"/{_literal(Path.home())}{pattern[1:]}"
+        return _absolute(f"/{_literal(Path.home())}{pattern[1:]}", places)
     if pattern.startswith("//"):
-        rules = [f"Read({pattern})"]
-        inside = pattern.removeprefix(f"/{_literal(places[0])}/")
-        if inside != pattern:  # It names a part of the project, and so holds in an export too.
-            rules += _anchored(f"{tool}(/{inside})", places[1:])
-        return rules
+        return _absolute(pattern, places)
+    return _relative(pattern, places)
+
+
+def _absolute(pattern: str, places: list[Path]) -> list[str]:
+    """A pattern that names a part of the project, the first place, holds in an export too."""
+    rules = [f"Read({pattern})"]
+    inside = pattern.removeprefix(f"/{_literal(places[0])}/")
+    if inside != pattern:
+        rules += _anchored(f"Read(/{inside})", places[1:])
+    return rules
+
+
+def _relative(pattern: str, places: list[Path]) -> list[str]:
     depth = "" if pattern.startswith(("/", "../")) else "**"
     paths = (os.path.normpath(f"{_literal(place)}/{depth}/{pattern}") for place in places)
     return [f"Read(/{path})" for path in paths]

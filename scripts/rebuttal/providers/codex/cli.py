@@ -169,17 +169,7 @@ class Codex(Provider):
             return self.logged_out(now)
         if account and account.get("type") != "chatgpt":
             return Reading(readings.UNMETERED, now, paid_by="API key")
-        plan = one_line(f"{dig(account, str, 'planType')} subscription") if account else ""
-        result = dig(usage, dict, "result")
-        windows = tuple(_windows(result))
-        if readings.is_spent(windows) and _has_credits(result):
-            return Reading(readings.UNMETERED, now, paid_by=f"credits, beyond the {plan}")
-        if windows:
-            return Reading(readings.METERED, now, windows, paid_by=plan)
-        if _has_no_windows(result):
-            return Reading(readings.UNMETERED, now, paid_by=plan)
-        note = one_line(dig(usage, str, "error", "message"), 120) or "the CLI reported no usage"
-        return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
+        return _subscription_reading(account, usage, now)
 
 
 def _prompt(request: Request) -> str:
@@ -211,6 +201,20 @@ def _mentioned_skills(prompt: str) -> list[str]:
     names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))
     names.sort(key=lambda name: not _USUAL_SKILL_NAME.fullmatch(name))
     return names[:_MOST_SKILLS]
+
+
+def _subscription_reading(account: Json, usage: Json, now: float) -> Reading:
+    plan = one_line(f"{dig(account, str, 'planType')} subscription") if account else ""
+    result = dig(usage, dict, "result")
+    windows = tuple(_windows(result))
+    if readings.is_spent(windows) and _has_credits(result):
+        return Reading(readings.UNMETERED, now, paid_by=f"credits, beyond the {plan}")
+    if windows:
+        return Reading(readings.METERED, now, windows, paid_by=plan)
+    if _has_no_windows(result):
+        return Reading(readings.UNMETERED, now, paid_by=plan)
+    note = one_line(dig(usage, str, "error", "message"), 120) or "the CLI reported no usage"
+    return Reading(readings.UNKNOWN, now, paid_by=plan, note=note)
 
 
 def _has_credits(result: Json) -> bool:

@@ -29,9 +29,7 @@ def read(stdout: str, stderr: str) -> Answer:
     events = list(json_lines(stdout))
     latest = {str(event.get("type")): event for event in events}
     items = [dig(event, dict, "item") for event in events if event.get("type") == "item.completed"]
-    thread = dig(latest, str, "thread.started", "thread_id")
-    if not _THREAD_ID.fullmatch(thread):
-        thread = ""  # Resuming anything else would silently start a new thread.
+    thread = _thread_id(latest)
     if failure := _lost_profile(items):
         return Answer(failure=failure)
     if "turn.completed" not in latest:
@@ -53,6 +51,12 @@ def read(stdout: str, stderr: str) -> Answer:
         read_fault=read_fault,
         effort=dig(settings, str, "effort") or None,
     )
+
+
+def _thread_id(latest: Json) -> str:
+    """Empty unless it has the form of an id. Resuming anything else silently starts a thread."""
+    thread: str = dig(latest, str, "thread.started", "thread_id")
+    return thread if _THREAD_ID.fullmatch(thread) else ""
 
 
 def _final_message(items: list[Json]) -> str:
@@ -95,11 +99,15 @@ def _reads(items: list[Json], recorded: list[Json]) -> tuple[bool | None, str]:
     others_failed_silently = bool(failed) and not complaint
     if has_empty_search and not others_failed_silently:
         return True, ""
+    return False, _read_fault(complaint)
+
+
+def _read_fault(complaint: str) -> str:
     if not complaint:
-        return False, "its sandbox ran no command"
+        return "its sandbox ran no command"
     if _NAMES_THE_SANDBOX.search(complaint):
-        return False, one_line(f"its sandbox failed: {complaint}")
-    return False, one_line(complaint)
+        return one_line(f"its sandbox failed: {complaint}")
+    return one_line(complaint)
 
 
 def _tried_a_command(recorded: list[Json]) -> bool:

@@ -194,20 +194,30 @@ def _required(requirements: Json, own_provider: str) -> Iterator[str]:
     profiles = requirements.get("allowedPermissionProfiles")
     if profiles is not None and not dig(profiles, bool, PROFILE):
         yield f'allowed_permission_profiles in {_REQUIREMENTS} lacks "{PROFILE}"'
-    for name, is_on in dig(requirements, dict, "featureRequirements").items():
-        if name == "hooks" and requirements.get("allowManagedHooksOnly"):
-            continue  # The administrator's own hooks may run, as they do in Claude.
-        if is_on and f"features.{name}" in ISOLATION:
-            yield f"{_REQUIREMENTS} turns on features.{name}"
+    for name in _forced_features(requirements):
+        yield f"{_REQUIREMENTS} turns on features.{name}"
     if requirements.get("allowLoginShell"):
         yield f"{_REQUIREMENTS} turns on allow_login_shell"
     approvers = dig(requirements, list, "allowedApprovalsReviewers")
     if approvers and "user" not in approvers:
         yield f'allowed_approvals_reviewers in {_REQUIREMENTS} lacks "user"'
+    if own_provider and _overrules_provider(requirements, own_provider):
+        yield f"{_REQUIREMENTS} sets the model provider"
+
+
+def _forced_features(requirements: Json) -> Iterator[str]:
+    """The features that isolation turns off, and the administrator turns on."""
+    for name, is_on in dig(requirements, dict, "featureRequirements").items():
+        if name == "hooks" and requirements.get("allowManagedHooksOnly"):
+            continue  # The administrator's own hooks may run, as they do in Claude.
+        if is_on and f"features.{name}" in ISOLATION:
+            yield name
+
+
+def _overrules_provider(requirements: Json, own_provider: str) -> bool:
     is_redefined = own_provider in dig(requirements, dict, "modelProviders")
     demands_another = requirements.get("modelProvider") not in (None, own_provider)
-    if own_provider and (is_redefined or demands_another):
-        yield f"{_REQUIREMENTS} sets the model provider"
+    return is_redefined or demands_another
 
 
 def _unexplained(thread: Json, own_provider: str) -> Iterator[str]:
