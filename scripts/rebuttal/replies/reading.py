@@ -179,6 +179,15 @@ def _fitted_choice(value: Any, choices: list[Any]) -> Any:
 
 def _fitted_object(value: Any, rules: Json, strays: list[str]) -> Json:
     fields = rules["properties"]
+    given = _by_field(value, fields, strays)
+    if "claim" in fields:
+        given.setdefault("claim", value)  # A finding without a claim must still keep its words.
+    present = (key for key in fields if key in rules["required"] or given.get(key) is not None)
+    return {key: _fitted(given.get(key), fields[key], strays) for key in present}
+
+
+def _by_field(value: Any, fields: Json, strays: list[str]) -> Json:
+    """What was written, under the schema's own names. The rest goes to `strays`."""
     main_field = _first_among(("claim", "quote", "reason"), fields)
     # A bare value in an object's place is taken for that object's main field.
     written = value if isinstance(value, dict) else {main_field: value}
@@ -191,10 +200,7 @@ def _fitted_object(value: Any, rules: Json, strays: list[str]) -> Json:
             given[name] = item
         elif item not in _BLANKS:
             strays.append(_said(key, item))
-    if "claim" in fields:
-        given.setdefault("claim", value)  # A finding without a claim must still keep its words.
-    present = (key for key in fields if key in rules["required"] or given.get(key) is not None)
-    return {key: _fitted(given.get(key), fields[key], strays) for key in present}
+    return given
 
 
 def _first_among(names: tuple[str, ...], fields: Json) -> str:

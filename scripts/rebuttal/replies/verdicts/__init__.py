@@ -113,20 +113,28 @@ def _agrees_only_on_points(stated: list[Statement], last: Statement, lines: list
 
 def _from_json(value: Json, depth: int = 0) -> Verdict:
     fields = {key.lower().replace("_", " "): item for key, item in value.items()}
-    texts = {key: item for key, item in fields.items() if isinstance(item, str)}
-    stated = [f"{key}: {text}" for key, text in texts.items() if _VERDICT_KEY.search(key)]
-    if not stated and len(value) == 1 and depth < _MOST_WRAPPERS:
+    stated = [f"{key}: {text}" for key, text in _texts(fields).items() if _VERDICT_KEY.search(key)]
+    may_be_a_wrapper = not stated and len(value) == 1 and depth < _MOST_WRAPPERS
+    if may_be_a_wrapper:
         (inner,) = value.values()
         if isinstance(inner, dict):
             return _from_json(inner, depth + 1)
 
     verdict, explanation = _decide(own_lines("\n\n".join(stated)))
-    reason = fields.get("explanation") or fields.get("reason") or fields.get("summary")
-    is_doubtful = (
-        any(item for key, item in fields.items() if _DEMAND_KEY.match(key))
-        or words.SERIOUS_OBJECTION.search(str(value))
-        or any(map(doubts.casts_doubt, texts.values()))
-    )
-    if verdict == AGREE and is_doubtful:
+    if verdict == AGREE and _belies_agreement(value, fields):
         verdict = REVISE
+    reason = fields.get("explanation") or fields.get("reason") or fields.get("summary")
     return Verdict(verdict, one_line(str(reason or explanation), 500))
+
+
+def _texts(fields: Json) -> dict[str, str]:
+    return {key: item for key, item in fields.items() if isinstance(item, str)}
+
+
+def _belies_agreement(value: Json, fields: Json) -> bool:
+    """Whether the object makes a demand, lists a serious objection or voices a doubt."""
+    if any(item for key, item in fields.items() if _DEMAND_KEY.match(key)):
+        return True
+    if words.SERIOUS_OBJECTION.search(str(value)):
+        return True
+    return any(map(doubts.casts_doubt, _texts(fields).values()))

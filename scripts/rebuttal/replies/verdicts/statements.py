@@ -71,28 +71,44 @@ class Statement(NamedTuple):
     is_item: bool = False
 
 
+class _Position(NamedTuple):
+    """Where in its line a keyword stands."""
+
+    rank: int
+    qualifier: str  # the words before the keyword that are no part of a label
+
+
 def statements(lines: list[str]) -> Iterator[Statement]:
     """The writer's own statements. An AGREE that is limited or taken back comes as REVISE."""
+    last_doubt = cache(lambda: doubts.last(lines))  # It is slow, and only an AGREE needs it.
+    for number, statement in _own_statements(lines):
+        is_taken_back = statement.verdict == AGREE and (
+            last_doubt() >= number or doubts.is_conditional(lines, number)
+        )
+        yield statement._replace(verdict=REVISE) if is_taken_back else statement
+
+
+def _own_statements(lines: list[str]) -> Iterator[tuple[int, Statement]]:
+    """Each with its line's number. A verdict that is only offered or reported is left out."""
     lead = ""  # the last line above that is not empty
     offered: set[str] | None = None  # the choices so far in a list that repeats the instructions
-    last_doubt = cache(lambda: doubts.last(lines))  # It is slow, and only an AGREE needs it.
     for number, line in enumerate(lines):
         if not line:
             continue
-        follows_directly = number > 0 and bool(lines[number - 1])
-        statement = _statement(line, lead, follows_directly)
+        line_above = lines[number - 1] if number else ""
+        statement = _statement(line, lead, line_above)
         if statement and offered is not None and statement.verdict not in offered:
             offered.add(statement.verdict)
         elif statement and not _reports(lead) and not _is_followed_by_or(lines, number):
             offered = None
-            if statement.verdict == AGREE and (
-                last_doubt() >= number or doubts.is_conditional(lines, number)
-            ):
-                statement = statement._replace(verdict=REVISE)
-            yield statement
-        elif not words.KEYWORD.search(line) and line.lower() != "or":
+            yield number, statement
+        elif not _may_be_among_choices(line):
             offered = set() if _offers_choices(line) else None
         lead = line
+
+
+def _may_be_among_choices(line: str) -> bool:
+    return bool(words.KEYWORD.search(line)) or line.lower() == "or"
 
 
 def _is_followed_by_or(lines: list[str], number: int) -> bool:
@@ -141,7 +157,7 @@ def _rank(label: str) -> int:
     return OVERALL if is_final else LABELLED
 
 
-def _statement(line: str, lead: str, follows_directly: bool) -> Statement | None:
+def _statement(line: str, lead: str, line_above: str) -> Statement | None:
     is_item = line.startswith("•")
     line = _from_its_label(line.removeprefix("• "))
     keyword = words.KEYWORD.search(line)
@@ -151,16 +167,7 @@ def _statement(line: str, lead: str, follows_directly: bool) -> Statement | None
     if _PLACEHOLDER.match(after) or _UNTICKED_BOX.search(before):
         return None
 
-    if labelled := _LABEL_AND_QUALIFIER.match(before):
-        rank, qualifier = _rank(labelled[1]), labelled[2]
-    elif is_heading(before):
-        rank, qualifier = _rank(before), ""
-    elif is_heading(lead):
-        rank, qualifier = _rank(lead), before
-    elif _stands_out(keyword[0], before, after, lead if follows_directly else ""):
-        rank, qualifier = BARE, before
-    else:
-        return None
+    rank, qualifier = _position(keyword, lead, line_above)
     is_in_sentence = _has_other_words(qualifier)
     if rank == NONE or (is_in_sentence and rank < LABELLED):
         return None
@@ -170,6 +177,20 @@ def _statement(line: str, lead: str, follows_directly: bool) -> Statement | None
         verdict = UNKNOWN
     explanation = after.strip(" :.,—–-\"'|") or line
     return Statement(rank, verdict, one_line(explanation, 500), is_item)
+
+
+def _position(keyword: re.Match[str], lead: str, line_above: str) -> _Position:
+    """A keyword counts after a label, under a heading, or where it stands out from the prose."""
+    before, after = keyword.string[: keyword.start()], keyword.string[keyword.end() :]
+    if labelled := _LABEL_AND_QUALIFIER.match(before):
+        return _Position(_rank(labelled[1]), labelled[2])
+    if is_heading(before):
+        return _Position(_rank(before), "")
+    if is_heading(lead):
+        return _Position(_rank(lead), before)
+    if _stands_out(keyword[0], before, after, line_above):
+        return _Position(BARE, before)
+    return _Position(NONE, "")
 
 
 def _in_unknown_words(line: str) -> Statement | None:
