@@ -74,26 +74,21 @@ def _is(value: Any, kind: str) -> bool:
 
 def violations(value: Any, schema: Json, where: str = "") -> Iterator[str]:
     """Each way in which `value` breaks `schema`, as a sentence."""
-    name = f'"{where}"' if where else "The value"
+    name = _named(where)
     if not any(_is(value, kind) for kind in types(schema)):
         yield f"{name} must be of type {' or '.join(types(schema))}, not {_shown(value)}."
     elif "enum" in schema and value not in schema["enum"]:
         yield f"{name} must be one of {json.dumps(schema['enum'])}, not {_shown(value)}."
     elif isinstance(value, dict):
-        yield from _object_violations(value, schema, f"{where}." if where else "")
+        yield from _object_violations(value, schema, where)
     elif isinstance(value, list):
-        if "maxItems" in schema and len(value) > schema["maxItems"]:
-            yield f"{name} has {len(value):,} items and the limit is {schema['maxItems']:,}."
-        for index, item in enumerate(value):
-            yield from violations(item, schema["items"], f"{where}[{index}]")
+        yield from _array_violations(value, schema, where)
     elif _is(value, "number"):
-        if not value >= schema.get("minimum", value):  # Unlike `<`, this refuses NaN.
-            yield f"{name} must be at least {schema.get('minimum', 0)}, not {value}."
-        elif "maximum" in schema and value > schema["maximum"]:
-            yield f"{name} must be at most {schema['maximum']}, not {value}."
+        yield from _number_violations(value, schema, where)
 
 
-def _object_violations(value: Json, schema: Json, prefix: str) -> Iterator[str]:
+def _object_violations(value: Json, schema: Json, where: str) -> Iterator[str]:
+    prefix = f"{where}." if where else ""
     known = schema.get("properties", {})
     for key, item in value.items():
         rule = known.get(key) or schema.get("additionalProperties")
@@ -104,6 +99,24 @@ def _object_violations(value: Json, schema: Json, prefix: str) -> Iterator[str]:
     for key in schema.get("required", ()):
         if key not in value:
             yield f'"{prefix}{key}" is required.'
+
+
+def _array_violations(items: list[object], schema: Json, where: str) -> Iterator[str]:
+    if "maxItems" in schema and len(items) > schema["maxItems"]:
+        yield f"{_named(where)} has {len(items):,} items and the limit is {schema['maxItems']:,}."
+    for index, item in enumerate(items):
+        yield from violations(item, schema["items"], f"{where}[{index}]")
+
+
+def _number_violations(value: float, schema: Json, where: str) -> Iterator[str]:
+    if not value >= schema.get("minimum", value):  # Unlike `<`, this refuses NaN.
+        yield f"{_named(where)} must be at least {schema.get('minimum', 0)}, not {value}."
+    elif "maximum" in schema and value > schema["maximum"]:
+        yield f"{_named(where)} must be at most {schema['maximum']}, not {value}."
+
+
+def _named(where: str) -> str:
+    return f'"{where}"' if where else "The value"
 
 
 def _shown(value: Any) -> str:
