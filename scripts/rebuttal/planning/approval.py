@@ -31,16 +31,15 @@ def common_ground(resolution: str) -> Json:
 def _section(lines: list[outline.Line], title: str) -> str:
     for index, line in enumerate(lines):
         if label := outline.labelled(line, title):
-            return "\n".join([label[1], *_text_under(line, lines[index + 1 :])]).strip()
+            return "\n".join([label.value, *_text_under(line, lines[index + 1 :])]).strip()
     return ""
 
 
 def _text_under(title: outline.Line, below: list[outline.Line]) -> list[str]:
     text = []
     for line in below:
-        is_next_heading = line.level and (not title.level or line.level <= title.level)
         is_next_label = not line.is_item and outline.labelled(line, _ANY_SECTION)
-        if is_next_heading or is_next_label:
+        if outline.ends_section(title, line) or is_next_label:
             break
         text.append(line.raw)
     return text
@@ -49,8 +48,7 @@ def _text_under(title: outline.Line, below: list[outline.Line]) -> list[str]:
 def afterwards(state: Checked, plan: str, project: Path, changed: list[str]) -> Json:
     """`changed` are the files that have changed since the approval."""
     steps = step_list.steps(plan)
-    named = (os.path.relpath(project / path, project) for step in steps for path in step.files)
-    planned = list(dict.fromkeys(named))
+    planned = _planned_paths(steps, project)
     unplanned = [file for file in changed if not any(_is_in(file, path) for path in planned)]
     untouched = [path for path in planned if not any(_is_in(file, path) for file in changed)]
     return {
@@ -64,6 +62,12 @@ def afterwards(state: Checked, plan: str, project: Path, changed: list[str]) -> 
         "untouched_files": untouched,
         "next": _next_step(state, has_begun=bool(changed)),
     }
+
+
+def _planned_paths(steps: list[step_list.Step], project: Path) -> list[str]:
+    """Each path that a step names, once, and spelt as the changed files are."""
+    named = (os.path.relpath(project / path, project) for step in steps for path in step.files)
+    return list(dict.fromkeys(named))
 
 
 def _is_in(file: str, path: str) -> bool:

@@ -41,6 +41,7 @@ _START_BOTH_VENDORS = (
     "thinking, and when both have finished call plan_check."
 )
 _IDLE_IS_NOT_DONE = "An idle agent has not finished: wait until it says that its file is complete."
+_BASIS = (TASK, ARCHITECTURE)  # Every agent after the architect reads these.
 
 
 class _Job(NamedTuple):
@@ -59,9 +60,8 @@ def instructions(log: Log, files: dict[str, Document], state: Checked, has_agent
     second_plan = rules.second_plan(log, files)
     other_vendor = None if second_plan == AGGRESSIVE else log.vs[0]
     jobs = _jobs(state, files, second_plan)
-    steps = [_NEXT[state.stage]]
-    if state.stage == "planners" and other_vendor and second_plan not in files:
-        steps = [_START_BOTH_VENDORS]
+    awaits_other_vendor = state.stage == "planners" and other_vendor and second_plan not in files
+    steps = [_START_BOTH_VENDORS if awaits_other_vendor else _NEXT[state.stage]]
     if not jobs:
         return {"next": steps[0]}
     if other_vendor and any(job.agent == "debater" for job in jobs):
@@ -74,21 +74,29 @@ def instructions(log: Log, files: dict[str, Document], state: Checked, has_agent
 
 def _jobs(state: Checked, files: dict[str, Document], second_plan: str) -> list[_Job]:
     """Who works at this stage, in order."""
-    basis = (TASK, ARCHITECTURE)
-    both_plans = (*basis, CONSERVATIVE, second_plan)
-    master = (*basis, RESOLUTION, MASTER_PLAN)
+    master = (*_BASIS, RESOLUTION, MASTER_PLAN)
     if state.stage == "planners":
-        planners = [_Job("planner-conservative", basis, CONSERVATIVE)]
-        if second_plan == AGGRESSIVE:
-            planners.append(_Job("planner-aggressive", basis, AGGRESSIVE))
-        return [job for job in planners if job.writes not in files]
+        return [job for job in _planners(second_plan) if job.writes not in files]
     if state.stage == "validator":
         return [_Job("validator", master, VALIDATION, state.problems)]
     if state.stage == "brief":
         return [_Job("synthesizer", master, BRIEF)]
     if state.stage == "revise" and state.validation:
         return [_Job("synthesizer", (*master, VALIDATION), MASTER_PLAN, state.problems)]
+    return _authors(state, second_plan)
 
+
+def _planners(second_plan: str) -> list[_Job]:
+    """Another vendor's planner is not among them, since the lead does not spawn it."""
+    planners = [_Job("planner-conservative", _BASIS, CONSERVATIVE)]
+    if second_plan == AGGRESSIVE:
+        planners.append(_Job("planner-aggressive", _BASIS, AGGRESSIVE))
+    return planners
+
+
+def _authors(state: Checked, second_plan: str) -> list[_Job]:
+    """The author whose stage it is, and each one whose file has problems."""
+    both_plans = (*_BASIS, CONSERVATIVE, second_plan)
     authors = [
         _Job("architect", (TASK,), ARCHITECTURE),
         _Job("debater", both_plans, RESOLUTION),

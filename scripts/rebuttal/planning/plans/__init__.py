@@ -55,17 +55,21 @@ def _step_problems(plan_steps: list[Step], required: set[str], project: Path) ->
     for position, step in enumerate(plan_steps):
         if step.id in ids[:position]:
             yield Problem(step.id, "is the id of two steps")
-        if not step.covers:
-            yield Problem(step.id, "covers no requirement; add `Covers: R1`")
-        for name in step.covers:
-            if name not in required:
-                yield Problem(step.id, f"covers {name}, which {ARCHITECTURE} lacks")
-        for name in step.after:
-            if name not in ids:
-                yield Problem(step.id, f"comes after {name}, which does not exist")
+        yield from _reference_problems(step, required, ids)
         yield from _file_problems(step, new_files, project)
         if is_blank(step.verify):
             yield Problem(step.id, "has no way to verify it; add `Verify: COMMAND`")
+
+
+def _reference_problems(step: Step, required: set[str], step_ids: list[str]) -> Iterator[Problem]:
+    if not step.covers:
+        yield Problem(step.id, "covers no requirement; add `Covers: R1`")
+    for name in step.covers:
+        if name not in required:
+            yield Problem(step.id, f"covers {name}, which {ARCHITECTURE} lacks")
+    for name in step.after:
+        if name not in step_ids:
+            yield Problem(step.id, f"comes after {name}, which does not exist")
 
 
 def _file_problems(step: Step, new_files: set[str], project: Path) -> Iterator[Problem]:

@@ -14,6 +14,7 @@ FIELD_LABELS = {
     "verify": "verify|verification",
 }
 FIELDS = "|".join(FIELD_LABELS.values())
+_KNOWN_LABELS = f"{FIELDS}|dropped|resolution|assumptions|rollback"
 _SENTENCE = re.compile(r"(?!Run )(?:[A-Z][a-z']*,? |.* [a-z]+\.$)")  # as opposed to a command
 _OTHER_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{1,20}:(?:\s|$)")
 
@@ -34,8 +35,8 @@ def value_of(lines: list[Line], index: int, rest_of_line: str) -> list[Line]:
 def _continues(label: Line, value: list[Line], line: Line) -> bool:
     """Whether `line` belongs to the label's value, of which `value` is the part so far."""
     if line.is_code:
-        return not value or value[-1].is_code or value[-1].text.endswith(":")
-    if line.level or labelled(line, f"{FIELDS}|dropped|resolution|assumptions|rollback"):
+        return _may_take_code(value)
+    if line.level or labelled(line, _KNOWN_LABELS):
         return False
     if line.indent > label.indent:
         return True
@@ -46,10 +47,24 @@ def _continues(label: Line, value: list[Line], line: Line) -> bool:
     if _OTHER_LABEL.match(line.text):
         return False
     if value:
-        return value[-1].text.endswith(",") or all(map(_is_one_word, [*value, line]))
-    # Under a field that was left empty, a sentence is the step's description.
-    is_empty_field = not label.level and labelled(label, FIELDS)
-    return not (is_empty_field and _SENTENCE.match(line.text))
+        return _is_wrapped(value, line)
+    return not _is_description(label, line)
+
+
+def _may_take_code(value: list[Line]) -> bool:
+    """Code belongs to a value that is still empty, is code itself, or announces it with a colon."""
+    return not value or value[-1].is_code or value[-1].text.endswith(":")
+
+
+def _is_wrapped(value: list[Line], line: Line) -> bool:
+    """Whether the value goes on after a comma, or has one name on each line."""
+    return value[-1].text.endswith(",") or all(map(_is_one_word, [*value, line]))
+
+
+def _is_description(label: Line, line: Line) -> bool:
+    """Under a field that was left empty, a sentence is the step's description."""
+    is_field = not label.level and labelled(label, FIELDS)
+    return bool(is_field and _SENTENCE.match(line.text))
 
 
 def _is_list(value: list[Line]) -> bool:

@@ -70,13 +70,12 @@ def lines(markdown: str) -> list[Line]:
         elif open_fence or _is_indented_code(raw, code_indent, result):
             result.append(Line(body, raw, is_code=True))
         elif _RULE.fullmatch(body):
-            level = _UNDERLINE_LEVELS.get(body[0])
-            if level and result and _may_be_a_title(result[-1]):
-                result[-1] = result[-1]._replace(level=level)
+            if result:
+                result[-1] = _underlined(result[-1], body)
         else:
             result += _one_line_per_field(raw, body)
             if body:
-                code_indent = result[-1].indent + 4 if _awaits_a_command(result[-1]) else 0
+                code_indent = _code_indent_below(result[-1])
     return result
 
 
@@ -87,8 +86,11 @@ def _source_lines(markdown: str) -> list[str]:
     return [unicodedata.normalize("NFC", line.expandtabs(4).rstrip()) for line in source]
 
 
-def _may_be_a_title(line: Line) -> bool:
-    return bool(line.text) and not line.is_item and ":" not in line.text
+def _underlined(line: Line, rule: str) -> Line:
+    """A rule of `=` or `-` makes a heading of the line above it, if that reads like one."""
+    level = _UNDERLINE_LEVELS.get(rule[0])
+    may_be_a_title = bool(line.text) and not line.is_item and ":" not in line.text
+    return line._replace(level=level) if level and may_be_a_title else line
 
 
 def _one_line_per_field(raw: str, body: str) -> list[Line]:
@@ -98,9 +100,11 @@ def _one_line_per_field(raw: str, body: str) -> list[Line]:
     return [_line(field, field) for field in fields]
 
 
-def _awaits_a_command(line: Line) -> bool:
+def _code_indent_below(line: Line) -> int:
+    """The indent that makes a command of the next line, or 0 if no command is awaited."""
     label = labelled(line, "verify|verification")
-    return label is not None and not label.value
+    awaits_a_command = label is not None and not label.value
+    return line.indent + 4 if awaits_a_command else 0
 
 
 def _is_indented_code(raw: str, code_indent: int, above: list[Line]) -> bool:

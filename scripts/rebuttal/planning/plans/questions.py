@@ -28,18 +28,21 @@ _ANSWER = re.compile(r"(?i)(?<![a-z] )\b(?:user'?s? )?answer(?: \([^()]*\))?\s*:
 def open_questions(architecture: str) -> list[str]:
     """The questions for the user that have no `Answer:` yet."""
     lines = [line for line in outline.lines(architecture) if line.text and not line.is_code]
-    found = []
+    found: list[str] = []
     for index, line in enumerate(lines):
-        title = labelled(line, _TITLE)
-        if not title:
-            continue
-        rest_of_title = Line(title.value, "", indent=line.indent)
-        for text in _questions([rest_of_title, *_section(line, lines[index + 1 :])]):
-            question, *answers = _ANSWER.split(text)
-            is_for_the_user = "user" in title.name or _TO_THE_USER.search(question)
-            if is_for_the_user and not any(map(_is_an_answer, answers)):
-                found.append(" ".join(question.split()))
+        if title := labelled(line, _TITLE):
+            rest_of_title = Line(title.value, "", indent=line.indent)
+            section = [rest_of_title, *_section(line, lines[index + 1 :])]
+            found += _unanswered(section, is_all_for_the_user="user" in title.name)
     return [text for text in dict.fromkeys(found) if not is_blank(text) and not _NONE.match(text)]
+
+
+def _unanswered(section: list[Line], *, is_all_for_the_user: bool) -> Iterator[str]:
+    for text in _questions(section):
+        question, *answers = _ANSWER.split(text)
+        is_for_the_user = is_all_for_the_user or _TO_THE_USER.search(question)
+        if is_for_the_user and not any(map(_is_an_answer, answers)):
+            yield " ".join(question.split())
 
 
 def _is_an_answer(text: str) -> bool:
