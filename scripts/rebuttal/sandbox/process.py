@@ -40,6 +40,45 @@ class Command(NamedTuple):
     variables: Mapping[str, str]
 
 
+class _FramedOutput:
+    """Picks the script's output and status out of what its sandbox prints."""
+
+    def __init__(self, mark: str) -> None:
+        self._opening, self._closing = f"\n{mark}\n".encode(), f"\n{mark} ".encode()
+        self._started_at: float | None = None
+        self.data = b""
+        self.status: int | None = None
+
+    @property
+    def has_started(self) -> bool:
+        return self._started_at is not None
+
+    def has_run_longer_than(self, seconds: float) -> bool:
+        return self._started_at is not None and time.monotonic() > self._started_at + seconds
+
+    def add(self, chunk: bytes) -> None:
+        self.data += chunk
+        if not self.has_started:
+            self._look_for_the_start()
+        if self.has_started:
+            self._look_for_the_end(len(chunk))
+
+    def _look_for_the_start(self) -> None:
+        _banner, opening, rest = self.data.partition(self._opening)
+        if opening:
+            self.data, self._started_at = rest, time.monotonic()
+
+    def _look_for_the_end(self, new_bytes: int) -> None:
+        # Only the new part is searched, with enough before it for a mark that came in two chunks.
+        search_from = max(0, len(self.data) - new_bytes - 2 * len(self._closing))
+        end = self.data.find(self._closing, search_from)
+        if end < 0:
+            return
+        digits = self.data[end + len(self._closing) :][:_STATUS_DIGITS]
+        if len(digits) == _STATUS_DIGITS and digits.isdigit():
+            self.data, self.status = self.data[:end], int(digits)
+
+
 def execute(
     sandbox: Command,
     folder: Path,
@@ -54,6 +93,7 @@ def execute(
     framed = shlex.join(["/usr/bin/env", "-i", *settings, "/bin/sh", "-c", _FRAMED, mark])
     (folder / "start").write_bytes(os.fsencode(f"cd {shlex.quote(str(folder))} && exec {framed}"))
     (folder / "script").write_bytes(script.encode(errors="replace"))
+    printed = _FramedOutput(mark)
     with processes.guarded(
         [*sandbox.arguments, "/bin/sh", str(folder / "start")],
         sandbox.folder,
@@ -63,49 +103,31 @@ def execute(
         stderr=processes.STDOUT,
         stop_with=signal.SIGKILL,  # srt exits 0 on SIGTERM, as if the script had passed.
     ) as child:
-        status, data, why = _watch(child, mark, seconds, cancelled)
-    output = _both_ends(data.decode(errors="replace").replace(str(folder / "work"), "."))
+        why = _watch(child, printed, seconds, cancelled)
+    output = _both_ends(printed.data.decode(errors="replace").replace(str(folder / "work"), "."))
     if why:
         output = f"{output.rstrip()}\n[{why}]".lstrip("\n")
-    return Execution(status, output)
+    return Execution(printed.status, output)
 
 
-def _watch(
-    child: processes.Child, mark: str, seconds: float, cancelled: Event
-) -> tuple[int | None, bytes, str]:
-    """The script's status and output, and why there is no status if there is none."""
-    opening, closing = f"\n{mark}\n".encode(), f"\n{mark} ".encode()
-    data = b""
-    started = False
-    deadline = time.monotonic() + _START_SECONDS
-    while not cancelled.is_set():
-        if len(data) > _FLOOD_BYTES:
-            return None, data, f"Stopped: it printed more than {_FLOOD_BYTES:,} bytes."
-        if started and time.monotonic() > deadline:
-            return None, data, f"Stopped at the deadline of {seconds:g} s."
-        chunk = child.read(0.05)
-        if chunk is None:  # Nothing has come yet.
-            if not started and time.monotonic() > deadline:
-                return None, data, "The sandbox did not start."
-            continue
-        if not chunk:
-            return None, data, f"The sandbox {'ended early' if started else 'did not start'}."
-        data += chunk
-        if not started:
-            if opening not in data:
-                continue
-            _, _, data = data.partition(opening)  # What came before is a wrapper's banner.
-            started = True
-            deadline = time.monotonic() + seconds
-        # Only the new part is searched, with enough before it for a mark that came in two chunks.
-        search_from = max(0, len(data) - len(chunk) - 2 * len(closing))
-        end = data.find(closing, search_from)
-        if end < 0:
-            continue
-        status = data[end + len(closing) :][:_STATUS_DIGITS]
-        if len(status) == _STATUS_DIGITS and status.isdigit():
-            return int(status), data[:end], ""
-    return None, data, "Cancelled."
+def _watch(child: processes.Child, printed: _FramedOutput, seconds: float, cancelled: Event) -> str:
+    """Read until the script has given its status. If it gives none, return the reason."""
+    must_start_by = time.monotonic() + _START_SECONDS
+    while printed.status is None:
+        if cancelled.is_set():
+            return "Cancelled."
+        if len(printed.data) > _FLOOD_BYTES:
+            return f"Stopped: it printed more than {_FLOOD_BYTES:,} bytes."
+        if printed.has_run_longer_than(seconds):
+            return f"Stopped at the deadline of {seconds:g} s."
+        chunk = child.read(0.05)  # It is None if nothing has come yet, and empty at the end.
+        if chunk:
+            printed.add(chunk)
+        elif chunk == b"":
+            return f"The sandbox {'ended early' if printed.has_started else 'did not start'}."
+        elif not printed.has_started and time.monotonic() > must_start_by:
+            return "The sandbox did not start."
+    return ""
 
 
 def _both_ends(text: str) -> str:
