@@ -76,8 +76,7 @@ class Blueprint:
                 self._files.append(path)
 
     def _add_dependencies(self, dependencies: Sequence[Path], names: Collection[str]) -> None:
-        parents = {self._project / folder for folder in set(map(os.path.dirname, names))}
-        folders = {self._project, *parents, *(above for p in parents for above in p.parents)}
+        folders = self._folders_above(names)
         for path in dependencies:
             is_tracked = path in folders or os.path.relpath(path, self._project) in names
             if is_tracked and path not in self._left_out:
@@ -87,6 +86,13 @@ class Blueprint:
             elif path.parent in folders:
                 self._folders.add(path.parent)
                 self._files.append(path)
+
+    def _folders_above(self, names: Collection[str]) -> set[Path]:
+        folders = {self._project}
+        for name in set(map(os.path.dirname, names)):
+            folder = self._project / name
+            folders.update([folder, *folder.parents])
+        return folders
 
     def _add_dependency(self, folder: Path, dependency: Path) -> None:
         self._folders.add(folder)

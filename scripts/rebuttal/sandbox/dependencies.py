@@ -38,16 +38,26 @@ def is_venv(folder: Path) -> bool:
 
 def find(project: Path, tracked: Collection[str]) -> list[Path]:
     """Folders and small generated files in the project, and an active venv outside it."""
+    found = _in_project(project, tracked)
+    active = _active_venv()
+    if active and not _has_link_to(active, found):
+        found.add(active)
+    usable = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
+    return outermost(usable)
+
+
+def _in_project(project: Path, tracked: Collection[str]) -> set[Path]:
+    """A venv or node_modules at the top counts even if git does not ignore it."""
     found = {path for path in project.iterdir() if is_venv(path)}
-    if not any(name.startswith("node_modules/") for name in tracked):
+    tracks_node_modules = any(name.startswith("node_modules/") for name in tracked)
+    if not tracks_node_modules:
         found.add(project / "node_modules")
     found.update(project / name for name in checkouts.ignored(project) if _is_wanted(project, name))
-    active = _active_venv()
-    linked = {path.resolve() for path in found if path.is_symlink()}
-    if active and active not in linked:
-        found.add(active)
-    found = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
-    return outermost(found)
+    return found
+
+
+def _has_link_to(target: Path, paths: Collection[Path]) -> bool:
+    return target in {path.resolve() for path in paths if path.is_symlink()}
 
 
 def _active_venv() -> Path | None:

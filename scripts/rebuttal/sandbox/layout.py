@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -35,14 +35,12 @@ class Layout:
         # here, because nothing in `private` is copied.
         private = {path for path in denied if not top.is_relative_to(path)}
         names = {name for version in versions for name in file_names(version, top)}
-        found = dependencies.find(top, names)
-        self.dependencies = [path for path in found if not hiding.within(path.resolve(), private)]
+        self.dependencies = _offered_dependencies(top, names, private)
         others = checkouts.others(top)
         self._own_code = OwnCode(top, others, names, self.dependencies)
         private.update(self._own_code.withheld)
         if search_dependencies:
-            for dependency in self.dependencies:
-                private.update(dependencies.credentials(dependency.resolve()))
+            private.update(_credentials_in(self.dependencies))
 
         project = Project(top, others, private, self.dependencies, self._own_code.relinked)
         self._blueprints = [Blueprint(version, project) for version in versions]
@@ -50,8 +48,7 @@ class Layout:
 
         unreadable = (*denied, *private, top, *others, temporary.copies_folder())
         closed = {path for path in unreadable if os.path.exists(path)}
-        shared = {path for blueprint in self._blueprints for path in blueprint.shared.values()}
-        self._readable = _readable(shared, closed, private, site)
+        self._readable = _readable(_shared_dependencies(self._blueprints), closed, private, site)
         self.site = site._replace(hidden=_hidden(closed, self._readable.values(), codex, site))
 
     @property
@@ -64,6 +61,23 @@ class Layout:
     def variables(self, version: int, folder: Path) -> dict[str, str]:
         moved = partial(self._blueprints[version].moved, run=folder)
         return toolchains.for_script(folder, self._programs, self._own_code.import_roots, moved)
+
+
+def _offered_dependencies(
+    top: Path, tracked: Collection[str], private: Collection[Path]
+) -> list[Path]:
+    found = dependencies.find(top, tracked)
+    return [path for path in found if not hiding.within(path.resolve(), private)]
+
+
+def _credentials_in(installed: Sequence[Path]) -> Iterator[Path]:
+    for dependency in installed:
+        yield from dependencies.credentials(dependency.resolve())
+
+
+def _shared_dependencies(blueprints: Sequence[Blueprint]) -> set[Path]:
+    """The dependencies that the copies link to, and that scripts must therefore be able to read."""
+    return {path for blueprint in blueprints for path in blueprint.shared.values()}
 
 
 def _program_folders(top: Path, installed: Sequence[Path]) -> list[Path]:
