@@ -29,17 +29,26 @@ def judge(
         other_runs=tuple(run for run in past_runs if run != this_run),
     )
     if change.exit == DEFECT_SHOWN:
-        if doubt:  # The base may have loaded the change's code, so its run tells us nothing.
-            return proof._replace(status="reproduced", base=None, reason=doubt)
-        return proof._replace(status=_failure_status(base))
-    if change.exit != 0:
-        return proof
+        return _after_a_failure(proof, doubt)
+    if change.exit == 0:
+        return _after_a_pass(proof, this_run, past_runs, doubt)
+    return proof
 
-    # The script passed. That counts only if it is not flaky, and if it ran the right code.
-    if failure := _failure_on(tree, past_runs):
+
+def _after_a_failure(proof: Proof, doubt: str) -> Proof:
+    if doubt:  # The base may have loaded the change's code, so its run tells us nothing.
+        return proof._replace(status="reproduced", base=None, reason=doubt)
+    return proof._replace(status=_failure_status(proof.base))
+
+
+def _after_a_pass(
+    proof: Proof, this_run: PastRun, past_runs: tuple[PastRun, ...], doubt: str
+) -> Proof:
+    """A pass counts only if the script is not flaky, and if it ran the right code."""
+    if failure := _failure_on(proof.tree, past_runs):
         all_runs = dict.fromkeys((*past_runs, this_run))
         return proof._replace(
-            status=_failure_status(base),
+            status=_failure_status(proof.base),
             change=Run(failure.exit, failure.output),
             other_runs=tuple(run for run in all_runs if run != failure),
             reason=_FLAKY,
@@ -48,7 +57,7 @@ def judge(
         return proof._replace(reason=_FLAKY)
     if doubt:
         return proof._replace(status="not_run", reason=doubt)
-    return proof._replace(status="fixed" if has_failed else "not_reproduced")
+    return proof._replace(status="fixed" if proof.has_failed else "not_reproduced")
 
 
 def not_run(earlier: Proof | None, reason: str) -> Proof:

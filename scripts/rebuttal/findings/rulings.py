@@ -100,7 +100,9 @@ def _allowed(finding: Finding, stance: Stance, context: AnswerContext) -> Stance
         return "maintained"
     if stance == "resolved" and why_unresolved(finding, context):
         stance = "accepted"
-    return "maintained" if stance == "accepted" and not finding.is_conceded else stance
+    if stance == "accepted" and not finding.is_conceded:
+        return "maintained"
+    return stance
 
 
 def why_unresolved(finding: Finding, context: AnswerContext) -> str:
@@ -136,15 +138,19 @@ def with_agreement(
     ledger: Ledger, shown: Ledger, ruled: Iterable[str], context: AnswerContext
 ) -> Ledger:
     """A verdict of AGREE accepts each of the proposer's open findings that it does not rule on."""
-    ruled_on = [find(ledger, typed) for typed in ruled]
-    unruled_ids = context.known - {finding.id for finding in ruled_on if finding}
+    passed_over = context.known - _ids_of(ledger, ruled)
     # Another reviewer may have resolved one a moment ago. Who answers first must not matter.
-    open_ids = {finding.id for finding in (*shown, *ledger) if finding.status == "open"}
+    passed_over &= {finding.id for finding in (*shown, *ledger) if finding.status == "open"}
     for finding in ledger:
-        is_passed_over = finding.id in unruled_ids and finding.id in open_ids
-        if not is_passed_over or finding.status == "dismissed":
+        if finding.id not in passed_over or finding.status == "dismissed":
             continue
         if finding.raised_by == (PROPOSER,) and may_rule(finding, context):
             accepted = with_stance(finding, context.seat.speaker, "accepted")
             ledger = put(ledger, settled(accepted, context))
     return ledger
+
+
+def _ids_of(ledger: Ledger, typed_ids: Iterable[str]) -> set[str]:
+    """The ids of the findings that a model means, however it spelt them."""
+    findings = [find(ledger, typed) for typed in typed_ids]
+    return {finding.id for finding in findings if finding}
