@@ -89,25 +89,37 @@ class Denials:
             # It is an export, so whatever is denied in the project is denied there too.
             tops.append(folder)
             trees.append(folder)
-            in_project = [path.relative_to(root) for path in denied if path.is_relative_to(root)]
-            denied.update(folder / path for path in in_project)
+            denied |= _denied_in_export(denied, root, folder)
             patterns += _moved_patterns(patterns, root, folder)
-            # The working tree is another version. Under a name that reads as a glob, Codex would
-            # deny it file by file, and its sandbox fails on thousands.
-            if not hiding.is_glob(root):
-                denied.add(root)
 
         found = set(_matches(patterns))
         for top in tops:
             found |= searching.named_in(top, self._entries, folder)
-        skipped = {str(path) for path in denied if path != root}
-        harmless_files: Counter[str] = Counter()
-        for tree in trees:
-            secrets, counts = searching.credentials_under(tree, skipped)
-            found.update(secrets)
-            harmless_files.update(counts)
-        found = searching.thinned(_resolved(found, folder), harmless_files, folder)
+        secrets, harmless_files = _credentials_in(trees, skipped=denied - {root})
+        found = searching.thinned(_resolved(found | secrets, folder), harmless_files, folder)
         return sorted(_resolved(denied, folder) | found)
+
+
+def _denied_in_export(denied: set[Path], root: Path, export: Path) -> set[Path]:
+    """The export's copies of the denied paths, and the working tree, which is another version."""
+    paths = {export / path.relative_to(root) for path in denied if path.is_relative_to(root)}
+    # Under a name that reads as a glob, Codex would deny the working tree file by file, and its
+    # sandbox fails on thousands.
+    if not hiding.is_glob(root):
+        paths.add(root)
+    return paths
+
+
+def _credentials_in(trees: Sequence[Path], skipped: set[Path]) -> tuple[set[Path], Counter[str]]:
+    """The credentials, and how many other files each folder has directly."""
+    skipped_names = set(map(str, skipped))
+    found: set[Path] = set()
+    harmless_files: Counter[str] = Counter()
+    for tree in trees:
+        secrets, counts = searching.credentials_under(tree, skipped_names)
+        found.update(secrets)
+        harmless_files.update(counts)
+    return found, harmless_files
 
 
 def _absolute_patterns(entries: Sequence[str], places: set[Path]) -> list[str]:

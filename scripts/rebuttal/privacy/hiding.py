@@ -55,11 +55,15 @@ def folded(hidden: list[Path], needed: Collection[Path]) -> list[Path]:
     """While there are many, hide a crowded folder whole, unless something needed is in it."""
     spared = {folder for path in needed for folder in (path, *path.parents)}
     while len(hidden) > MANY:
-        counts = Counter(above for path in hidden for above in path.parents if above not in spared)
-        crowded = [folder for folder, count in counts.items() if count > _CROWD]
+        crowded = _deepest_crowded(hidden, spared)
         if not crowded:
             break
-        depth = max(len(folder.parts) for folder in crowded)
-        deepest = [folder for folder in crowded if len(folder.parts) == depth]
-        hidden = outermost({*hidden, *deepest})
+        hidden = outermost({*hidden, *crowded})
     return hidden
+
+
+def _deepest_crowded(hidden: list[Path], spared: Collection[Path]) -> list[Path]:
+    counts = Counter(above for path in hidden for above in path.parents if above not in spared)
+    crowded = [folder for folder, count in counts.items() if count > _CROWD]
+    depth = max((len(folder.parts) for folder in crowded), default=0)
+    return [folder for folder in crowded if len(folder.parts) == depth]

@@ -35,6 +35,14 @@ def _walk(
         pending += [e.path for e in entries if e.is_dir(follow_symlinks=False) and not skips(e)]
 
 
+def _entries_under(
+    top: str, skips: Callable[[os.DirEntry[str]], bool]
+) -> Iterator[os.DirEntry[str]]:
+    """`skips` is asked about a folder only after that folder's own entry has been given out."""
+    for _, entries in _walk(top, skips):
+        yield from entries or ()
+
+
 def covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
     """Whether a glob matches a path or a folder above it. Both come split at their slashes."""
     for index, part in enumerate(pattern):
@@ -48,14 +56,11 @@ def covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
 def matches_under(top: str, patterns: Sequence[Sequence[str]]) -> list[Path]:
     """`top` ends in a slash, and the patterns count from it."""
     found: set[str] = set()
-    for _, entries in _walk(top, lambda folder: folder.path in found):
-        found.update(
-            entry.path
-            for entry in entries or ()
-            for parts in patterns
-            if fnmatchcase(entry.name, parts[-1])
-            and covers(parts, entry.path[len(top) :].split("/"))
-        )
+    for entry in _entries_under(top, lambda folder: folder.path in found):
+        for parts in patterns:
+            has_the_name = fnmatchcase(entry.name, parts[-1])
+            if has_the_name and covers(parts, entry.path[len(top) :].split("/")):
+                found.add(entry.path)
     return [Path(path) for path in found]
 
 
@@ -75,16 +80,20 @@ def named_in(tree: Path, entries: Sequence[str], working_folder: Path) -> set[Pa
     def skips(folder: os.DirEntry[str]) -> bool:
         return folder.path in found or folder.name == ".git"
 
-    starts = {tree / globs.start_of(entry) for entry in entries}
-    for start in outermost({path for path in starts if ".." not in path.parts}):
+    for start in _starting_points(tree, entries):
         note_if_named(str(start))
         if str(start) in found:
             continue
-        for _, listing in _walk(str(start), skips):
-            for item in listing or ():
-                if item.name != ".git":  # Git needs its own files, whatever their names.
-                    note_if_named(item.path)
+        for item in _entries_under(str(start), skips):
+            if item.name != ".git":  # Git needs its own files, whatever their names.
+                note_if_named(item.path)
     return {Path(path) for path in found}
+
+
+def _starting_points(tree: Path, entries: Sequence[str]) -> list[Path]:
+    """The folders that have to be searched for what these entries match."""
+    starts = {tree / globs.start_of(entry) for entry in entries}
+    return outermost({path for path in starts if ".." not in path.parts})
 
 
 def credentials_under(top: Path, skipped: set[str]) -> tuple[list[Path], Counter[str]]:
@@ -134,6 +143,12 @@ def thinned(paths: set[Path], others: Counter[str], working_folder: Path) -> set
     """
     if len(paths) <= _FEW:
         return paths
+    folders = _folders_to_hide(paths, others, working_folder)
+    return {path for path in paths | folders if folders.isdisjoint(path.parents)}
+
+
+def _folders_to_hide(paths: set[Path], others: Counter[str], working_folder: Path) -> set[Path]:
+    """Takes those that cost the fewest harmless files first, until the list is short enough."""
     denied_under = Counter(above for path in paths for above in path.parents)
     harmless_under = _totals_under(others)
 
@@ -158,7 +173,7 @@ def thinned(paths: set[Path], others: Counter[str], working_folder: Path) -> set
             saved = count - 1
             denied_under.subtract(dict.fromkeys(folder.parents, saved))
             left -= saved
-    return {path for path in paths | chosen if chosen.isdisjoint(path.parents)}
+    return chosen
 
 
 def _totals_under(counts: Counter[str]) -> Counter[Path]:
