@@ -49,11 +49,14 @@ def _resolved_in_words(log: Log) -> set[str]:
         elif isinstance(event, Answered) and event.ledger is not None:
             raised = {finding.id for finding in event.ledger}
             resolved = {finding.id for finding in event.ledger if finding.status == "resolved"}
-            # A script that now passes shows a fix, even in a file that the debate does not watch.
-            proved = {f.id for f in event.ledger if f.proof and f.proof.status == "fixed"}
             in_words |= resolved
-            in_words -= edited | proved
+            in_words -= edited | _proved_fixed(event.ledger)
     return in_words
+
+
+def _proved_fixed(findings: Ledger) -> set[str]:
+    """A script that now passes shows a fix, even in a file that the debate does not watch."""
+    return {finding.id for finding in findings if finding.proof and finding.proof.status == "fixed"}
 
 
 def of_judged(protocol: Protocol) -> Report:
@@ -124,9 +127,9 @@ def _unfinished(log: Log, rounds: int) -> Ending | None:
     if log.outcome:
         return None
     progress = f"({plural(rounds, 'round')} finished)"
-    return stopped(log, f", NO OUTCOME {progress}") or Ending(
-        f"IN PROGRESS {progress}", NEUTRAL, []
-    )
+    if ending := stopped(log, f", NO OUTCOME {progress}"):
+        return ending
+    return Ending(f"IN PROGRESS {progress}", NEUTRAL, [])
 
 
 def _ending(debate: Debate) -> Ending:

@@ -20,9 +20,7 @@ _MOST_FILES_NAMED = 100
 
 def of_debate(protocol: Protocol, debate: Debate) -> Json:
     if is_thinking(protocol, debate):
-        # The judge, and the scripts that follow a critique, belong to the round that has ended.
-        is_same_round = debate.judges_asked or (debate.step == "response" and debate.unproved)
-        return _thinking(protocol, debate.rounds if is_same_round else debate.rounds + 1)
+        return _thinking(protocol, _round_under_way(debate))
     result = _result(protocol, debate.rounds, _exchange(debate))
     if protocol.phase == "thinking":
         result["phase"] = "your_turn"  # the opponent writes its opening meanwhile
@@ -44,6 +42,14 @@ def of_judged(protocol: Protocol) -> Json:
 def is_thinking(protocol: Protocol, debate: Debate) -> bool:
     """Whether the host has nothing to do but wait."""
     return protocol.phase == "thinking" and not debate.awaits_hosts_view
+
+
+def _round_under_way(debate: Debate) -> int:
+    """The judge, and the scripts that follow a critique, belong to the round that has ended."""
+    awaits_scripts = debate.step == "response" and debate.unproved
+    if debate.judges_asked or awaits_scripts:
+        return debate.rounds
+    return debate.rounds + 1
 
 
 def _thinking(protocol: Protocol, round_number: int) -> Json:
@@ -90,9 +96,8 @@ def _exchange(debate: Debate) -> Json:
             exchange["empty"] = True
     if openings:
         exchange["opening"] = opening_text
-        exchange["opening_evidence"] = []
-        for opening in openings:
-            exchange["opening_evidence"] += as_json(opening.evidence)
+        quotations = [item for opening in openings for item in opening.evidence]
+        exchange["opening_evidence"] = as_json(quotations)
     if len(debate.members) > 1:
         exchange["panel"] = [_member(debate, name) for name in debate.members]
     return exchange

@@ -111,12 +111,11 @@ class Debate:
             return
         self.has_read[seat] = 1 if isinstance(answer.reply, Opening) else len(self.materials)
         self.said.append(answer)
-        if seat.role == PROPOSER and not answer.provider:  # The host answers for every part.
-            self.pending_seats = [other for other in self.pending_seats if other.role != PROPOSER]
-        else:
-            self.pending_seats = [other for other in self.pending_seats if other != seat]
-        if self.pending_seats:
-            return
+        self.pending_seats = [other for other in self.pending_seats if not _is_for(answer, other)]
+        if not self.pending_seats:
+            self._end_step()
+
+    def _end_step(self) -> None:
         if self.step == "critique":
             self._end_round()
         else:
@@ -273,10 +272,20 @@ class Debate:
     def before(self, seat: Seat) -> list[Finding]:
         """The findings that this seat answers or rules on."""
         arguable = [finding for finding in self.ledger if not finding.regressed]
-        if seat.role == PROPOSER:
-            return [f for f in arguable if f.part == seat.part or self.host_seat == "host"]
+        if seat.role == PROPOSER and self.host_seat == "host":
+            return arguable
         in_its_part = [finding for finding in arguable if finding.part == seat.part]
+        if seat.role == PROPOSER:
+            return in_its_part
         return [f for f in in_its_part if seat.speaker in ledger.who_may_rule(f, self.speakers)]
+
+
+def _is_for(answer: Answered, seat: Seat) -> bool:
+    """Whether this is the answer that the seat owes. The host answers for every part at once."""
+    is_hosts_proposal = answer.turn.seat.role == PROPOSER and not answer.provider
+    if is_hosts_proposal:
+        return seat.role == PROPOSER
+    return seat == answer.turn.seat
 
 
 def is_readable_verdict(answer: Answered) -> bool:
