@@ -172,7 +172,7 @@ def _in_full(space: Workspace, file: File, content: _Content, now: Known) -> Opt
         is_link = content.obstacle == omissions.LINK
         return _whole_patch(space, file.patch, content.text, is_link=is_link)
     if now.text is None:
-        return Section("change", file.name, "The file has been deleted.")
+        return _deleted(file.name)
     return Section("file", file.name, now.text)
 
 
@@ -206,11 +206,15 @@ def _secrets(text: str, masked: str) -> str:
     return digest(*(real for real, shown in lines if real != shown))[:8]
 
 
+def _deleted(name: str) -> Section:
+    return Section("change", name, "The file has been deleted.")
+
+
 def _since(name: str, earlier: Known, now: Known) -> Section:
     """What has changed in a file since it was shown."""
     masked = now.text or ""
-    if not shutil.which("git"):
-        return Section("file", name, masked)
+    if not shutil.which("git"):  # There is nothing to make a patch with.
+        return _deleted(name) if now.text is None else Section("file", name, masked)
     notes = [git.difference(name, earlier.text or "", masked)]
     if now.text is not None and earlier.file_mode != now.file_mode:
         notes.append(f"The file's mode is now {now.file_mode}.")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rebuttal.github.comments import Marks, marks
@@ -70,5 +71,6 @@ def _says_much_the_same(earlier: Posted, finding: Finding) -> bool:
     return len(words & _long_words(earlier.text)) >= _SHARED_WORDS * len(words)
 
 
-def _long_words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]{4,}", text.lower()))
+@lru_cache(maxsize=1024)  # Each text is compared with every other.
+def _long_words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]{4,}", text.lower()))

@@ -20,6 +20,7 @@ from rebuttal.render.outline import (
 from rebuttal.text import clip_at_a_word, one_line
 
 _ESCAPE_CHARS = 30  # what escaping may add to a line of a point, so that a point stays short
+_LONGEST_ESCAPE = 9  # the characters that one character can become
 
 
 def render(report: Report) -> str:
@@ -62,7 +63,8 @@ def _fitted(text: str) -> str:
     """The text escaped, and cut if escaping would make it much longer."""
     most = len(text) + _ESCAPE_CHARS
     while len(escaped := inert.line(text)) > most:
-        text = clip_at_a_word(text, len(text) * 19 // 20)
+        surely_too_many = (len(escaped) - most) // _LONGEST_ESCAPE
+        text = clip_at_a_word(text, len(text) - max(surely_too_many, len(text) // 20, 1))
     return escaped
 
 

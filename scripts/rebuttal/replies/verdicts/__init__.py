@@ -63,7 +63,7 @@ def parse(text: str) -> Verdict:
         return found
     if text.count("{") > text.count("}") and '"verdict"' in text:
         return Verdict(UNKNOWN, "The reply is JSON that was cut short.")
-    if words.SERIOUS_OBJECTION.search(text):
+    if words.SERIOUS_OBJECTION.occur_in(text):
         return Verdict(REVISE, "The reply agrees, yet lists a serious objection.")
     return found
 
@@ -135,6 +135,6 @@ def _belies_agreement(value: Json, fields: Json) -> bool:
     """Whether the object makes a demand, lists a serious objection or voices a doubt."""
     if any(item for key, item in fields.items() if _DEMAND_KEY.match(key)):
         return True
-    if words.SERIOUS_OBJECTION.search(str(value)):
+    if words.SERIOUS_OBJECTION.occur_in(str(value)):
         return True
     return any(map(doubts.casts_doubt, _texts(fields).values()))

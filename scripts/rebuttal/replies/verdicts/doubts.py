@@ -11,14 +11,14 @@ from rebuttal.replies.verdicts import words
 
 def _sentences(text: str) -> Iterator[str]:
     """Its sentences, less the asides."""
-    return (part for part in re.split(r"(?<=[.!?;])\s+", text) if not words.ASIDE.search(part))
+    return (part for part in re.split(r"(?<=[.!?;])\s+", text) if not words.ASIDE.occur_in(part))
 
 
 def casts_doubt(text: str) -> bool:
     for sentence in _sentences(text):
-        if words.RETRACTION.search(sentence):
+        if words.RETRACTION.occur_in(sentence):
             return True
-        if words.TROUBLE.search(sentence) and not words.DENIAL.search(sentence):
+        if words.TROUBLE.occur_in(sentence) and not words.DENIAL.occur_in(sentence):
             return True
     return False
 
@@ -28,11 +28,11 @@ def last(lines: list[str]) -> int:
     found = -1
     is_list_of_asides = False  # as under the heading "Nits:"
     for number, line in enumerate(lines):
-        if any(map(words.PRECONDITION.search, _sentences(line))):
+        if any(map(words.PRECONDITION.occur_in, _sentences(line))):
             return len(lines)  # It undoes an AGREE below it too.
         is_item = line.startswith("•")
         if line and not is_item:
-            is_list_of_asides = bool(words.ASIDE.search(line)) and not line.endswith(".")
+            is_list_of_asides = words.ASIDE.occur_in(line) and not line.endswith(".")
         if is_item and is_list_of_asides:
             continue
         if casts_doubt(line):
@@ -46,4 +46,4 @@ def is_conditional(lines: list[str], number: int) -> bool:
     paragraph = " ".join([lines[number], *following])
     keyword = words.KEYWORD.search(paragraph)
     sequel = paragraph[keyword.end() :] if keyword else paragraph
-    return any(map(words.CONDITION.search, _sentences(sequel)))
+    return any(map(words.CONDITION.occur_in, _sentences(sequel)))

@@ -117,7 +117,7 @@ def _is_followed_by_or(lines: list[str], number: int) -> bool:
 
 
 def _offers_choices(line: str) -> bool:
-    return not line.endswith(".") and bool(words.OFFER.search(last_sentence(line)))
+    return not line.endswith(".") and words.OFFER.occur_in(last_sentence(line))
 
 
 def last_sentence(line: str) -> str:
@@ -142,17 +142,17 @@ def _reports(lead: str) -> bool:
     if is_heading(sentence) or _FINISHED.search(sentence):
         return False
     if sentence.endswith(":"):
-        return bool(words.NOT_THIS_ONE.search(sentence) or words.REPORTING.search(sentence))
-    return bool(words.REPORTING.search(" ".join(sentence.split()[-2:])))
+        return words.NOT_THIS_ONE.occur_in(sentence) or words.REPORTING.occur_in(sentence)
+    return words.REPORTING.occur_in(" ".join(sentence.split()[-2:]))
 
 
 def _rank(label: str) -> int:
-    is_final = words.FINAL.search(label)
+    is_final = words.FINAL.occur_in(label)
     label = re.sub(r"\([^()]*\)", "", label)
-    if words.NOT_THIS_ONE.search(label):
+    if words.NOT_THIS_ONE.occur_in(label):
         return NONE
-    rest = words.FILLER.sub("", words.FINAL.sub("", words.LABEL.sub("", label)))
-    if not words.LABEL.search(label) or _LETTER.search(rest):
+    rest = words.FILLER.removed_from(words.FINAL.removed_from(words.LABEL.removed_from(label)))
+    if not words.LABEL.occur_in(label) or _LETTER.search(rest):
         return POINT
     return OVERALL if is_final else LABELLED
 
@@ -215,7 +215,7 @@ def _stands_out(keyword: str, before: str, after: str, line_above: str) -> bool:
 
 def _has_other_words(qualifier: str) -> bool:
     for known in (words.FILLER, words.NEGATION, words.HEDGE):
-        qualifier = known.sub("", qualifier)
+        qualifier = known.removed_from(qualifier)
     return bool(_LETTER.search(qualifier))
 
 
@@ -227,7 +227,7 @@ def _from_its_label(line: str) -> str:
         return line
     before = line[: label.start("rest")]
     clause = last_sentence(before)
-    is_anothers = words.NOT_THIS_ONE.search(clause) or words.REPORTING.search(clause)
+    is_anothers = words.NOT_THIS_ONE.occur_in(clause) or words.REPORTING.occur_in(clause)
     if is_anothers or _verdicts_in_capitals(before):
         return line
     return label["rest"]
@@ -241,7 +241,7 @@ def _meaning(verdict: str, before: str, after: str) -> str:
     """What a keyword means among the words around it."""
     if _QUESTION_OR_CHOICE.match(after):
         return UNKNOWN
-    is_negated = words.NEGATION.search(before)
+    is_negated = words.NEGATION.occur_in(before)
     if verdict != AGREE:
         return UNKNOWN if is_negated else verdict
     if is_negated or "❌" in before + after:
@@ -249,7 +249,7 @@ def _meaning(verdict: str, before: str, after: str) -> str:
     other_verdicts = _verdicts_in_capitals(_EARLIER_DISSENT.sub("", after)) - {AGREE}
     if other_verdicts:
         return UNKNOWN
-    if words.HEDGE.search(before) or _limits_agreement(after):
+    if words.HEDGE.occur_in(before) or _limits_agreement(after):
         return REVISE
     return AGREE
 
@@ -259,5 +259,5 @@ def _limits_agreement(after: str) -> bool:
     tally = _TALLY.fullmatch(clause)
     if tally and tally[1] != tally[2]:
         return True
-    unexplained = words.PLAIN_SEQUEL.sub("", clause)
-    return bool(_LETTER.search(unexplained) or words.LIMIT.match("".join(sequel)))
+    unexplained = words.PLAIN_SEQUEL.removed_from(clause)
+    return bool(_LETTER.search(unexplained) or words.LIMIT.occur_in("".join(sequel)))

@@ -84,14 +84,14 @@ def _introduces_own(lead: str, language: str) -> bool:
     if not lead or is_heading(lead):
         return True
     sentence = last_sentence(lead)
-    if words.EXHIBIT.search(sentence):
+    if words.EXHIBIT.occur_in(sentence):
         return False
     if sentence.endswith("."):  # Nothing announces the block.
         return language in ("", "text", *_DATA_LANGUAGES)
     if _AS_REQUESTED.search(sentence):
         return True
-    is_announced = language in _DATA_LANGUAGES or words.LABEL.search(sentence)
-    return bool(is_announced) and not words.NOT_THIS_ONE.search(sentence)
+    is_announced = language in _DATA_LANGUAGES or words.LABEL.occur_in(sentence)
+    return is_announced and not words.NOT_THIS_ONE.occur_in(sentence)
 
 
 def _undecorated(line: str) -> str:

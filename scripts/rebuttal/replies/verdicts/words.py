@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 AGREE, REVISE, DISAGREE, UNKNOWN = "AGREE", "REVISE", "DISAGREE", "UNKNOWN"
 
 
-def _any_of(*alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])", re.IGNORECASE)
+class Phrases(NamedTuple):
+    """A pattern that ignores case. Few replies are prose, so it is compiled only when used."""
+
+    pattern: str
+
+    def occur_in(self, text: str) -> bool:
+        return bool(re.search(self.pattern, text, re.IGNORECASE))
+
+    def removed_from(self, text: str) -> str:
+        return re.sub(self.pattern, "", text, flags=re.IGNORECASE)
+
+
+def _any_of(*alternatives: str) -> Phrases:
+    """Each alternative matches whole words only."""
+    return Phrases(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])")
 
 
 # The name of the group that matches is the verdict.
-KEYWORD = _any_of(
+_KEYWORDS = _any_of(
     r"(?P<AGREE>agree(?:d|s|ing)?|approved?|lgtm)",
     r"(?P<REVISE>revise|(?:needs|request) (?:revisions?|changes|work)"
     r"|(?:changes|revisions?) (?:requested|required|needed))",
     r"(?P<DISAGREE>disagree(?:d|s|ing)?|reject(?:ed)?)",
 )
+KEYWORD = re.compile(_KEYWORDS.pattern, re.IGNORECASE)
 
 # The words from here to HEDGE stand before the keyword. These make a label, as in "Verdict:".
 LABEL = _any_of(
@@ -78,14 +93,13 @@ PLAIN_SEQUEL = _any_of(
     r"(?:无需|没有|无)\w*|可以?(?:合并|合入|发布)|\w{0,20}(?:なし|不要|없음)|です|입니다",
 )
 # These limit an AGREE when they open the clause after it.
-LIMIT = re.compile(
-    r"\W*(?:(?:but|if|once|until|unless|pending|provided|providing|assuming|subject|except|only"
+LIMIT = Phrases(
+    r"^\W*(?:(?:but|if|once|until|unless|pending|provided|providing|assuming|subject|except|only"
     r"|modulo|apart|aside|contingent|conditional\w*|partial\w*|partly|mostly|in (?:part|principle)"
     r"|for (?:now|the)|so far|as soon as|the moment|upon"
     r"|none|no\W*$|nothing\W*$|false|n/a|not|just kidding"
     r"|with (?:\w+ )?(?:change|caveat|reserv|condition)\w*|after (?:you|fixing|adding)"
-    r"|wenn|sofern|aber|si|mais|pero|se|если|но)\b|但|前提|条件|ただし)",
-    re.IGNORECASE,
+    r"|wenn|sofern|aber|si|mais|pero|se|если|но)\b|但|前提|条件|ただし)"
 )
 # These limit it from anywhere in the rest of its paragraph.
 CONDITION = _any_of(
@@ -136,6 +150,4 @@ ASIDE = _any_of(
     r"non-?blocking|not blocking|optional|nits?|(?:does not|doesn't|don't|do not) block",
     r"nothing (?:\w+ )?(?:needs|must|has|to|blocks)|no (?:further |more )?(?:changes?|blockers?)",
 )
-SERIOUS_OBJECTION = re.compile(
-    r"""(?i)severity["']?\s*[:=]\s*["']?(?:blocker|major|critical|high)"""
-)
+SERIOUS_OBJECTION = Phrases(r"""severity["']?\s*[:=]\s*["']?(?:blocker|major|critical|high)""")
