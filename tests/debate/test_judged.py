@@ -1,5 +1,8 @@
 """Advocate, critic and judge."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from support.replies import (
@@ -13,34 +16,43 @@ from support.replies import (
     objection,
     ruling,
 )
+from support.world import World
+
+
+@pytest.fixture(scope="module")
+def judged():
+    """A debate between the real CLIs, whose judge names a focus in round 1 and decides in 2."""
+    if sys.platform != "linux":
+        pytest.skip("A world needs Linux.")
+    with World() as world:
+        world.plant_bug()
+        world.claude.script(
+            advocacy("CLAIM ONE", argument="PRIVATE ARGUMENT", evidence=[INVENTED]),
+            advocacy("CLAIM TWO"),
+        )
+        world.codex.script(
+            criticism("OBJECTION ONE", evidence=[BUG]),
+            judgement(focus="THE FOCUS"),
+            criticism("word " * 300),
+            judgement("Round up.", "critic"),
+        )
+        result = world.json(
+            "debate", "Ready?", "--judge", "--position", "Ship it.", "--diff", "worktree"
+        )
+    return SimpleNamespace(
+        result=result, to_claude=world.claude.requests, to_codex=world.codex.requests
+    )
 
 
 @pytest.mark.real_cli
-def test_the_judges_focus_reaches_the_advocate_and_the_next_round_resolves(repo):
-    repo.claude.script(
-        advocacy("CLAIM ONE", argument="PRIVATE ARGUMENT", evidence=[INVENTED]),
-        advocacy("CLAIM TWO"),
-    )
-    repo.codex.script(
-        criticism("OBJECTION ONE", evidence=[BUG]),
-        judgement(focus="THE FOCUS"),
-        criticism("word " * 300),
-        judgement("Round up.", "critic"),
-    )
-    result = repo.json(
-        "debate", "Ready?", "--judge", "--position", "Ship it.", "--diff", "worktree"
-    )
+def test_the_debate_goes_on_until_the_judge_decides(judged):
+    assert judged.result["exit"] == 0
+    assert judged.result["outcome"] == "resolved"
+    assert judged.result["round"] == 2
 
-    assert (result["exit"], result["outcome"], result["round"]) == (0, "resolved", 2)
-    log = result["debate_log"]
+    log = judged.result["debate_log"]
     assert [entry["role"] for entry in log] == ["advocate", "critic", "judge"] * 2
-    assert [log[0]["evidence"][0]["check"], log[1]["evidence"][0]["check"]] == [
-        "not_found",
-        "verified",
-    ]
     assert log[2] == {"role": "judge", "verdict": "unresolved", "focus": "THE FOCUS"}
-    assert log[4]["cut"]
-    assert len(log[4]["objections"][0].split()) == 199
     assert log[5] == {
         "role": "judge",
         "verdict": "resolved",
@@ -48,22 +60,55 @@ def test_the_judges_focus_reaches_the_advocate_and_the_next_round_resolves(repo)
         "prevailing_side": "critic",
     }
 
-    assert "Ship it." in repo.claude.requests[0].prompt
-    assert "THE FOCUS" in repo.claude.requests[1].prompt
-    assert "OBJECTION ONE" in repo.claude.requests[1].prompt
-    critic, judge, critic_again, judge_again = repo.codex.requests
+
+@pytest.mark.real_cli
+def test_the_quotations_of_both_sides_are_checked(judged):
+    advocate, critic = judged.result["debate_log"][:2]
+    assert advocate["evidence"][0]["check"] == "not_found"
+    assert critic["evidence"][0]["check"] == "verified"
+
+
+@pytest.mark.real_cli
+def test_a_long_criticism_is_cut(judged):
+    second_criticism = judged.result["debate_log"][4]
+    assert second_criticism["cut"]
+    assert len(second_criticism["objections"][0].split()) == 199
+
+
+@pytest.mark.real_cli
+def test_the_advocate_hears_its_position_and_then_the_critic_and_the_judges_focus(judged):
+    assert "Ship it." in judged.to_claude[0].prompt
+    assert "THE FOCUS" in judged.to_claude[1].prompt
+    assert "OBJECTION ONE" in judged.to_claude[1].prompt
+
+
+@pytest.mark.real_cli
+def test_the_critic_keeps_its_conversation_while_each_judge_starts_afresh(judged):
+    critic, judge, critic_again, judge_again = judged.to_codex
     assert critic.thread == critic_again.thread
     assert len({critic.thread, judge.thread, judge_again.thread}) == 3
-    assert all("PRIVATE ARGUMENT" not in request.everything for request in repo.codex.requests)
-    assert "CLAIM ONE" in judge_again.prompt
-    assert not any(name in judge_again.prompt.lower() for name in ("claude", "codex", "gpt"))
-    for text in (
-        "Advocate: claude (claude-",
-        "Critic: codex (gpt-",
-        "Judge: codex (gpt-",
-        "PRIVATE ARGUMENT",
-    ):
-        assert text in result["report"]
+
+
+@pytest.mark.real_cli
+def test_the_advocates_long_argument_is_for_the_report_alone(judged):
+    assert all("PRIVATE ARGUMENT" not in request.everything for request in judged.to_codex)
+    assert "PRIVATE ARGUMENT" in judged.result["report"]
+
+
+@pytest.mark.real_cli
+def test_the_judge_reads_earlier_claims_without_the_vendors_names(judged):
+    prompt = judged.to_codex[-1].prompt
+    assert "CLAIM ONE" in prompt
+    for name in ("claude", "codex", "gpt"):
+        assert name not in prompt.lower(), name
+
+
+@pytest.mark.real_cli
+def test_the_report_names_the_model_in_each_role(judged):
+    report = judged.result["report"]
+    assert "Advocate: claude (claude-" in report
+    assert "Critic: codex (gpt-" in report
+    assert "Judge: codex (gpt-" in report
 
 
 def test_at_the_round_limit_no_winner_is_made_up(world):
@@ -75,11 +120,8 @@ def test_at_the_round_limit_no_winner_is_made_up(world):
     result = world.connect().call("debate_start", topic="Which?", judge=True, wait_seconds=110)
     assert (result["outcome"], result["round"]) == ("unresolved", 3)
     assert "prevailing_side" not in str(result)
-    assert ["must decide" in request.prompt for request in world.codex.requests[1::2]] == [
-        False,
-        False,
-        True,
-    ]
+    to_judges = world.codex.requests[1::2]
+    assert ["must decide" in request.prompt for request in to_judges] == [False, False, True]
     assert world.rebuttal("resume", result["session_id"]).returncode == 1
 
 
@@ -95,12 +137,14 @@ def test_vs_names_the_critic_and_the_advocate_takes_the_other_vendor(world):
 
 
 @pytest.mark.real_cli
-def test_every_seat_is_routed_by_allowance(world):
+def test_every_role_is_routed_by_allowance(world):
     world.subscribe("codex")
     world.codex.used = (100, 0)
     world.claude.script(advocacy("Yes."), criticism("No."), judgement("Yes.", "advocate"))
     result = world.json("debate", "Which?", "--judge")
-    assert (result["exit"], result["independence"], world.codex.requests) == (0, "same_vendor", [])
+    assert result["exit"] == 0
+    assert result["independence"] == "same_vendor"
+    assert world.codex.requests == []
 
 
 @pytest.mark.parametrize("steps", [[{"items": []}], [criticism("No."), {"text": "Resolved: yes."}]])
@@ -125,24 +169,26 @@ def test_what_is_open_after_no_consensus_goes_to_a_fresh_judge(repo):
             "Fix O1.", "critic", rulings=[ruling("O1", "maintained"), ruling("O2", "withdrawn")]
         ),
     )
+
     client = repo.connect()
     session = client.debate(diff="worktree", rounds=2)["session_id"]
     answers = [answer(number, reason=f"DEFENCE {number}") for number in ("O1", "O2", "O3")]
-    assert (
-        client.call("debate_respond", proposal="Changed.", answers=answers)["outcome"]
-        == "no_consensus"
-    )
+    ended = client.call("debate_respond", proposal="Changed.", answers=answers)
+    assert ended["outcome"] == "no_consensus"
     client.call("debate_close", conclusion="Ask a judge.")
 
     result = repo.json("resume", session, "--judge")
     assert (result["outcome"], result["exit"]) == ("resolved", 1)
     assert [o["status"] for o in result["objections"]] == ["open", "withdrawn", "open"]
     assert "The judge did not rule on O3." in result["warnings"]
+
     judge = repo.codex.requests[2]
     assert judge.thread != repo.codex.requests[0].thread
     assert all(text in judge.prompt for text in ("DEFENCE O2", "not_found", "Changed."))
+
+    # A decision is not bought twice.
     client.call("debate_resume", session_id=session, judge=True)
-    assert len(repo.codex.requests) == 3  # a decision is not bought twice
+    assert len(repo.codex.requests) == 3
 
 
 def test_a_consensus_does_not_go_to_the_judge(world):

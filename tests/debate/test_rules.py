@@ -112,19 +112,21 @@ def test_consensus(steps, outcome, statuses):
     assert play(*steps) == (outcome, statuses)
 
 
-def test_an_objection_that_is_raised_again_brings_its_new_words():
+def test_a_finding_that_is_raised_again_brings_its_new_words():
     table = Table(is_review=False, blind=False).host("First.").model(RAISED)
     table.host("", answer("O1", "accept")).model(
         critique("REVISE", rulings=[ruling("O1", "resolved")])
     )
     table.host("Second.").model(critique("REVISE", {**objection(), "failure": "Elsewhere."}))
     (again,) = table.debate.ledger
-    assert (again.status, again.failure, again.answer) == ("open", "Elsewhere.", None)
+    assert again.status == "open"
+    assert again.failure == "Elsewhere."
+    assert again.answer is None
 
 
 @pytest.mark.parametrize("place", [{"path": "other.py"}, {"line": 30, "quote": "return n // size"}])
 @pytest.mark.parametrize("is_later", [False, True])
-def test_one_claim_about_two_places_is_two_objections(place, is_later):
+def test_one_claim_about_two_places_is_two_findings(place, is_later):
     here, there = objection(evidence=[BUG]), objection(evidence=[{**BUG, **place}])
     steps = (
         [RAISED, REBUTTED, critique("REVISE", there)]
