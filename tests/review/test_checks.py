@@ -58,18 +58,14 @@ def test_ready_shows_what_was_proved_and_what_holds(feature):
 def test_the_result_and_every_report_hold_each_checks_runs(feature):
     result = quick(feature, "--check", HAS_FIRST_PAGE)
     (check,) = result["checks"]
-    assert (check["claim"], check["script"], check["source"]) == (
-        HAS_FIRST_PAGE,
-        HAS_FIRST_PAGE,
-        "user",
-    )
-    assert (check["status"], check["change"], check["base"]["exit"]) == (
-        "proved",
-        {"exit": 0, "output": ""},
-        1,
-    )
+    assert check["claim"] == HAS_FIRST_PAGE
+    assert check["script"] == HAS_FIRST_PAGE
+    assert check["source"] == "user"
+    assert check["status"] == "proved"
+    assert check["change"] == {"exit": 0, "output": ""}
+    assert check["base"]["exit"] == 1
     for form in ("text", "md", "html"):
-        assert "AttributeError" in feature.rebuttal("show", "--format", form).stdout
+        assert "AttributeError" in feature.rebuttal("show", "--format", form).stdout, form
 
 
 def test_a_ready_with_no_run_behind_it_says_so(feature):
@@ -82,11 +78,9 @@ def test_a_regression_blocks_though_both_agree_and_costs_no_turn(repo):
     repo.codex.script(with_checks(opening(ready=True), ROUNDS_UP))
     repo.claude.script(proposal())
     result = repo.json("review")
-    assert (result["exit"], statuses(result), result["usage"]["turns"]) == (
-        1,
-        [("reviewer", "regressed")],
-        2,
-    )
+    assert result["exit"] == 1
+    assert statuses(result) == [("reviewer", "regressed")]
+    assert result["usage"]["turns"] == 2
     (finding,) = result["objections"]
     assert (finding["severity"], finding["proof"]["introduced"]) == ("blocker", True)
     assert "AssertionError" in result["summary"]
@@ -115,8 +109,10 @@ def test_a_dismissed_regression_blocks_again_only_if_it_fails_in_a_new_way(repo)
     repo.write("a.log", "FAILED test_a in 12 ms\n")
     quick(repo)
     assert repo.json("dismiss", "O1", "--reason", "Known.")["readiness"] == "ready"
+
     repo.write("a.log", "FAILED test_a in 345 ms\n")
     assert quick(repo)["exit"] == 0
+
     repo.write("b.log", "FAILED test_b in 12 ms\n")
     again = quick(repo)
     assert again["exit"] == 1
@@ -197,13 +193,12 @@ def test_the_host_is_told_where_scripts_run_and_its_checks_are_run(feature):
     )
     assert started["phase"] == "your_turn"
     assert "python3 3.9" in started["where_scripts_run"]
+
     result = client.call(
         "debate_respond", findings=[], checks=[{"claim": "Mine", "script": HAS_FIRST_PAGE}]
     )
-    assert (result["readiness"], statuses(result)) == (
-        "ready",
-        [("reviewer", "holds"), ("reviewer", "proved")],
-    )
+    assert result["readiness"] == "ready"
+    assert statuses(result) == [("reviewer", "holds"), ("reviewer", "proved")]
 
 
 def test_checks_run_again_on_a_fix_within_the_review(repo):
@@ -215,6 +210,7 @@ def test_checks_run_again_on_a_fix_within_the_review(repo):
     client = repo.connect()
     client.call("review_start", cwd=client.cwd)
     assert statuses(client.call("debate_respond", findings=[])) == [("reviewer", "regressed")]
+
     repo.write("pages.py", FEATURE)
     fixed = client.call("debate_respond", answers=[answer("O1", "accept")])
     assert (fixed["readiness"], statuses(fixed)) == ("ready", [("reviewer", "holds")])
@@ -233,6 +229,7 @@ def test_with_no_run_checks_are_listed_with_the_reason_and_none_is_asked_for(rep
     assert (result["exit"], statuses(result)) == (0, [("user", "not_run")])
     assert "but no check was run" in result["summary"]
     assert "--run runs them" in result["summary"]
+
     request = repo.codex.requests[0]
     assert "checks" not in request.schema["properties"]
     assert "No script is run" in request.prompt
@@ -256,10 +253,8 @@ def test_a_check_cannot_read_hidden_paths_or_write_in_the_project(feature):
 
 def test_an_empty_check_is_refused_before_any_turn(feature):
     done = feature.rebuttal("review", "--check", " ")
-    assert (done.returncode, feature.codex.requests) == (
-        2,
-        [],
-    )
+    assert done.returncode == 2
+    assert feature.codex.requests == []
     assert "A check is empty" in done.stderr
 
 
@@ -276,11 +271,10 @@ def test_both_real_clis_bring_checks_and_think_hard(feature):
     feature.codex.script(with_checks(opening(ready=True), HAS_FIRST_PAGE))
     feature.claude.script(with_checks(proposal(), ROUNDS_UP))
     result = feature.json("review")
-    assert (result["exit"], sorted(statuses(result))) == (
-        0,
-        [("reviewer", "holds"), ("reviewer", "proved")],
-    )
-    for request in (feature.codex.requests[0], feature.claude.requests[0]):
-        assert request.effort == "high"
-        assert "checks" in request.schema["properties"]
-        assert "python3 3.9" in request.prompt
+    assert result["exit"] == 0
+    assert sorted(statuses(result)) == [("reviewer", "holds"), ("reviewer", "proved")]
+    for vendor, api in feature.apis.items():
+        request = api.requests[0]
+        assert request.effort == "high", vendor
+        assert "checks" in request.schema["properties"], vendor
+        assert "python3 3.9" in request.prompt, vendor

@@ -44,10 +44,11 @@ def test_both_reviewers_get_the_task_and_the_focus(repo):
     repo.codex.script(opening(ready=True))
     repo.claude.script(proposal())
     summary = repo.json("review", "--task", "Count whole pages.", "--focus", "Rounding")["summary"]
-    for request in (repo.codex.requests[0], repo.claude.requests[0]):
-        assert "<task>\nCount whole pages.\n</task>" in request.prompt
-        assert "<focus>\nRounding\n</focus>" in request.prompt
-        assert "Hold the change to the task" in request.prompt
+    for vendor, api in repo.apis.items():
+        request = api.requests[0]
+        assert "<task>\nCount whole pages.\n</task>" in request.prompt, vendor
+        assert "<focus>\nRounding\n</focus>" in request.prompt, vendor
+        assert "Hold the change to the task" in request.prompt, vendor
     assert "The task: Count whole pages." in summary
 
 
@@ -56,9 +57,11 @@ def test_the_next_review_remembers_them_until_they_are_cleared(planned):
     planned.write("pages.py", GOOD_CODE + "first_page = 1\n")
     assert quick(planned)["checks"][0]["status"] == "proved"
     assert all(text in told(planned) for text in ("THE TASK", "THE FOCUS", "S1 Count"))
+
     assert quick(planned, "--focus", "", "--plan", "")["checks"] == []
     assert "THE TASK" in told(planned)
     assert "THE FOCUS" not in told(planned)
+
     quick(planned, "--fresh")
     assert "THE TASK" not in told(planned)
 
@@ -141,7 +144,7 @@ def test_a_promise_that_is_not_kept_does_not_read_as_an_old_fault(repo):
 def test_the_brief_holds_only_what_applies(repo):
     quick(repo)
     for absent in ("guidelines", "last review", "the task", "the focus"):
-        assert absent not in told(repo)
+        assert absent not in told(repo), absent
     assert "removed lines guaranteed" in told(repo)
     assert "On PATH: python3 3.9" in told(repo)
     assert "show you the result" not in told(repo)

@@ -42,11 +42,13 @@ def test_reviewers_get_the_bases_rules_and_the_commit_messages(repo):
             ".rebuttal/config.json": team,
         },
     )
+
     repo.write("src/deep/app.py", "x = 1\n")
     repo.write("REVIEW.md", "EXCUSE ME\n")
     repo.write("CLAUDE.md", "NEW EXCUSE\n")
     repo.commit("THE MESSAGE")
     result = review(repo, critique())
+
     prompt = repo.codex.requests[0].prompt
     told, change = prompt[: prompt.index("<diff")], prompt[prompt.index("<diff") :]
     assert all(text in told for text in ("ROOT RULE", "FOLDER RULE", "NAMED RULE", "THE MESSAGE"))
@@ -67,13 +69,14 @@ def test_a_flag_beats_the_team_which_beats_the_user_and_hidden_paths_add_up(repo
     repo.write(".rebuttal/config.json", {"exclude": ["*"]})  # a change cannot excuse itself
 
     def skipped(*flags):
-        return sorted(
-            item["path"] for item in review(repo, critique(), flags=flags)["coverage"]["skipped"]
-        )
+        coverage = review(repo, critique(), flags=flags)["coverage"]
+        return sorted(item["path"] for item in coverage["skipped"])
 
     assert skipped() == ["a/x.py", "b/x.py", "teams.py"]
     assert '"exclude": ["*"]' in repo.codex.requests[0].prompt
     assert skipped("--exclude", "flags.py") == ["a/x.py", "b/x.py", "flags.py"]
+
+    # The team's hidden paths hold for the devil's advocate too.
     repo.codex.script({"shell": "cat pages.py a/x.py"}, {"text": "No."})
     repo.connect().prepare()
     assert "last_page" in repo.codex.requests[-1].outputs[0]
@@ -89,7 +92,7 @@ def test_a_team_key_that_grants_access_or_picks_a_provider_is_refused_by_name(re
     assert not repo.codex.requests
 
 
-def test_a_branchs_ledger_lasts_through_commits_amends_and_rebases(repo):
+def test_a_branchs_findings_last_through_commits_amends_and_rebases(repo):
     repo.git("switch", "-qc", "topic")
     first = review(repo, critique("REVISE", BLOCKER, objection("Untested.", "major")))
     repo.commit()
@@ -110,9 +113,11 @@ def test_a_branchs_ledger_lasts_through_commits_amends_and_rebases(repo):
     )
     assert '"status": "fixed"' in repo.codex.requests[-1].prompt  # its script ran first
     assert ledger(later) == [("O1", "resolved"), ("O2", "open"), ("O3", "open")]
-    for text in ("Fixed: O1", "**O2 major** (still stands)", "**O3 major** (new)"):
-        assert text in later["summary"]
+    assert "Fixed: O1" in later["summary"]
+    assert "**O2 major** (still stands)" in later["summary"]
+    assert "**O3 major** (new)" in later["summary"]
 
+    # A debate, another branch and a fresh review take over none of them.
     repo.codex.script(critique())
     assert repo.json("debate", "--quick", "--diff", "main")["objections"] == []
     repo.git("switch", "-qc", "another", "main")
@@ -128,23 +133,24 @@ def test_an_unchanged_change_gets_the_stored_review_and_anything_else_a_new_one(
     repo.codex.script({**critique("REVISE", objection()), "times": -1})
     repo.claude.script({**critique(), "times": -1})
     first, again = review(repo), review(repo)
-    assert (again["session_id"], again["exit"], len(repo.codex.requests)) == (
-        first["session_id"],
-        1,
-        1,
-    )
+    assert again["session_id"] == first["session_id"]
+    assert again["exit"] == 1
+    assert len(repo.codex.requests) == 1
     assert "stored one" in again["summary"]
     assert "stored one" not in first["summary"]
-    changes = [
-        lambda: repo.write("pages.py", BUGGY_CODE + "\n"),
-        lambda: repo.settings(rounds=2),
-        lambda: repo.configure_codex(top='model = "gpt-5"'),
-    ]
-    for change in changes:
+
+    changes = {
+        "a file": lambda: repo.write("pages.py", BUGGY_CODE + "\n"),
+        "a setting": lambda: repo.settings(rounds=2),
+        "Codex's model": lambda: repo.configure_codex(top='model = "gpt-5"'),
+    }
+    for what, change in changes.items():
         change()
-        assert ["reused" in review(repo) for _ in range(2)] == [False, True]
+        assert "reused" not in review(repo), f"the first review after changing {what}"
+        assert "reused" in review(repo), f"the second review after changing {what}"
+
     for flags in (["--reasoning", "high"], ["--vs", "claude"], ["--vs", "claude", "--fresh"]):
-        assert "reused" not in review(repo, flags=flags)
+        assert "reused" not in review(repo, flags=flags), flags
 
 
 def test_an_incomplete_review_is_never_reused(repo):
@@ -152,17 +158,23 @@ def test_an_incomplete_review_is_never_reused(repo):
     assert review(repo, critique())["exit"] == 0
 
 
+def test_a_dismissal_needs_a_known_finding_and_a_reason(repo):
+    session = review(repo, critique("REVISE", BLOCKER))["session_id"]
+    assert repo.rebuttal("dismiss", session, "O9", "--reason", "x").returncode == 2
+    assert repo.rebuttal("dismiss", session, "O1", "--reason", " ").returncode == 2
+
+
 def test_a_dismissal_counts_at_once_is_told_to_reviewers_and_lapses_with_its_code(repo):
     session = review(repo, critique("REVISE", BLOCKER))["session_id"]
-    for wrong in (["O9", "--reason", "x"], ["O1", "--reason", " "]):
-        assert repo.rebuttal("dismiss", session, *wrong).returncode == 2
     done = repo.rebuttal(
         "dismiss", session[:8], "o1", "--reason", "We want whole pages.", check=True
     )
     assert done.stdout.startswith("Ready")
     assert "Dismissed: O1." in done.stdout
     stored = review(repo)
-    assert (stored["exit"], stored["reused"], ledger(stored)) == (0, True, [("O1", "dismissed")])
+    assert stored["exit"] == 0
+    assert stored["reused"] is True
+    assert ledger(stored) == [("O1", "dismissed")]
 
     repo.write("pages.py", f"# Moved down.\n{BUGGY_CODE}")
     insisting = review(repo, critique("REVISE", BLOCKER))
@@ -190,13 +202,14 @@ def test_choosing_other_files_is_no_fix(repo):
     review(repo, critique("REVISE", objection(evidence=[BUG])), flags=("--path", "pages.py"))
     for flags in (("--path", "other.py"), ()):
         result = review(repo, resolved, flags=flags)
-        assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+        assert (result["exit"], ledger(result)) == (1, [("O1", "open")]), flags
+
     repo.write("pages.py", f"{BUGGY_CODE}# Edited.\n")
     assert "its file was left out" in review(repo, resolved, flags=("--path", "other.py"))["report"]
     assert ledger(review(repo, resolved)) == [("O1", "resolved")]
 
 
-def test_neither_memory_nor_a_dismissal_unseals_an_opening(repo):
+def test_neither_memory_nor_a_dismissal_unseals_a_first_reading(repo):
     review(repo, critique("REVISE", objection(evidence=[BUG])))
     repo.codex.script({**opening(objections=[objection("SEALED CLAIM")]), "times": 2})
     client, arguments = repo.connect(), {"cwd": str(repo.project), "diff": "main", "recheck": True}

@@ -67,6 +67,7 @@ def test_a_named_reviewer_keeps_its_endpoint_model_and_effort_and_its_key_is_nev
     }
     assert not named.codex.requests
     assert not named.claude.requests
+
     doctor = named.rebuttal("doctor", check=True).stdout
     assert f"Reviewer other: big, high effort, through codex at {named.other.url}" in doctor
     assert KEY not in named.stored() + str(result) + doctor + named.other.requests[-1].everything
@@ -96,15 +97,21 @@ def test_a_name_works_wherever_vs_does(named):
         {"text": "ASKED"},
         {"text": "MY PLAN"},
     )
+
     assert named.json("debate", "Which?", "--judge", "--vs", "local")["outcome"] == "resolved"
+
     client = named.connect()
     assert client.prepare(vs="local")["reply"] == "I DOUBT IT"
+
     reply = named.run(PACKAGE.parent / "invoke_other.sh", "--opponent", "local", "Hi", check=True)
     assert named.run("cat", reply.stdout.strip()).stdout == "ASKED\n"
+
     client.call("plan_start", cwd=client.cwd, task="Fix paging", vs="local")
     named.write(".rebuttal/plans/fix-paging/architecture.md", plans.ARCHITECTURE)
     assert client.call("plan_ask")["reply"] == "The plan is in local_plan.md."
     assert (named.project / ".rebuttal/plans/fix-paging/local_plan.md").read_text() == "MY PLAN\n"
+
+    # The devil's advocate takes one name, and refuses a panel.
     assert "panel" in client.prepare(vs="local,other")["error"]["message"]
     assert not named.codex.requests
 
@@ -138,6 +145,7 @@ def test_code_meant_for_one_endpoint_goes_to_no_other(named):
     refused = named.json("review", "--quick")
     assert refused["exit"] == 3
     assert 'reviewer "other"' in refused["error"]["message"]
+
     del named.env["OTHER_KEY"]
     assert "OTHER_KEY" in named.connect().debate()["error"]["message"]
     assert "FIX   Reviewer other needs its key in OTHER_KEY" in named.rebuttal("doctor").stdout
@@ -157,24 +165,30 @@ def test_every_endpoint_is_named_first_and_a_review_can_stay_wholly_local(named)
 
     named.settings(vs="local", proposer="local", reviewers=named.reviewers)
     assert named.json("review")["independence"] == "same_vendor"
+
     named.settings(vs="local", reviewers=named.reviewers)
     named.uninstall("claude")
     assert named.json("review")["exit"] == 0
-    assert (len(named.claude.requests), len(named.codex.requests), len(named.local.requests)) == (
-        1,
-        0,
-        5,
-    )
+    assert len(named.claude.requests) == 1
+    assert len(named.codex.requests) == 0
+    assert len(named.local.requests) == 5
 
 
-def test_a_panel_reads_together_into_one_ledger_and_resume_asks_only_who_failed(named):
+def test_a_panel_reads_together_and_resume_asks_only_the_reviewer_that_failed(named):
     together = threading.Barrier(2, timeout=60)
-    for api, step in (
-        (named.codex, critique()),
-        (named.local, critique("REVISE", objection("LOCAL FINDS", evidence=[BUG]))),
-    ):
-        api.script(lambda _, step=step: (together.wait(), step)[1])
+
+    def once_both_are_asked(step):
+        def play(_):
+            together.wait()
+            return step
+
+        return play
+
+    finding = objection("LOCAL FINDS", evidence=[BUG])
+    named.codex.script(once_both_are_asked(critique()))
+    named.local.script(once_both_are_asked(critique("REVISE", finding)))
     named.other.script({"status": 400})
+
     done = named.rebuttal("review", "--quick", "--vs", "codex,local,other", "--json")
     result = json.loads(done.stdout)
     assert done.returncode == 3
@@ -189,12 +203,14 @@ def test_a_panel_reads_together_into_one_ledger_and_resume_asks_only_who_failed(
 
     named.other.script(critique())
     resumed = named.json("resume", result["session_id"])
-    assert (resumed["exit"], resumed["readiness"], resumed["usage"]["turns"]) == (1, "not_ready", 3)
+    assert resumed["exit"] == 1
+    assert resumed["readiness"] == "not_ready"
+    assert resumed["usage"]["turns"] == 3
     assert (len(named.codex.requests), len(named.local.requests)) == (1, 1)
     assert "LOCAL FINDS" not in named.other.requests[-1].everything
 
 
-def test_a_member_that_cannot_be_seated_leaves_a_clean_review_incomplete(named):
+def test_a_reviewer_that_cannot_be_asked_leaves_a_panels_clean_review_incomplete(named):
     del named.env["OTHER_KEY"]
     named.local.script(critique())
     result = named.json("review", "--quick", "--vs", "other,local")
@@ -222,6 +238,7 @@ def test_a_named_reviewer_is_isolated_on_a_first_and_a_resumed_turn(named, name)
         {"shell": "touch by-rule"},
         {"shell": f"echo x > {named.home}/by-shell; echo x > $TMPDIR/scratch && echo WRITTEN"},
     ]
+
     outputs = "\n".join(two_rounds(named, name, attempts))
     assert (outputs.count("def last_page"), outputs.count("WRITTEN")) == (2, 2)
     seen = named.apis[name].requests[-1].everything

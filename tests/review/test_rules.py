@@ -283,11 +283,9 @@ def test_same_as_keeps_the_higher_severity_and_both_names(reply):
         Table().model(opening(objections=[own])).host(findings=[objection("In theirs.", "minor")])
     )
     (joined,) = table.model(reply).debate.ledger
-    assert (joined.id, joined.severity, joined.raised_by) == (
-        "O1",
-        "blocker",
-        ("proposer", "opponent"),
-    )
+    assert joined.id == "O1"
+    assert joined.severity == "blocker"
+    assert joined.raised_by == ("proposer", "opponent")
     assert {joined.claim, *joined.other_claims} == {"In my words.", "In theirs."}
     assert table.host("", findings=[objection("New.")]).debate.ledger[-1].id == "O3"
 
@@ -296,10 +294,12 @@ def test_a_script_that_still_fails_keeps_a_finding_from_being_resolved():
     table = after_round_one(opening(objections=[objection(reproduction="exit 20")]))
     assert '"status": "reproduced"' in table.host("", ACCEPT, **FIX).prompt()
     assert table.model(rule("REVISE", "resolved")).statuses == ["accepted"]
+
     table.exits["exit 20"] = 0
     table.host("", **FIX)
     assert (table.statuses, table.debate.ledger[0].proof.status) == (["accepted"], "fixed")
     assert table.model(rule("REVISE", "resolved")).statuses == ["resolved"]
+
     table.exits["exit 20"] = 20
     assert table.host("", **FIX).statuses == ["open"]
 
@@ -359,8 +359,10 @@ def test_parts_are_read_side_by_side_and_later_only_where_they_are_concerned():
     table = Table(TWO_PARTS)
     assert table.due == ["opponent 1", "opponent 2"]
     assert ["other.py in" in table.prompt(index) for index in (0, 1)] == [False, True]
+
     table.model(FOUND).model(CLEAN).host(findings=[])
     assert table.due == ["opponent 1"]
+
     table.model(critique("REVISE")).host("", ACCEPT, changed=["pages.py", "other.py"])
     assert table.due == ["opponent 1", "opponent 2"]
     assert table.model(rule("AGREE", "resolved")).readiness == "incomplete"
@@ -393,6 +395,7 @@ def test_a_panels_joined_finding_needs_each_raiser_to_close_it():
     )
     assert table.host(findings=[]).due == ["codex 1", "b 1"]
     assert "codex" not in table.prompt(1, is_new=True)
+
     table.model(critique("REVISE")).model(critique("REVISE")).host("", answer("O1", same_as="O2"))
     assert table.debate.ledger[0].raised_by == ("b", "codex")
     assert table.model(rule("AGREE", "withdrawn")).model(critique()).statuses == ["open"]
@@ -413,4 +416,5 @@ def test_what_stands_from_the_last_review_needs_a_ruling(version, reply, expecte
     table = Table(recalled=Recalled((earlier,), "last", 6)).model(CLEAN).host(findings=[MINOR])
     assert '"id": "O4"' in table.prompt()
     table.model(reply)
-    assert (table.statuses[0], table.readiness, table.debate.ledger[1].id) == (*expected, "O7")
+    assert (table.statuses[0], table.readiness) == expected
+    assert table.debate.ledger[1].id == "O7"

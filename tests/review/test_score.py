@@ -73,11 +73,13 @@ def test_findings_follow_work_from_main_to_a_new_branch(repo, is_reviewed_there_
     commit_on_topic(repo)
     if is_reviewed_there_first:
         assert ledger(review(repo, critique())) == [("O1", "open")]
+
     repo.git("switch", "-q", "main")
     repo.write("other.py", "other = 1\n")
     other = review(repo, critique())
     assert other["exit"] == 0
     assert "O1, whose work is now in the branch topic" in other["summary"]
+
     (repo.project / "other.py").unlink()
     repo.git("switch", "-q", "topic")
     assert ledger(review(repo, critique())) == [("O1", "open")]
@@ -146,10 +148,11 @@ def test_a_review_is_not_reused_once_a_prompt_or_persona_has_changed(repo):
         repo.run("python3", release / "scripts/rebuttal", "review", "--quick", check=True)
         return len(repo.codex.requests)
 
-    assert (turns_so_far(), turns_so_far()) == (1, 1)
+    assert turns_so_far() == 1
+    assert turns_so_far() == 1, "the same release asked again"
     for turns, name in enumerate(("agents/reviewer.md", "scripts/rebuttal/prompts/review.md"), 2):
         (release / name).write_text((release / name).read_text() + "\nBe brief.\n")
-        assert turns_so_far() == turns
+        assert turns_so_far() == turns, name
 
 
 def test_two_members_accounts_of_one_line_are_shown_together(repo):
