@@ -28,11 +28,9 @@ def seated(result):
 def test_a_discussion_remembers_and_survives_a_change_of_host(world):
     world.codex.script({"text": "FIRST REPLY"}, {"text": "SECOND REPLY"})
     first = world.connect().prepare("THE BRIEF")
-    assert (first["reply"], first["phase"], first["independence"]) == (
-        "FIRST REPLY",
-        "your_turn",
-        "cross_vendor",
-    )
+    assert first["reply"] == "FIRST REPLY"
+    assert first["phase"] == "your_turn"
+    assert first["independence"] == "cross_vendor"
     session = first["session_id"]
     assert uuid.UUID(session).version == 4
 
@@ -48,31 +46,40 @@ def test_a_discussion_remembers_and_survives_a_change_of_host(world):
     status = client.call("advocate_status")
     assert status["brief"] == "THE BRIEF"
     assert status["last_exchange"] == {"message": "PUSH BACK", "reply": "SECOND REPLY"}
+
+    # Shutting down twice is harmless, and asks no model.
     assert client.call("advocate_shutdown") == client.call("advocate_shutdown")
     closed = client.call("advocate_status")
-    assert (closed["phase"], closed["conversations"]) == (
-        "done",
-        [{"provider": "codex", "id": request.thread}],
-    )
+    assert closed["phase"] == "done"
+    assert closed["conversations"] == [{"provider": "codex", "id": request.thread}]
     assert len(world.codex.requests) == 2
 
 
-def test_repeating_what_is_pending_starts_nothing(world):
-    gates = [threading.Event(), threading.Event()]
-    world.codex.script(*({"text": "No.", "gate": gate} for gate in gates))
+def test_repeating_a_pending_brief_starts_nothing(world):
+    gate = threading.Event()
+    world.codex.script({"text": "No.", "gate": gate})
     client = world.connect()
-    pending = [c.prepare(wait_seconds=0) for c in (client, client, world.connect())]
+    pending = [caller.prepare(wait_seconds=0) for caller in (client, client, world.connect())]
     assert len({result["session_id"] for result in pending}) == 1
     assert pending[0]["phase"] == "thinking"
     assert len(json.dumps(pending[0])) < 500
-    gates[0].set()
+
+    gate.set()
     client.call("advocate_reply", wait_seconds=100)
-    for _ in range(2):
-        assert (
-            client.call("advocate_discuss", message="Why?", wait_seconds=0)["phase"] == "thinking"
-        )
+    assert len(world.codex.requests) == 1
+
+
+def test_while_a_message_is_pending_no_other_is_sent(world):
+    gate = threading.Event()
+    world.codex.script({"text": "No."}, {"text": "No.", "gate": gate})
+    client = world.connect()
+    client.prepare(wait_seconds=100)
+    for attempt in ("first", "repeated"):
+        pending = client.call("advocate_discuss", message="Why?", wait_seconds=0)
+        assert pending["phase"] == "thinking", attempt
     assert "not sent" in client.call("advocate_discuss", message="Other.")["error"]["message"]
-    gates[1].set()
+
+    gate.set()
     assert client.call("advocate_reply", wait_seconds=100)["round"] == 2
     assert len(world.codex.requests) == 2
 
@@ -95,13 +102,17 @@ def test_a_failed_turn_is_an_error_and_is_never_restarted(world, vendor, fault):
     api, client = world.apis[vendor], world.connect()
     fault = lasting(fault, vendor)
     api.script(fault, {"text": "Now I answer."})
-    results = [
-        client.prepare("THE BRIEF", vs=vendor),
-        client.call("advocate_reply"),
-        client.call("advocate_status"),
-    ]
-    assert all(r["phase"] == "failed" and "error" in r and "reply" not in r for r in results)
+    results = {
+        "prepare": client.prepare("THE BRIEF", vs=vendor),
+        "reply": client.call("advocate_reply"),
+        "status": client.call("advocate_status"),
+    }
+    for tool, result in results.items():
+        assert result["phase"] == "failed", tool
+        assert "error" in result, tool
+        assert "reply" not in result, tool
     assert len(api.requests) == fault["times"]
+
     assert client.call("advocate_discuss", message="Try again.")["reply"] == "Now I answer."
     assert "THE BRIEF" in api.requests[-1].prompt
 
@@ -126,9 +137,8 @@ def test_shutdown_ends_a_running_turn(world):
     eventually(lambda: world.codex.requests)
     assert [client.call("advocate_shutdown")["phase"] for _ in range(2)] == ["cancelled"] * 2
     world.await_quiet()
-    assert (
-        client.call("advocate_status")["conversations"][0]["id"] == world.codex.requests[0].thread
-    )
+    conversation = client.call("advocate_status")["conversations"][0]
+    assert conversation["id"] == world.codex.requests[0].thread
 
 
 @pytest.mark.real_cli
@@ -142,19 +152,20 @@ def test_the_discussion_moves_to_claude_when_codex_runs_low(subscribed):
     world.codex.used = (95, 7)
     switched = client.call("advocate_discuss", message="PUSH BACK")
     selection = switched["allowance_selection"]
-    assert (selection["preferred_provider"], seated(switched), selection["fallback"]) == (
-        "codex",
-        "claude",
-        True,
-    )
+    assert selection["preferred_provider"] == "codex"
+    assert seated(switched) == "claude"
+    assert selection["fallback"] is True
     assert "5% left" in selection["reason"]
     assert "resets" in selection["reason"]
     assert switched["independence"] == "same_vendor"
     assert "vs switches back" in switched["next"]
+
+    # Claude is told the discussion so far, without what Codex's tools printed.
     (request,) = world.claude.requests
     assert all(text in request.prompt for text in ("THE BRIEF", "CODEX SAYS", "PUSH BACK"))
     assert "TOOL OUTPUT" not in request.everything
 
+    # The discussion stays with Claude until the host asks for Codex.
     world.codex.used = (0, 7)
     assert seated(client.call("advocate_discuss", message="Stay?")) == "claude"
     world.codex.used = (95, 7)
@@ -167,6 +178,7 @@ def test_the_discussion_moves_to_claude_when_codex_runs_low(subscribed):
 def test_an_exhausted_provider_never_starts_a_turn(subscribed):
     subscribed.codex.used = (10, 99)
     assert subscribed.quick("--vs", "codex")["error"]["kind"] == "allowance"
+
     subscribed.claude.used = (100, 10)
     (subscribed.home / ".claude.json").unlink()  # where Claude keeps its own copy for a minute
     for cached in (subscribed.home / ".claude").rglob("*usage*"):
@@ -208,8 +220,11 @@ def test_the_allowance_command_spends_no_turn(subscribed):
     assert "five_hour" in text
     assert "codex would be chosen" in text
     assert seated(subscribed.json("allowance", "--host", "codex")) == "claude"
+
     assert not subscribed.codex.requests
     assert not subscribed.claude.requests
+
+    # Neither a login's token nor its address is stored.
     assert "made-up" not in subscribed.stored()
     assert "example.test" not in subscribed.stored()
 
@@ -222,8 +237,9 @@ def test_a_key_that_outranks_the_subscription_is_named(subscribed, vendor):
     result = subscribed.quick("--vs", vendor)
     assert result["allowance_selection"]["paid_by"] == f"API key ({variable})"
     assert "unmetered" in result["allowance_selection"]["reason"]
-    for text in (str(result["warnings"]), subscribed.rebuttal("doctor").stdout):
-        assert f"{variable} outranks your {vendor} subscription" in text
+    warning = f"{variable} outranks your {vendor} subscription"
+    assert warning in str(result["warnings"])
+    assert warning in subscribed.rebuttal("doctor").stdout
 
 
 @pytest.mark.real_cli
@@ -242,6 +258,7 @@ def test_brrainztools_comes_first_and_the_cli_covers_what_it_cannot_report(subsc
     subscribed.fake(
         "brrainztools", f"echo '{json.dumps({'data': {'providers': providers}})}'; exit 1"
     )
+
     result = subscribed.json("allowance")
     assert {name: p["source"] for name, p in result["providers"].items()} == {
         "codex": "brrainztools",

@@ -228,11 +228,12 @@ def test_the_base_command_spawns_one_planner(repo, teams):
             ]
         }
 
+    def has_our_persona(request):
+        return any(words in request.system for words in PERSONAS.values())
+
     repo.claude.script(spawn_those_named)
     assert type_into_claude(repo, "/implement Fix paging") == []
-    agents = [
-        r for r in repo.claude.requests if any(words in r.system for words in PERSONAS.values())
-    ]
+    agents = [request for request in repo.claude.requests if has_our_persona(request)]
     assert len(agents) == 1
     assert PERSONAS["planner"] in agents[0].system
     assert not {"Write", "Edit", "Bash"} & agents[0].tools.keys()

@@ -49,7 +49,7 @@ def test_the_only_hook_leaves_itself_time_to_cancel():
         (critique("DISAGREE", summary="Wrong idea."), "DISAGREE: Wrong idea."),
     ],
 )
-def test_without_a_serious_objection_the_user_decides(repo, reply, told):
+def test_without_a_serious_finding_the_user_decides(repo, reply, told):
     repo.codex.script(reply)
     assert told in leave(repo)
     assert told in plan_as_shown(repo)
@@ -127,7 +127,7 @@ def test_half_a_panel_is_no_review_but_can_be_looked_up(repo):
 
 
 @pytest.mark.real_cli
-def test_no_reproduction_is_run_and_no_secret_is_sent(repo):
+def test_no_script_is_run_and_no_secret_is_sent(repo):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
     repo.codex.script(critique("REVISE", objection(reproduction=SCRIPT)))
     assert leave(repo, plan=f"# Rotate {secret}\n") == "deny"

@@ -88,6 +88,7 @@ def test_the_rest_of_claudes_folder_stays_withheld(repo):
         files[-1].symlink_to(target)
     files.append(repo.home / ".claude/plans/../CLAUDE.md")
     files.append(repo.write("~/.claude/plans/plan.md", PLAN))
+
     repo.codex.script(critique())
     repo.quick(*(f"--attach={file}" for file in files))
     assert "round down" in repo.codex.requests[0].prompt
@@ -120,7 +121,9 @@ def test_hidden_paths_hold_for_a_plan(repo, hidden):
 def test_the_hook_is_off_until_the_user_turns_it_on(host):
     host.claude.script(*drafts(PLAN))
     user = User(host)
-    assert (user.says("Plan"), user.messages, host.codex.requests) == (DIALOG, [], [])
+    assert user.says("Plan") == DIALOG
+    assert user.messages == []
+    assert host.codex.requests == []
     assert Path(plan_file(host.claude.requests[0])).read_text() == PLAN
 
 
@@ -138,11 +141,15 @@ def test_each_request_is_sent_back_once_and_then_reaches_the_user(hooked):
     hooked.claude.script(*drafts(PLAN), *drafts(REVISED), LEAVE)
     user = User(hooked)
     assert user.says("Plan the paging") == DIALOG * 2
+
+    # Claude is told why its first draft came back, and the second is not reviewed.
     refusal = hooked.claude.requests[3].outputs[-1]
     assert "O1 blocker: The last page is lost." in refusal
     assert "pages.py:3 (verified)" in refusal
     assert len(hooked.codex.requests) == 1
     assert PLAN.strip() in hooked.codex.requests[0].prompt
+
+    # The user sees the second draft under the findings, and can look the review up.
     shown = Path(plan_file(hooked.claude.requests[0])).read_text()
     assert shown.count("The last page is lost.") == 1
     assert shown.endswith(REVISED)
@@ -151,6 +158,7 @@ def test_each_request_is_sent_back_once_and_then_reaches_the_user(hooked):
     assert "Simplify paging" in report
     assert "Proposer: claude (claude-" in report
 
+    # The user's next request gets a review of its own.
     hooked.claude.script(*drafts("# Cache pages\n"), LEAVE)
     assert user.says("Now plan a cache") == DIALOG
     assert "The cache goes stale." in hooked.claude.requests[-2].outputs[-1]

@@ -46,9 +46,12 @@ def test_an_earlier_plan_is_never_overwritten(repo):
     first, second = Planning(repo), Planning(repo)
     assert (first.folder.name, second.folder.name) == ("fix-paging", "fix-paging-2")
     assert first.folder.parent == repo.project / ".rebuttal/plans"
+
+
+def test_a_plan_cannot_be_put_outside_the_folder_of_plans(repo):
     client = repo.connect()
     escaping = client.call("plan_start", cwd=client.cwd, task="../../etc/passwd")
-    assert Path(escaping["folder"]).parent == first.folder.parent
+    assert Path(escaping["folder"]).parent == repo.project / ".rebuttal/plans"
     assert "error" in client.call("plan_start", cwd=client.cwd, folder=str(repo.home))
 
 
@@ -66,24 +69,21 @@ def test_three_distinct_plans_are_three_attempts(repo):
     first = planning.write("master-plan.md", BROKEN)
     assert state(first) == ("revise", 1, False)
     assert "S9" in first["agents"][0]["prompt"]
-    assert state(planning.write("master-plan.md", BROKEN.replace("\n", "\r\n"))) == (
-        "revise",
-        1,
-        False,
-    )
+    other_line_ends = planning.write("master-plan.md", BROKEN.replace("\n", "\r\n"))
+    assert state(other_line_ends) == ("revise", 1, False)
+
     assert state(planning.write("master-plan.md", plans.PLAN)) == ("validator", 2, False)
-    assert state(planning.write("plan_validation.md", "Verdict: PASS or FAIL")) == (
-        "validator",
-        2,
-        False,
-    )
+    undecided = planning.write("plan_validation.md", "Verdict: PASS or FAIL")
+    assert state(undecided) == ("validator", 2, False)
     assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("revise", 2, False)
+
     # The old verdict says nothing of the new plan, though the same words written anew do.
     assert state(planning.write("master-plan.md", plans.PLAN + "More.")) == ("validator", 3, False)
     last = planning.write("plan_validation.md", "Verdict: FAIL")
     assert state(last) == ("stuck", 3, False)
     assert last["problems"]
     assert "agents" not in last
+
     assert state(planning.write("master-plan.md", BROKEN + "Mine.")) == ("user_edit", 3, False)
 
 
@@ -91,19 +91,16 @@ def test_an_unresolved_disagreement_goes_back_to_the_debater(repo):
     planning = Planning(repo)
     planning.up_to_the_plan()
     planning.write("debate_resolution.md", "### D1 Open\n")
-    assert [agent["name"] for agent in planning.write("master-plan.md", plans.PLAN)["agents"]] == [
-        "debater"
-    ]
-    assert state(planning.write("debate_resolution.md", plans.RESOLUTION)) == (
-        "validator",
-        1,
-        False,
-    )
+    agents = planning.write("master-plan.md", plans.PLAN)["agents"]
+    assert [agent["name"] for agent in agents] == ["debater"]
+    resolved = planning.write("debate_resolution.md", plans.RESOLUTION)
+    assert state(resolved) == ("validator", 1, False)
 
 
 def test_a_users_edit_voids_the_pass_and_costs_no_attempt(repo):
     planning = Planning(repo)
     assert state(planning.up_to_approval()) == ("approval", 1, True)
+
     edited = planning.write("master-plan.md", BROKEN)
     assert state(edited) == ("user_edit", 1, False)
     assert "agents" not in edited
@@ -111,8 +108,12 @@ def test_a_users_edit_voids_the_pass_and_costs_no_attempt(repo):
     (kept,) = planning.folder.glob("architecture-handoff*")
     assert ".void-" in kept.name
     assert kept.read_text() == "THE BRIEF"
-    assert state(planning.write("master-plan.md", plans.PLAN)) == ("approval", 1, True)  # undone
+
+    # Undoing the edit brings back the pass and the brief.
+    assert state(planning.write("master-plan.md", plans.PLAN)) == ("approval", 1, True)
     assert (planning.folder / "architecture-handoff.md").read_text() == "THE BRIEF"
+
+    # A sound edit goes to the validator, and a failure there goes back to the user.
     assert state(planning.write("master-plan.md", plans.PLAN + "Mine.")) == ("validator", 1, False)
     assert state(planning.write("plan_validation.md", "Verdict: FAIL")) == ("user_edit", 1, False)
     assert state(planning.write("plan_validation.md", "Verdict: PASS")) == ("brief", 1, True)
@@ -140,17 +141,22 @@ def test_an_interrupted_run_goes_on_from_its_files_even_without_its_session(repo
     planning.up_to_the_plan()
     planning.write("master-plan.md", BROKEN)
     planning.write("master-plan.md", plans.PLAN)
+
     client = repo.connect("codex-mcp-client")
     resumed = client.call("plan_start", cwd=client.cwd, folder=".rebuttal/plans/fix-paging")
     assert state(resumed) == ("validator", 2, False)
     assert "You are the validator" in resumed["agents"][0]["persona"]
+
     repo.rebuttal("prune", "--all", check=True)
     assert client.call("plan_start", cwd=client.cwd, folder="fix-paging")["stage"] == "validator"
 
 
 @pytest.mark.parametrize("has_git", [True, False])
 def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(world, has_git):
-    world.plant_bug() if has_git else world.write("pages.py", "")
+    if has_git:
+        world.plant_bug()
+    else:
+        world.write("pages.py", "")
     planning = Planning(world)
     assert "not ready" in planning.client.call("plan_check", approved=True)["error"]["message"]
     assert "warnings" not in planning.up_to_approval()
@@ -160,6 +166,7 @@ def test_changes_are_a_warning_before_approval_and_compared_with_the_plan_after(
     planning.client.call("plan_check", approved=True)
     world.write("pages.py", "half implemented")
     assert planning.client.call("plan_check")["untouched_files"] == ["tests/test_pages.py"]
+
     for name in ("pages.py", "tests/test_pages.py", "extra.py"):
         world.write(name, "implemented")
     after = planning.client.call("plan_check")
@@ -181,9 +188,11 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
     planning = Planning(repo, vs="codex")
     call = planning.client.call
     assert "architecture.md is complete" in call("plan_ask")["error"]["message"]
+
     step = planning.write("architecture.md", plans.ARCHITECTURE)
     assert len(step["agents"]) == 1
     assert "plan_ask" in step["next"]
+
     planning.write("conservative_plan.md", "SAFE PLAN")
     assert [call("plan_ask", wait_seconds=0)["phase"] for _ in range(2)] == ["thinking"] * 2
     gate.set()
@@ -194,6 +203,8 @@ def test_codex_plans_blind_and_answers_the_debater(repo):
     assert "R1: The last page" in seen
     assert "last_page" in seen
     assert "SAFE PLAN" not in seen
+
+    # The debater's question gets an answer, which does not replace the plan.
     assert "codex_plan.md" in call("plan_check")["agents"][0]["prompt"]
     assert call("plan_ask", message="Why?")["reply"] == "I KEEP IT"
     assert (planning.folder / "codex_plan.md").read_text() == "CODEX PLAN\n"
@@ -211,16 +222,19 @@ def test_when_codex_fails_the_hosts_planner_can_stand_in(repo):
 
 def test_plan_check_works_on_any_folder(repo):
     assert repo.json("plan", "check", "nowhere")["exit"] == 2
+
     repo.write("docs/plan/architecture.md", plans.ARCHITECTURE)
     assert [p["id"] for p in repo.json("plan", "check", "docs/plan")["problems"]] == [
         "debate_resolution.md",
         "master-plan.md",
     ]
+
     repo.write("docs/plan/debate_resolution.md", plans.RESOLUTION.encode("utf-16"))
     repo.write("docs/plan/master-plan.md", BROKEN)
     failed = repo.rebuttal("plan", "check", "docs/plan")
     assert failed.returncode == 1
     assert "S2: comes after S9" in failed.stdout
+
     repo.write("docs/plan/master-plan.md", plans.PLAN)
     assert repo.rebuttal("plan", "check", repo.project / "docs/plan", cwd=repo.home).returncode == 0
     assert not repo.state.exists()
@@ -232,6 +246,7 @@ def test_an_approved_plan_is_approved_again_in_every_view_once_an_edit_is_undone
     session = planning.client.call("plan_check", approved=True)["session_id"]
     assert planning.write("master-plan.md", BROKEN)["stage"] == "user_edit"
     assert "NOT PASSED" in repo.rebuttal("show", session).stdout
+
     undone = planning.write("master-plan.md", plans.PLAN)
     assert (state(undone), undone["problems"]) == (("approved", 1, True), [])
     report = repo.rebuttal("show", session).stdout
@@ -246,17 +261,12 @@ def test_failing_at_the_debaters_step_uses_up_the_attempts(repo):
     planning.write("debate_resolution.md", "### D1 Open\n")
     assert state(planning.write("master-plan.md", plans.PLAN)) == ("revise", 1, False)
     assert state(planning.client.call("plan_check")) == ("revise", 1, False)
-    assert state(planning.write("debate_resolution.md", "### D1 Still open\n")) == (
-        "revise",
-        2,
-        False,
-    )
+
+    still_open = "### D1 Still open\n"
+    assert state(planning.write("debate_resolution.md", still_open)) == ("revise", 2, False)
+
     # The same words written anew are an attempt too, or a stubborn debater would loop for ever.
-    assert state(planning.write("debate_resolution.md", "### D1 Still open\n")) == (
-        "stuck",
-        3,
-        False,
-    )
+    assert state(planning.write("debate_resolution.md", still_open)) == ("stuck", 3, False)
 
 
 def test_the_user_answers_the_architect_before_the_planners_start(repo):
@@ -268,20 +278,18 @@ def test_the_user_answers_the_architect_before_the_planners_start(repo):
     assert planning.write("architecture.md", f"{asking}  Answer: No.\n")["stage"] == "planners"
 
 
-def test_each_prompt_says_who_holds_each_seat(repo):
+def test_each_prompt_says_who_holds_each_role(repo):
     planning = Planning(repo)
-    prompts = [planning.started["agents"][0]["prompt"]]
-    prompts += [
-        a["prompt"] for a in planning.write("architecture.md", plans.ARCHITECTURE)["agents"]
-    ]
-    prompts.append(planning.up_to_the_plan()["agents"][0]["prompt"])
-    for prompt in prompts:
-        assert "the architect is `architect`" in prompt
-        assert "reply with your questions" in prompt
-        assert "The second planner is `planner-aggressive`" in prompt
+    architect = planning.started["agents"][0]
+    planners = planning.write("architecture.md", plans.ARCHITECTURE)["agents"]
+    synthesizer = planning.up_to_the_plan()["agents"][0]
+    for agent in (architect, *planners, synthesizer):
+        assert "the architect is `architect`" in agent["prompt"], agent["name"]
+        assert "reply with your questions" in agent["prompt"], agent["name"]
+        assert "The second planner is `planner-aggressive`" in agent["prompt"], agent["name"]
 
 
-def test_with_codex_seated_nobody_is_sent_to_the_hosts_second_planner(repo):
+def test_when_codex_plans_nobody_is_sent_to_the_hosts_second_planner(repo):
     repo.codex.script({"text": "CODEX PLAN"})
     planning = Planning(repo, vs="codex")
     planning.write("architecture.md", plans.ARCHITECTURE)
@@ -312,7 +320,8 @@ def test_checks_between_the_edits_of_one_revision_cost_one_attempt(repo):
     for attempt in (2, 3):
         edits = [f"{plans.PLAN}First {attempt}.", f"{BROKEN}{attempt}", f"{plans.PLAN}{attempt}"]
         states = [state(planning.write("master-plan.md", edit))[:2] for edit in edits]
-        assert states == [("validator", attempt), ("revise", attempt), ("validator", attempt)]
+        expected = [("validator", attempt), ("revise", attempt), ("validator", attempt)]
+        assert states == expected, f"attempt {attempt}"
         judged = planning.write("plan_validation.md", "Verdict: FAIL")
     assert state(judged) == ("stuck", 3, False)
 
@@ -357,10 +366,14 @@ def test_the_user_can_edit_and_approve_at_once(repo, validate):
     planning.up_to_approval()
     edited = plans.PLAN.replace("pytest tests/test_pages.py", "pytest -x")
     (planning.folder / "master-plan.md").write_text(edited)
-    for result in (planning.client.call("plan_check", approved=ok) for ok in (True, False)):
-        assert (result["stage"], result["problems"]) == ("approved", [])
-        assert result["verify"][1]["verify"] == "pytest -x"
-        assert result["next"].startswith("Implement from master-plan.md, since the user's edit")
+
+    approval = planning.client.call("plan_check", approved=True)
+    later = planning.client.call("plan_check", approved=False)
+    next_step = "Implement from master-plan.md, since the user's edit"
+    for call, result in (("the approval", approval), ("a later check", later)):
+        assert (result["stage"], result["problems"]) == ("approved", []), call
+        assert result["verify"][1]["verify"] == "pytest -x", call
+        assert result["next"].startswith(next_step), call
 
 
 def test_a_plan_that_the_user_has_not_seen_cannot_be_approved(repo):
@@ -368,7 +381,8 @@ def test_a_plan_that_the_user_has_not_seen_cannot_be_approved(repo):
     planning.up_to_the_plan()
     for name, text in (("master-plan.md", plans.PLAN), ("plan_validation.md", "Verdict: PASS")):
         planning.write(name, text)
-        assert "not ready" in planning.client.call("plan_check", approved=True)["error"]["message"]
+        refused = planning.client.call("plan_check", approved=True)
+        assert "not ready" in refused["error"]["message"], f"after {name}"
 
 
 def test_after_implementing_the_next_step_is_to_verify(repo):

@@ -92,12 +92,16 @@ DRESSES = [
 
 
 @pytest.mark.parametrize("dress", [str, *DRESSES])
-def test_a_sound_plan_passes_and_each_fault_is_named_in_any_dress(project, dress):
+def test_a_sound_plan_passes_in_any_dress(project, dress):
     assert problems(project, dress=dress) == []
+
+
+@pytest.mark.parametrize("dress", [str, *DRESSES])
+def test_each_fault_is_named_in_any_dress(project, dress):
     for old, new, ids, reason in FAULTS:
         found = problems(project, old, new, dress=dress)
         assert sorted(problem.id for problem in found) == ids.split(), (old, new)
-        assert all(reason in problem.reason for problem in found)
+        assert all(reason in problem.reason for problem in found), (old, new)
 
 
 @pytest.mark.parametrize(
@@ -266,8 +270,8 @@ def test_a_mark_that_is_not_understood_gets_the_form_to_use(project):
     ],
 )
 def test_the_questions_that_the_user_has_yet_to_answer(text, expected):
-    for dress in (str, lambda text: text.replace("\n", "\r\n\r\n")):
-        assert open_questions(dress(text)) == expected
+    assert open_questions(text) == expected
+    assert open_questions(text.replace("\n", "\r\n\r\n")) == expected
 
 
 def test_an_empty_plan_or_a_repeated_id_does_not_pass(project):
