@@ -18,19 +18,29 @@ def ids(result, key="sessions"):
     return [session["session_id"] for session in result[key]]
 
 
-def test_list_puts_this_project_first_and_show_takes_a_prefix(repo):
+def sessions_here_and_elsewhere(repo):
+    """The ids of a session in this project, and of a later one in another folder."""
     repo.codex.script({**critique(), "times": -1})
-    here = repo.quick(topic="HERE")["session_id"]
-    client = repo.connect()
-    elsewhere = client.call("advocate_prepare", cwd=str(repo.tmp), topic="ELSEWHERE")["session_id"]
+    here = repo.quick(topic="HERE")
+    elsewhere = repo.connect().call("advocate_prepare", cwd=str(repo.tmp), topic="ELSEWHERE")
+    return here["session_id"], elsewhere["session_id"]
+
+
+def test_list_puts_this_project_first(repo):
+    here, elsewhere = sessions_here_and_elsewhere(repo)
     (repo.project / "sub").mkdir()
     assert ids(repo.json("list", cwd=repo.project / "sub")) == [here, elsewhere]
     assert ids(repo.json("list", "--limit", "1", cwd=repo.tmp)) == [elsewhere]
+    client = repo.connect()
     assert ids(client.call("history", cwd=client.cwd)) == [here]
+
+
+def test_show_takes_a_prefix_such_as_list_prints_and_no_pattern(repo):
+    here, elsewhere = sessions_here_and_elsewhere(repo)
     assert f"{here[:8]}  " in repo.rebuttal("list").stdout
     assert "DEVIL'S ADVOCATE: ELSEWHERE" in repo.rebuttal("show", elsewhere[:7].upper()).stdout
     for wrong in ("%", "", "' OR 1=1 --"):
-        assert repo.rebuttal("show", wrong).returncode == 2
+        assert repo.rebuttal("show", wrong).returncode == 2, repr(wrong)
 
 
 def test_prune_deletes_only_what_it_was_asked_to(world):
@@ -42,9 +52,12 @@ def test_prune_deletes_only_what_it_was_asked_to(world):
         database.execute("UPDATE events SET at = at - 40 * 86400 WHERE session = ?", (old,))
     database.close()
 
-    assert world.json("prune")["exit"] == world.json("prune", named, "nope")["exit"] == 2
+    # A refused call and a dry run delete nothing.
+    assert world.json("prune")["exit"] == 2
+    assert world.json("prune", named, "nope")["exit"] == 2
     assert "TOPIC OLD" in world.rebuttal("prune", "--older-than", "30", "--dry-run").stdout
     assert len(ids(world.json("list"))) == 3
+
     assert ids(world.json("prune", "--older-than", "30"), "deleted") == [old]
     assert ids(world.json("prune", named[:8]), "deleted") == [named]
     assert "TOPIC NAMED" not in world.stored()
@@ -84,7 +97,8 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
         "Not ready: 1 blocker stands.",
         "O1 blocker  checkout.py:11  [not run]",
     ):
-        assert text in lines
+        assert text in lines, text
+
     assert not world.state.exists()
     assert not list(world.tmp.iterdir())
     assert not world.codex.paths
@@ -116,50 +130,61 @@ def test_a_terminal_gets_wrapping_and_colour_unless_told_not_to(world, no_color)
 
 
 @pytest.mark.real_cli
-def test_doctor_passes_a_sound_machine_and_names_each_fix(world):
+def test_doctor_passes_a_sound_machine(world):
     sound = world.rebuttal("doctor", check=True).stdout
-    for text in (
-        "Python 3.9",
-        "claude 2.1.358",
-        "codex 0.177.3",
-        "Who pays: custom provider",
-        str(world.state),
-        "Settings: the defaults",
-    ):
-        assert text in sound
+    assert "Python 3.9" in sound
+    assert "claude 2.1.358" in sound
+    assert "codex 0.177.3" in sound
+    assert "Who pays: custom provider" in sound
+    assert str(world.state) in sound
+    assert "Settings: the defaults" in sound
+    assert not world.claude.requests
+    assert not world.codex.requests
+
+
+@pytest.mark.real_cli
+def test_doctor_names_each_fix(world):
     world.log_out("claude")
     world.fake("codex", "echo codex-cli 0.99.0")
     world.settings(round=3)
     done = world.rebuttal("doctor")
     fixes = "\n".join(line for line in done.stdout.splitlines() if line.startswith("FIX"))
-    for text in ("claude auth login", "npm install -g @openai/codex", 'Did you mean "rounds"'):
-        assert text in fixes
+    assert "claude auth login" in fixes
+    assert "npm install -g @openai/codex" in fixes
+    assert 'Did you mean "rounds"' in fixes
     assert done.returncode == 1
     assert not world.claude.requests
     assert not world.codex.requests
 
 
-def test_tool_offers_the_mcp_tools_to_a_shell(world):
-    def tool(name, stdin):
-        done = world.rebuttal(
-            "tool", name, stdin=stdin if isinstance(stdin, str) else json.dumps(stdin)
-        )
-        return done.returncode, json.loads(done.stdout)
+def tool(world, name, stdin):
+    """The exit status and the result of `rebuttal tool`."""
+    text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+    done = world.rebuttal("tool", name, stdin=text)
+    return done.returncode, json.loads(done.stdout)
 
+
+def test_tool_offers_the_mcp_tools_to_a_shell(world):
     world.codex.script(critique("REVISE"), {"status": 401, "times": -1})
-    status, result = tool("debate_start", {"topic": "Ready?", "proposal": "Yes."})
+    status, result = tool(world, "debate_start", {"topic": "Ready?", "proposal": "Yes."})
     assert (status, result["phase"]) == (0, "your_turn")
-    status, refusal = tool("debate_wait", "")
+
+    # Each call is a process of its own, so it must name its session.
+    status, refusal = tool(world, "debate_wait", "")
     assert status == 2
     assert result["session_id"] in refusal["error"]["message"]
-    assert tool("debate_respond", {"session_id": result["session_id"]})[0] == 3
-    for name, stdin in (
-        ("debate_strat", "{}"),
-        ("history", "{"),
-        ("history", "[]"),
-        ("history", {"cwd": "."}),
-    ):
-        assert tool(name, stdin)[0] == 2
+
+    status, _ = tool(world, "debate_respond", {"session_id": result["session_id"]})
+    assert status == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "stdin"),
+    [("debate_strat", "{}"), ("history", "{"), ("history", "[]"), ("history", {"cwd": "."})],
+)
+def test_tool_refuses_a_bad_call(world, name, stdin):
+    status, _ = tool(world, name, stdin)
+    assert status == 2
 
 
 @pytest.mark.real_cli
@@ -179,13 +204,13 @@ def test_the_helper_scripts_with_bats(world, shell):
     assert len(tuned.prompt) == 200_000
 
 
-@pytest.mark.real_cli
-@pytest.mark.parametrize("route", ["wheel", "pip from git", "uv from git"])
-def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
+def install(repo, route, shell):
+    """Installs from a checkout that is then deleted, and returns the virtual environment."""
     source, venv = hosts.checkout(repo), repo.base / "venv"
     for command in ("init -q", "add -A", "commit -qm all"):
         repo.git("-C", source, *command.split())
     python, url = str((repo.bin / "python3").resolve()), f"git+file://{source}"
+    uv_folders = [f"UV_TOOL_DIR={venv}", f"UV_TOOL_BIN_DIR={venv}/bin"]
     # Installing needs the machine's package index, so only these steps see its environment.
     steps = {
         "wheel": [
@@ -194,38 +219,33 @@ def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
             [f"{venv}/bin/pip", "install", "--no-index", "--find-links", str(repo.tmp), "rebuttal"],
         ],
         "pip from git": [[python, "-m", "venv", str(venv)], [f"{venv}/bin/pip", "install", url]],
-        "uv from git": [
-            [
-                "env",
-                f"UV_TOOL_DIR={venv}",
-                f"UV_TOOL_BIN_DIR={venv}/bin",
-                "uv",
-                "tool",
-                "install",
-                "--python",
-                python,
-                url,
-            ]
-        ],
+        "uv from git": [["env", *uv_folders, "uv", "tool", "install", "--python", python, url]],
     }
     for step in steps[route]:
         done = shell.run(*step, _timeout=300)
         assert done.returncode == 0, done.stderr
     shutil.rmtree(source)
+    return venv
 
+
+@pytest.mark.real_cli
+@pytest.mark.parametrize("route", ["wheel", "pip from git", "uv from git"])
+def test_an_installed_rebuttal_works_away_from_the_checkout(repo, route, shell):
+    venv = install(repo, route, shell)
     command = venv / "bin/rebuttal"
     repo.codex.script(critique())
     repo.run(command, "debate", "--quick", "--diff", "worktree", check=True)
     assert "You review a change" in repo.codex.requests[0].system
     assert "</html>" in repo.run(command, "demo", "--format", "html", check=True).stdout
+
     repo.run(command, "install", "codex", check=True)
     assert len(list(repo.home.glob(".agents/skills/*/SKILL.md"))) == 4
     packaged = next(venv.glob("**/site-packages/rebuttal/skills"))
     for skills in (packaged, repo.home / ".agents/skills"):
         repo.run(skills / "debate/scripts/parse_verdict.py", "--text", "AGREE: sound", check=True)
-    server = json.loads(repo.run("codex", "mcp", "get", "devils-advocate", "--json").stdout)[
-        "transport"
-    ]
+
+    registered = repo.run("codex", "mcp", "get", "devils-advocate", "--json").stdout
+    server = json.loads(registered)["transport"]
     assert Path(server["args"][0]).is_relative_to(venv)
     request = '{"id": 1, "method": "tools/list"}\n'
     assert "debate_start" in repo.run(server["command"], *server["args"], stdin=request).stdout

@@ -38,9 +38,10 @@ def test_a_busy_custom_provider_is_asked_again_within_the_turn(world, fault):
 )
 def test_a_broken_config_gets_codexs_own_complaint(world, line, named):
     world.configure_codex(top=line)
-    for text in (world.quick("--vs", "codex")["error"]["message"], world.rebuttal("doctor").stdout):
-        assert named in text
-        assert "logged out" not in text
+    error = world.quick("--vs", "codex")["error"]["message"]
+    for where, text in (("the error", error), ("doctor", world.rebuttal("doctor").stdout)):
+        assert named in text, where
+        assert "logged out" not in text, where
 
 
 CREDITS = {"has_credits": True, "unlimited": False, "balance": "25"}
@@ -96,7 +97,8 @@ def emptied(value, depth):
 def test_damaged_caches_are_read_again(world):
     world.subscribe("codex")
     for depth in range(4):
-        assert world.json("allowance")["providers"]["codex"]["standing"] == "healthy"
+        standing = world.json("allowance")["providers"]["codex"]["standing"]
+        assert standing == "healthy", f"before the damage at depth {depth}"
         for file in (world.state / "allowance.json", world.state / "codex.json"):
             file.write_text(json.dumps(emptied(json.loads(file.read_text()), depth)))
     world.codex.script(critique())

@@ -89,6 +89,7 @@ def test_the_action_installs_reviews_and_fails_on_a_shallow_merge(repo, origin):
     assert (job.has_passed, job.outputs["readiness"]) == (False, "not_ready"), job.log
     assert seen(repo) == {"feature"}
     assert KEY in str(repo.codex.requests[-1].headers)
+
     assert "::error file=pages.py,line=3," in job.log
     assert KEY not in job.log + job.summary
     assert job.summary.startswith("# Not ready")
@@ -106,7 +107,7 @@ def test_the_action_runs_scripts_and_posts_only_when_asked(repo, origin, github)
         job = run_action(repo, context, **inputs)
         assert job.outputs["readiness"] == "not_ready", job.log
         assert not job.has_passed, job.log
-        assert ("script: reproduced" in job.summary) == ("run" in inputs)
+        assert ("script: reproduced" in job.summary) == ("run" in inputs), inputs
         assert github.writes == (["POST"] if "post" in inputs else []), job.log
     assert github.tokens == {"token job-token"}
     assert github.comments[0]["line"] == 3
@@ -140,13 +141,13 @@ def test_the_action_reviews_a_push(repo, origin, ref, before, expected):
 
 def test_the_action_skips_without_a_key_and_for_a_fork_with_secrets(repo, origin):
     fork = {"event_name": "pull_request_target", "event.pull_request.head.repo.full_name": "a/b"}
-    jobs = [run_action(repo, event(repo, origin, **fork))]
+    for_a_fork = run_action(repo, event(repo, origin, **fork))
     repo.env["CODEX_API_KEY"] = ""
-    jobs.append(run_action(repo, event(repo, origin), post="true"))
-    for job in jobs:
-        assert (job.has_passed, job.outputs["readiness"]) == (True, "skipped")
-        assert job.log.startswith("::notice")
-        assert "skipped" in job.summary
+    without_a_key = run_action(repo, event(repo, origin), post="true")
+    for case, job in (("for a fork", for_a_fork), ("without a key", without_a_key)):
+        assert (job.has_passed, job.outputs["readiness"]) == (True, "skipped"), case
+        assert job.log.startswith("::notice"), case
+        assert "skipped" in job.summary, case
     assert not repo.codex.paths
 
 
@@ -214,10 +215,13 @@ def test_the_hook_reviews_what_each_push_sends(repo):
     repo.git("add", ".pre-commit-config.yaml")
     repo.git("commit", "-qm", "Review pushes")
     repo.run(ci_tool("pre-commit"), "install", "-t", "pre-push", check=True)
+
+    # The first push sends the whole history.
     done = push(critique(), "main")
     assert done.returncode == 0, done.stdout + done.stderr
     assert seen(repo) == {"root"}, done.stdout + done.stderr
 
+    # A branch is held back until its blocker is fixed.
     repo.git("switch", "-qc", "feature")
     repo.commit()
     done = push(LOST, "feature")
@@ -230,28 +234,46 @@ def test_the_hook_reviews_what_each_push_sends(repo):
     assert done.returncode == 0
     assert "Fixed: O1" in done.stdout
 
+    # A later push of main sends only its new commit.
     repo.git("switch", "-q", "main")
     repo.write("latest.py", "latest_work = 1\n")
     repo.commit()
     assert push(critique(), "main").returncode == 0
     assert seen(repo) == {"latest"}
+
+    # After a rebase, the branch's review leaves out what main brought.
     repo.git("rebase", "-q", "main", "feature")
     assert push(critique(), "--force", "feature").returncode == 0
     assert not seen(repo)
     assert "-(-total" in repo.codex.requests[-1].prompt
 
 
-def test_validators_accept_the_action_the_workflow_and_the_hook(world):
-    workflow = world.write(".github/workflows/review.yml", example("yaml")[0])
+@pytest.fixture
+def workflow(world):
+    """The file of the workflow in docs/ci.md."""
+    return world.write(".github/workflows/review.yml", example("yaml")[0])
+
+
+def test_the_action_and_the_workflow_fit_githubs_schemas(world, workflow):
     for schema, path in (("actions", ROOT / "action.yml"), ("workflows", workflow)):
         checker = (ci_tool("check-jsonschema"), "--builtin-schema", f"vendor.github-{schema}")
         world.run(*checker, path, check=True)
+
+
+def test_the_action_and_the_workflow_pass_zizmors_audit(world, workflow):
     audit = (ci_tool("zizmor"), "--offline", "--strict-collection")
     world.run(*audit, "--persona=pedantic", ROOT / "action.yml", check=True)
     # An example can only name tags, where zizmor would have commits.
     tags = {"rules": {"unpinned-uses": {"config": {"policies": {"*": "ref-pin"}}}}}
     world.run(*audit, "--config", world.write("zizmor.yml", tags), workflow, check=True)
+
+
+def test_pre_commit_accepts_the_hooks_manifest(world):
     manifest = ROOT / ".pre-commit-hooks.yaml"
     world.run(ci_tool("pre-commit"), "validate-manifest", manifest, check=True)
+
+
+def test_the_docs_name_every_input_and_output_of_the_action():
     page = (ROOT / "docs/ci.md").read_text()
-    assert all(f"`{name}`" in page for name in (*ACTION["inputs"], *ACTION["outputs"]))
+    for name in (*ACTION["inputs"], *ACTION["outputs"]):
+        assert f"`{name}`" in page, name

@@ -2,12 +2,15 @@
 
 import json
 import re
+import sys
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
 
 from support.actions import commands_in
 from support.replies import BUG, INVENTED, critique, objection
+from support.scripted_world import ScriptedWorld
 from support.world import GOOD_CODE, tools_folder
 
 ODD = "odd, 100%: é#.py"
@@ -39,9 +42,11 @@ def review(world, *arguments):
     return done.returncode, run, lines
 
 
-def test_each_standing_finding_is_placed_as_well_as_it_can_be(repo):
-    repo.write(ODD, "one = 1\ntwo = 3\n")
-    log = repo.write("~/run.log", "it crashed here\n")
+@pytest.fixture(scope="module")
+def placed():
+    """A review with a finding for each kind of quotation, before and after one is dismissed."""
+    if sys.platform != "linux":
+        pytest.skip("A world needs Linux.")
     quoted = [
         [BUG],
         [BUG],
@@ -53,30 +58,60 @@ def test_each_standing_finding_is_placed_as_well_as_it_can_be(repo):
         [],
     ]
     found = [objection(f"Fault {n}.", "major", quotes) for n, quotes in enumerate(quoted)]
-    repo.codex.script(critique("REVISE", *found))
-    status, run, lines = review(repo, "--attach", log)
 
-    assert status == 1
-    assert run["invocations"][0]["executionSuccessful"]
-    odd, places = "odd%2C%20100%25%3A%20%C3%A9%23.py", list(map(place, run["results"]))
-    assert places[:5] == [("pages.py", 3), ("pages.py", 3), (odd, 2), *[("pages.py", 1)] * 2]
+    with ScriptedWorld() as world:
+        world.plant_bug()
+        world.write(ODD, "one = 1\ntwo = 3\n")
+        log = world.write("~/run.log", "it crashed here\n")
+        world.codex.script(critique("REVISE", *found))
+        status, run, lines = review(world, "--attach", log)
+
+        session = run["properties"]["session_id"]
+        world.rebuttal("dismiss", session, "O3", "--reason", "Meant.", check=True)
+        return SimpleNamespace(
+            status=status,
+            run=run,
+            annotations=lines[1:],
+            later_github=world.rebuttal("review", "--quick", "--attach", log, "--format", "github"),
+            later_sarif=world.rebuttal("show", session, "--format=sarif"),
+        )
+
+
+def test_a_review_with_findings_fails_though_its_sarif_run_succeeded(placed):
+    assert placed.status == 1
+    assert placed.run["invocations"][0]["executionSuccessful"]
+
+
+def test_sarif_places_each_finding_as_well_as_it_can(placed):
+    results = placed.run["results"]
+    places = [place(result) for result in results]
+    odd = "odd%2C%20100%25%3A%20%C3%A9%23.py"
     assert len(places) == 8
+    assert places[:3] == [("pages.py", 3), ("pages.py", 3), (odd, 2)]
+
+    # The others quote no line of the change.
+    assert places[3:5] == [("pages.py", 1), ("pages.py", 1)]
     assert set(places[5:]) <= {("pages.py", 1), (odd, 1)}
-    assert all("no line of its own" in r["message"]["text"] for r in run["results"][3:])
-    assert len({str(result["partialFingerprints"]) for result in run["results"]}) == 8
-    assert [re.match("::error (.*?),?title", line)[1] for line in lines[1:]] == [
+    assert all("no line of its own" in result["message"]["text"] for result in results[3:])
+
+
+def test_annotations_place_each_finding_as_well_as_they_can(placed):
+    assert [re.match("::error (.*?),?title", line)[1] for line in placed.annotations] == [
         *["file=pages.py,line=3"] * 2,
         "file=odd%2C 100%25%3A é#.py,line=2",
         *["file=pages.py"] * 2,
         *[""] * 3,
     ]
 
-    session = run["properties"]["session_id"]
-    repo.rebuttal("dismiss", session, "O3", "--reason", "Meant.", check=True)
-    again = repo.rebuttal("review", "--quick", "--attach", log, "--format", "github")
-    assert again.returncode == 1
-    assert len(again.stdout.splitlines()) == 8
-    assert len(validated(repo.rebuttal("show", session, "--format=sarif").stdout)["results"]) == 7
+
+def test_each_finding_has_a_fingerprint_of_its_own(placed):
+    assert len({str(result["partialFingerprints"]) for result in placed.run["results"]}) == 8
+
+
+def test_a_dismissed_finding_is_left_out_of_both_formats(placed):
+    assert placed.later_github.returncode == 1
+    assert len(placed.later_github.stdout.splitlines()) == 8  # The answer, and seven findings.
+    assert len(validated(placed.later_sarif.stdout)["results"]) == 7
 
 
 def test_a_fingerprint_outlasts_new_words_ids_and_lines(repo):
@@ -134,8 +169,8 @@ def test_a_debate_has_no_such_format(repo):
     session = repo.quick()["session_id"]
     for command in (("show", session, "--format", "sarif"), ("post", session)):
         done = repo.rebuttal(*command)
-        assert (done.returncode, done.stdout) == (2, "")
-        assert "not a review" in done.stderr
+        assert (done.returncode, done.stdout) == (2, ""), command
+        assert "not a review" in done.stderr, command
 
 
 def test_a_models_words_are_no_command_in_any_format(repo):
@@ -145,16 +180,19 @@ def test_a_models_words_are_no_command_in_any_format(repo):
     first = repo.rebuttal("review", "--quick")
     assert "forged" in first.stdout
     assert not commands_in(first.stdout + first.stderr)
+
     shown = {
         form: repo.rebuttal("review", "--quick", "--format", form)
         for form in ("text", "md", "html", "json", "sarif", "github")
     }
     for form, done in shown.items():
-        assert done.returncode == 1
-        assert "forged" in done.stdout
-        assert "##[" not in done.stdout
+        assert done.returncode == 1, form
+        assert "forged" in done.stdout, form
+        assert "##[" not in done.stdout, form
         expected_commands = 2 if form == "github" else 0
-        assert len(commands_in(done.stdout + done.stderr)) == expected_commands
+        assert len(commands_in(done.stdout + done.stderr)) == expected_commands, form
+
+    # Each format for programs escapes the words in its own way.
     assert json.loads(shown["json"].stdout)["objections"][0]["claim"] == HOSTILE
     assert "100%25%0AFailure" in shown["github"].stdout
     text = validated(shown["sarif"].stdout)["results"][0]["message"]["text"]

@@ -46,37 +46,54 @@ def test_the_official_client_runs_a_debate_and_hears_progress(world):
     assert [tool.name for tool in listed.tools] == TOOLS.split()
     for tool in listed.tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
+
     assert json.loads(result.content[0].text)["outcome"] == "consensus"
     assert not result.structured_content
+
     assert [number for number, _ in heard] == list(range(1, len(heard) + 1))
     assert any("answered in" in message and "AGREE" in message for _, message in heard)
 
 
-def test_nonsense_gets_an_error_and_the_server_goes_on(world):
+def assert_still_serves(client):
+    assert client.request("ping")["result"] == {}
+
+
+def test_an_unknown_method_or_tool_gets_an_error(world):
     client = world.connect()
     assert client.request("server/discover")["error"]["code"] == -32601
     assert client.request("tools/call", {"name": "nope"})["error"]["code"] == -32602
-    for line, code in (
-        ("{", -32700),
-        ("[" * 100_000, -32700),
-        ("[]", -32600),
-        ('{"id": 1}', -32600),
-    ):
+    assert_still_serves(client)
+
+
+def test_a_line_that_is_no_request_gets_an_error(world):
+    client = world.connect()
+    codes = {"{": -32700, "[" * 100_000: -32700, "[]": -32600, '{"id": 1}': -32600}
+    for line, code in codes.items():
         client.process.stdin.write(line + "\n")
         client.process.stdin.flush()
-        assert client.receive()["error"]["code"] == code
+        assert client.receive()["error"]["code"] == code, line[:20]
+    assert_still_serves(client)
+
+
+def test_a_huge_request_gets_an_error_under_its_own_id(world):
+    client = world.connect()
     huge = client.request(
         "tools/call", {"name": "debate_start", "arguments": {"topic": "x" * 9_000_000}}
     )
     assert huge["id"] is not None
     assert "limit" in huge["error"]["message"]
+    assert_still_serves(client)
+
+
+def test_a_bad_argument_gets_an_error_that_names_its_cause(world):
+    client = world.connect()
     for arguments, cause in (
         ({"topc": "x"}, 'mean "topic"'),
         ({"topic": 1}, "string"),
         ({"cwd": "/\0"}, "NUL"),
     ):
-        assert cause in client.call("debate_start", **arguments)["error"]["message"]
-    assert client.request("ping")["result"] == {}
+        assert cause in client.call("debate_start", **arguments)["error"]["message"], arguments
+    assert_still_serves(client)
 
 
 @pytest.mark.real_cli
@@ -107,17 +124,18 @@ def test_a_wait_blocks_nothing_and_cancelling_it_spares_the_turn(world):
 @pytest.mark.real_cli
 def test_the_server_leaves_quietly_however_the_host_ends_it(world):
     world.codex.script({"text": "", "gate": threading.Event(), "times": -1})
-    for end in (
-        lambda p: p.stdin.close(),
-        lambda p: p.send_signal(signal.SIGINT),
-        lambda p: p.terminate(),
-    ):
+    endings = {
+        "closed input": lambda process: process.stdin.close(),
+        "SIGINT": lambda process: process.send_signal(signal.SIGINT),
+        "SIGTERM": lambda process: process.terminate(),
+    }
+    for how, end in endings.items():
         client = world.connect()
         client.debate(wait_seconds=0)
         client.send(id="waiting", method="tools/call", params={"name": "debate_wait"})
         end(client.process)
         client.process.wait(30)
-        assert client.process.stderr.read() == ""
+        assert client.process.stderr.read() == "", how
     eventually(lambda: len(world.codex.requests) == 3, "the turns to go on")
 
 
