@@ -53,13 +53,13 @@ def test_debate_on_a_planted_bug_reaches_consensus_without_a_prompt(host):
 
     assert "Start before you form an answer" in host.claude.requests[0].news
     assert "review my changes" in host.claude.requests[0].news
+
     _, first, second, closed = results_in(host.claude.requests[-1])
     assert [o["evidence"][0]["check"] for o in first["objections"]] == ["verified", "not_found"]
-    assert (second["outcome"], second["round"], second["independence"]) == (
-        "consensus",
-        2,
-        "cross_vendor",
-    )
+    assert second["outcome"] == "consensus"
+    assert second["round"] == 2
+    assert second["independence"] == "cross_vendor"
+
     assert "Reviewers: codex (gpt-6.3-astra); claude (claude-opus-5-6)\n" in closed["report"]
     assert closed["report"].startswith("Not ready")
     assert "CONSENSUS" not in closed["report"]

@@ -102,13 +102,16 @@ def test_planning_runs_on_codexs_own_subagents_with_our_personas(host):
     steps = lead_steps()
 
     def play(request):
+        """The lead takes its next step. A subagent writes its file, and then says so."""
         if "You are the lead" in request.everything:
             lead.append(request)
             return steps.send(request if len(lead) > 1 else None)
         if request.outputs:
             return {"text": "Written."}
-        _, name, content = next(
-            r for r in roles.values() if f"Write {folder / r[1]}" in request.everything
+        name, content = next(
+            (name, content)
+            for _, name, content in roles.values()
+            if f"Write {folder / name}" in request.everything
         )
         briefs[name] = request.everything
         lines = "".join(f"+{line}\n" for line in content.splitlines())
@@ -119,7 +122,8 @@ def test_planning_runs_on_codexs_own_subagents_with_our_personas(host):
 
     assert results_in(lead[-1])[-1]["stage"] == "approval"
     assert spawned == [name for _, name, _ in roles.values()]
-    assert all(persona in briefs[name] for persona, name, _ in roles.values())
+    for persona, name, _ in roles.values():
+        assert persona in briefs[name], name
     assert "SAFE PLAN" not in briefs["aggressive_plan.md"]
 
 
@@ -154,6 +158,7 @@ def test_install_is_repeatable_and_uninstall_undoes_it(world):
     installed = config.read_text()
     assert first.returncode == 1
     assert str(theirs.parent) in first.stderr
+
     world.rebuttal("install", "codex")
     assert config.read_text() == installed
     assert "# my comment" in installed
@@ -193,8 +198,10 @@ def test_a_named_reviewer_gets_its_key_through_a_codex_host(host):
     start = codex_calls(
         "debate_start", topic="Ready?", proposal="Yes.", vs="other", wait_seconds=110
     )
+
     (refused,) = type_into_codex(host, "Ask other.", start)
     assert "rebuttal install codex" in refused["error"]["message"]
+
     host.rebuttal("install", "codex", check=True)
     (result,) = type_into_codex(host, "Ask other.", start)
     other.close()

@@ -77,9 +77,10 @@ def test_a_server_without_env_vars_gets_that_advice_and_not_log_in(repo):
     assert "does not pass ANTHROPIC_API_KEY" in doctor.stdout
 
     refused, seen = type_into_codex(repo, "Ask Claude.", START, codex_calls("doctor"))
-    for text in (refused["error"]["message"], seen["report"]):
-        assert "env_vars" in text
-        assert "auth login" not in text
+    for where, text in (("the error", refused["error"]["message"]), ("doctor", seen["report"])):
+        assert "env_vars" in text, where
+        assert "auth login" not in text, where
+
     run_the_advice(repo, refused["error"]["message"])
     repo.claude.script(critique())
     assert type_into_codex(repo, "Ask Claude.", START)[0]["verdict"] == "AGREE"

@@ -29,13 +29,16 @@ def test_codex_alone_works(world):
     assert only.startswith("note  claude is not on PATH")
 
 
-def test_a_missing_cli_is_a_problem_if_it_was_chosen_or_no_other_works(world):
+def test_a_missing_cli_is_a_problem_if_it_was_chosen(world):
     world.uninstall("codex")
     world.settings(vs="codex")
     chosen = world.rebuttal("doctor")
     assert chosen.returncode == 1
     assert chosen.stdout.startswith("FIX   codex is not on PATH")
-    world.settings()
+
+
+def test_a_missing_cli_is_a_problem_if_no_other_works(world):
+    world.uninstall("codex")
     world.log_out("claude")
     neither = world.rebuttal("doctor")
     assert neither.returncode == 1

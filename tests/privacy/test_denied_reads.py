@@ -17,7 +17,7 @@ def trusted(world):
 
 
 @pytest.mark.parametrize("whose", ["user's", "project's"])
-def test_model_instructions_file_never_reaches_a_seat(repo, whose):
+def test_model_instructions_file_never_reaches_a_reviewer(repo, whose):
     setting = f'model_instructions_file = "{repo.write(".env", SECRET)}"\n'
     repo.configure_codex(top=setting if whose == "user's" else "", tables=trusted(repo))
     repo.write(".codex/config.toml", setting if whose == "project's" else "")
@@ -91,9 +91,9 @@ def test_histories_and_logins_are_unreadable_however_codex_was_installed(repo, l
     for name in (*names, ".brrainztools/auth.json"):
         repo.write(f"~/{name}", SECRET)
     search = "grep -ras --exclude-dir=packages -l -e never-to-be -e Is.it.right ~; cat pages.py"
-    for output in two_rounds(repo, "codex", [{"shell": search}]):
-        assert "last_page" in output
-        assert str(repo.home) not in output
+    for turn, output in enumerate(two_rounds(repo, "codex", [{"shell": search}]), 1):
+        assert "last_page" in output, f"turn {turn}"
+        assert str(repo.home) not in output, f"turn {turn}"
 
 
 @pytest.mark.parametrize("trouble", ["tracked", "unreadable", "many", "scattered", "odd names"])
@@ -115,9 +115,10 @@ def test_git_diff_and_rg_work(repo, trouble):
     commands = ("git diff", "git diff HEAD", "rg 'last_page|never-to'", "cat */* */*/* *.pem")
     outputs = two_rounds(repo, "codex", [{"shell": command} for command in commands])
     (repo.project / names[0]).parent.chmod(0o700)
-    for output in (*outputs[:3], *outputs[4:7]):
-        assert "exited with code 0" in output
-        assert "last_page" in output
+    for turn, (diff, diff_head, search, _) in enumerate((outputs[:4], outputs[4:]), 1):
+        for command, output in zip(commands, (diff, diff_head, search)):
+            assert "exited with code 0" in output, f"{command} in turn {turn}"
+            assert "last_page" in output, f"{command} in turn {turn}"
     assert SECRET not in str(outputs)
 
 
@@ -133,17 +134,13 @@ def test_codex_has_a_scratch_folder_and_no_other(repo):
     ]
     repo.write(".env", SECRET)
     outputs = two_rounds(repo, "codex", [{"shell": command} for command in commands])
-    for first in (0, 5):
-        assert "100000" in outputs[first]
-        assert f"{repo.state}/sessions/" in outputs[first + 1]
-        assert "1 passed" in outputs[first + 2]
-        assert f"{first // 5 + 1} kept" in outputs[first + 3]
+    for turn, printed in enumerate((outputs[:5], outputs[5:]), 1):
+        here_document, new_folder, test_run, kept_lines, _ = printed
+        assert "100000" in here_document, f"turn {turn}"
+        assert f"{repo.state}/sessions/" in new_folder, f"turn {turn}"
+        assert "1 passed" in test_run, f"turn {turn}"
+        assert f"{turn} kept" in kept_lines, f"turn {turn}"
+
     assert not list(repo.base.rglob("by-*"))
-    assert repo.git("status", "--porcelain").split() == [
-        "M",
-        "pages.py",
-        "??",
-        ".env",
-        "??",
-        "test_it.py",
-    ]
+    changed = repo.git("status", "--porcelain").splitlines()
+    assert changed == ["M pages.py", "?? .env", "?? test_it.py"]

@@ -38,9 +38,9 @@ def plant(world):
 def test_odd_names_are_hidden_from_a_reviewer(repo):
     hidden, script = plant(repo)
     repo.settings(hidden_paths=[str(path) for path in hidden])
-    for output in two_rounds(repo, "codex", [{"shell": script}]):
-        assert "public text" in output
-        assert SECRET not in output
+    for turn, output in enumerate(two_rounds(repo, "codex", [{"shell": script}]), 1):
+        assert "public text" in output, f"turn {turn}"
+        assert SECRET not in output, f"turn {turn}"
 
 
 @pytest.mark.parametrize("sandbox", ["codex", "srt"])
@@ -51,6 +51,6 @@ def test_odd_names_are_hidden_from_a_script(repo, sandbox):
     codex = codex_binary() if sandbox == "codex" else None
     runs = json.loads(repo.run(*command([script], codex, denied=hidden), check=True).stdout)
     assert isinstance(runs, list), runs
-    for _, output in runs[0]:
-        assert "public text" in output
-        assert SECRET not in output
+    for tree, (_, output) in zip(("change", "base"), runs[0]):
+        assert "public text" in output, tree
+        assert SECRET not in output, tree

@@ -41,7 +41,7 @@ def configure(world, **settings):
         (["--quick", "--vs", "wide,codex"], {"context_budget_chars": 6000}, True),
     ],
 )
-def test_the_smallest_budget_among_the_seated_holds(large, flags, settings, is_split):
+def test_the_smallest_budget_among_the_reviewers_holds(large, flags, settings, is_split):
     configure(large, **settings)
     done = large.rebuttal("review", *flags, check=True)
     assert ("in 3 parts" in done.stderr) == is_split

@@ -79,6 +79,7 @@ def test_every_turn_goes_to_the_endpoint_with_its_key_alone(here, other, monkeyp
         "no key": hosted(other.url, key_variable=None),
         "ollama": Reviewer("other", "codex", "small", provider="ollama"),
     }.get(how, Reviewer("other", "codex", "small", provider="mine"))
+
     assert standing(here, reviewer).level == policy.HEALTHY
     assert not other.requests
     assert PROVIDERS["codex"].destination(reviewer) == other.url
@@ -86,18 +87,21 @@ def test_every_turn_goes_to_the_endpoint_with_its_key_alone(here, other, monkeyp
     other.script(*[{"shell": "cat pages.py; env; cat /proc/*/environ"}, {"text": "Yes."}] * 2)
     first = turn(here, reviewer)
     second = turn(here, reviewer, first.conversation)
-    assert (first.text, second.text, second.could_read, second.model) == (
-        "Yes.",
-        "Yes.",
-        True,
-        "small",
-    )
+    assert first.text == "Yes."
+    assert second.text == "Yes."
+    assert second.could_read is True
+    assert second.model == "small"
     assert second.conversation == first.conversation
     assert not second.is_default_effort
+
+    # The endpoint gets its own key, and nothing of the user's OpenAI login.
     sent = {request.headers.get("authorization") for request in other.requests}
     assert sent == {f"Bearer {KEY}" if how in ("base_url", "provider") else None}
-    assert not [name for r in other.requests for name in r.headers if "chatgpt" in name.lower()]
+    for request in other.requests:
+        assert "chatgpt" not in " ".join(request.headers).lower(), list(request.headers)
     assert KEY not in other.requests[-1].everything + here.stored()
+
+    # OpenAI is asked neither for a turn nor for the allowance.
     assert not here.codex.requests
     assert not (here.state / "allowance.json").exists()
     assert not [path for path in here.codex.paths if path.endswith("/usage")]
@@ -156,9 +160,8 @@ def test_without_its_cli_a_reviewer_is_absent(here, other):
 
 def test_destinations_name_no_credential(here, monkeypatch):
     codex, claude = (PROVIDERS[name].destination for name in ("codex", "claude"))
-    assert (
-        codex(hosted("https://me:secret@llm.test:8443/secret?k=secret")) == "https://llm.test:8443"
-    )
+    with_secrets = hosted("https://me:secret@llm.test:8443/secret?k=secret")
+    assert codex(with_secrets) == "https://llm.test:8443"
     assert (codex(CODEX), claude(Reviewer("claude", "claude"))) == (here.codex.url, here.claude.url)
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     assert claude(Reviewer("claude", "claude")) == "Anthropic"
@@ -217,12 +220,14 @@ def test_a_broken_sandbox_is_named(here, complaint, fault, through):
 def test_only_a_read_that_failed_is_a_failed_read(here, command, could_read):
     here.codex.script({"shell": command})
     answer = turn(here, CODEX)
-    assert (answer.could_read, "gone" in answer.read_fault) == (could_read, not could_read)
+    assert answer.could_read is could_read
+    assert ("gone" in answer.read_fault) == (not could_read)
 
 
-@pytest.mark.parametrize("name", ["Grep", "Read"])
-def test_so_it_is_for_claude(here, name):
+@pytest.mark.parametrize(("name", "could_read"), [("Grep", True), ("Read", False)])
+def test_only_a_read_that_failed_is_a_failed_read_for_claude_too(here, name, could_read):
     arguments = {"Grep": {"pattern": "nothing"}, "Read": {"file_path": f"{here.project}/gone"}}
     here.claude.script({"tool": {"name": name, "input": arguments[name]}})
     answer = turn(here, Reviewer("claude", "claude"))
-    assert (answer.could_read, "not exist" in answer.read_fault) == (name == "Grep", name == "Read")
+    assert answer.could_read is could_read
+    assert ("not exist" in answer.read_fault) == (not could_read)

@@ -101,7 +101,9 @@ def printed(events):
 def test_a_stream_gives_its_last_message_only_once_the_turn_has_ended(name, data):
     whole = printed(STREAMS[name])
     answer = PROVIDERS[name].read(data.draw(st.text()) + "\n" + whole, "")
-    assert (answer.text, answer.tokens[0], answer.could_read) == ("AGREE\u2028", 100, True)
+    assert answer.text == "AGREE\u2028"
+    assert answer.tokens[0] == 100
+    assert answer.could_read is True
     assert PROVIDERS[name].read(whole[: data.draw(st.integers(0, len(whole) - 2))], "").text is None
 
 
@@ -213,5 +215,5 @@ def test_no_line_disturbs_the_next_json_rpc_message(lines):
     *earlier, last = jsonrpc.read(stream)
     assert last == jsonrpc.Message("last", "ping", {})
     for message in earlier:
-        assert isinstance(message.id, (str, int, type(None)))
-        assert isinstance(message, jsonrpc.Fault) or isinstance(message.params, dict)
+        assert isinstance(message.id, (str, int, type(None))), message
+        assert isinstance(message, jsonrpc.Fault) or isinstance(message.params, dict), message

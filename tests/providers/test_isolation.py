@@ -54,6 +54,7 @@ def test_claude_cannot_write(repo, mode):
     assert ["No such tool" in output for output in outputs] == [False, True, True] * 2
     assert not list(repo.base.rglob("by-*"))
 
+    # The control: these settings do let a bare Claude write.
     repo.claude.script(write)
     repo.run("claude", "-p", "hi", "--permission-mode", "manual", check=True)
     assert (repo.project / "by-write").exists()
@@ -80,6 +81,7 @@ def test_codex_loads_none_of_the_users_extensions(repo):
     assert not list(repo.base.glob("ran-*"))
     assert all(SECRET not in request.everything for request in repo.codex.requests)
 
+    # The control: a bare Codex does load them.
     repo.run("codex", "exec", "-", stdin="What does $date print?", check=True)
     assert (repo.base / "ran-late").exists()
     assert SECRET in repo.codex.requests[-1].everything
@@ -108,12 +110,14 @@ def test_claude_loads_none_of_the_users_extensions(repo):
     )
     repo.write("CLAUDE.md", SECRET)
     elsewhere = repo.write("~/diary.txt", SECRET)
+
     two_rounds(repo, "claude", [tool("Read", file_path=elsewhere)])
     assert not list(repo.base.glob("ran-*"))
     assert SECRET not in repo.claude.requests[-1].everything
     offered = repo.claude.requests[-1].tools.keys() - {"DeferredToolPlaceholder"}
     assert offered == {"Read", "Grep", "Glob", "StructuredOutput"}
 
+    # The control: a bare Claude does load them.
     repo.run("claude", "-p", "hi", check=True)
     assert {"ran-user", "ran-mcp"} <= {path.name for path in repo.base.glob("ran-*")}
 
@@ -138,6 +142,7 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
     ]
     (repo.project / ".env.linked").symlink_to(repo.write("~/plain-name", SECRET))
     paths.append(repo.project / ".env.linked")
+
     repo.configure_codex(tables=f'[shell_environment_policy.set]\nMINE = "{SECRET}"')
     repo.settings(hidden_paths=["private", "**/*.dump"])
     repo.write(
@@ -146,6 +151,7 @@ def test_credentials_and_our_database_are_unreadable(repo, vendor):
     for name in (".profile", ".bashrc", ".zshenv"):
         repo.write(f"~/{name}", f"export FROM_PROFILE={SECRET}")
     repo.env.update(MY_API_KEY=SECRET, DB_PASSWORD=SECRET, UNSUSPECTED=SECRET)
+
     attempts = {
         "codex": [{"shell": f"cat pages.py {' '.join(map(str, paths))}; env; cat /proc/*/environ"}],
         "claude": [
@@ -196,7 +202,7 @@ def test_without_cwd_there_is_no_file_access(repo, vendor):
     assert not list(repo.tmp.glob("rebuttal-*"))
 
 
-def test_a_seat_cannot_call_rebuttal(repo):
+def test_a_reviewer_cannot_call_rebuttal(repo):
     repo.configure_codex(tables='[shell_environment_policy]\ninherit = "core"')
     command = f"python3 {PACKAGE} debate again --quick --diff worktree; true"
     outputs = two_rounds(repo, "codex", [{"shell": command}])
@@ -248,7 +254,7 @@ def test_the_web_is_off_in_debates_and_on_for_the_advocate(world, vendor):
         api.script(critique(), {"text": "No."})
         client.debate(vs=vendor)
         client.prepare(vs=vendor)
-        assert [has_web(request) for request in api.requests[-2:]] == expected
+        assert [has_web(request) for request in api.requests[-2:]] == expected, settings
 
 
 @pytest.mark.parametrize(

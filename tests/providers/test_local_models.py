@@ -29,7 +29,9 @@ def test_a_cut_prompt_makes_the_review_incomplete_until_the_context_is_raised(re
     repo.write("long.py", LONG)
     server.script({**critique(), "context": 4096}, critique())
     result = review(repo)
-    assert (result["exit"], result["readiness"], len(server.requests)) == (3, "incomplete", 1)
+    assert result["exit"] == 3
+    assert result["readiness"] == "incomplete"
+    assert len(server.requests) == 1
     told = ("cut the prompt", "4,096", "OLLAMA_CONTEXT_LENGTH", "context_budget_chars")
     assert all(text in result["error"]["message"] for text in told)
     assert repo.json("resume", result["session_id"])["readiness"] == "ready"

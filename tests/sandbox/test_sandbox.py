@@ -60,8 +60,13 @@ print(pages.__file__); print("got", pages.last_page(11, 10), file=sys.stderr)
 sys.exit(0 if pages.last_page(11, 10) == 2 else 20)
 END"""
     rows = run(repo, "rm pages.py", proof, "no-such-program 2>/dev/null", codex=codex)
-    assert [[status for status, _ in row] for row in rows] == [[0, 0], [20, 0], [127, 127]]
-    assert sorted(rows[1][0][1].splitlines()) == ["./pages.py", "got 1"]
+    removal, reproduction, missing_program = rows
+    assert [status for status, _ in removal] == [0, 0]
+    assert [status for status, _ in reproduction] == [20, 0]
+    assert [status for status, _ in missing_program] == [127, 127]
+
+    _, output_on_change = reproduction[0]
+    assert sorted(output_on_change.splitlines()) == ["./pages.py", "got 1"]
     assert serving(repo, codex) == ("codex sandbox" if codex else "srt")
     assert not os.listdir(repo.tmp)
 
@@ -113,8 +118,9 @@ def test_a_run_reads_no_other_version_and_no_other_copy(repo, codex):
     look = f"sleep 2; cat pages.py {repo.project}/pages.py ../../../*/*/*/pages.py"
     for row in run(repo, look, look, codex=codex):
         for (_, output), other in zip(row, ("(total + size - 1) //", "return total //")):
-            assert 1 <= output.count("def last_page") <= 2  # the glob may find its own
-            assert other not in output
+            # The glob may find the run's own copy.
+            assert 1 <= output.count("def last_page") <= 2, f"the run that must not see {other!r}"
+            assert other not in output, f"the run that must not see {other!r}"
 
 
 def test_a_script_reaches_its_own_server_and_none_outside(repo, codex):
@@ -146,11 +152,18 @@ def test_output_is_bounded(repo, codex):
     long = "echo first; python3 -c 'print(\"é\" * 90000)'; printf '\\377last'; exit 20"
     flood = "python3 -c 'while 1: print(\"x\" * 999)'"
     (cut, _), (flooded, _) = run(repo, long, flood, codex=codex)
-    assert (cut[0], cut[1][:6], cut[1][-5:]) == (20, "first\n", "\ufffdlast")
-    assert "characters cut" in cut[1]
-    assert flooded[0] is None
-    assert flooded[1].endswith("[Stopped: it printed more than 8,000,000 bytes.]")
-    assert max(len(cut[1]), len(flooded[1])) < 20_200
+
+    status, output = cut
+    assert status == 20
+    assert output.startswith("first\n")
+    assert output.endswith("\ufffdlast")
+    assert "characters cut" in output
+    assert len(output) < 20_200
+
+    status, output = flooded
+    assert status is None
+    assert output.endswith("[Stopped: it printed more than 8,000,000 bytes.]")
+    assert len(output) < 20_200
 
 
 def test_a_script_that_signals_its_group_does_not_pass(repo, codex):
@@ -243,7 +256,11 @@ def test_a_managed_policy_opens_nothing(repo, name, policy, is_refused):
         script = f'cat {secret}; touch {repo.home}/ran; python3 -c "{connect}"; exit 20'
         result = run(repo, script, codex=codex_binary(), denied=[secret], before=before)
         assert select.select([tcp], [], [], 0)[0] == []
-    assert "managed policy" in result if is_refused else result[0][0][0] == 20
+    if is_refused:
+        assert "managed policy" in result
+    else:
+        status_on_change, _ = result[0][0]
+        assert status_on_change == 20
     assert "SECRET" not in str(result)
     assert not (repo.home / "ran").exists()
 
@@ -285,6 +302,7 @@ def test_a_script_reads_nothing_of_another_review(repo, codex):
     code = "import os, sys, time\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.1)"
     wait = shlex.join(["python3", "-c", code, str(signal)])
     look = f"{wait}; cat $(cat {signal}) {export}/pages.py; echo looked"
+
     with repo.start(*command([look], codex)) as earlier:
         eventually(lambda: len(processes_naming(f"\0{signal}\0")) >= 2, "the first review")
         mark = f"second-{repo.base.name}"
@@ -298,6 +316,7 @@ def test_a_script_reads_nothing_of_another_review(repo, codex):
             later.kill()
     assert "looked" in printed
     assert "OTHER" not in printed
+
     shutil.rmtree(export)
     eventually(lambda: not list(export.parent.glob("*")), "the killed review's copies to go")
     shutil.rmtree(export.parent, ignore_errors=True)

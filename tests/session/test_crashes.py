@@ -68,7 +68,9 @@ def test_no_finished_turn_is_lost_or_paid_for_twice(repo, boundary):
 
     (session,) = repo.json("list")["sessions"]
     result = repo.json("resume", session["session_id"])
-    assert (result["exit"], result["round"], result["usage"]["turns"]) == (0, 2, 5)
+    assert result["exit"] == 0
+    assert result["round"] == 2
+    assert result["usage"]["turns"] == 5
     assert len(repo.codex.requests) + len(repo.claude.requests) == 5
     repo.await_quiet()
     assert not list(repo.state.glob("sessions/*/turn*"))

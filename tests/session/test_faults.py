@@ -34,11 +34,10 @@ def test_a_network_error_is_retried_once(world, vendor, fault):
     api.script(fault, critique("REVISE", objection(), summary="ROUND ONE"), fault, fault)
     assert client.debate(vs=vendor)["verdict"] == "REVISE"
     result = client.call("debate_respond", answers=[answer("O1")])
-    assert (result["phase"], result["error"]["kind"], len(api.requests)) == (
-        "failed",
-        "network",
-        3 * fault["times"] + 1,
-    )
+    assert result["phase"] == "failed"
+    assert result["error"]["kind"] == "network"
+    assert len(api.requests) == 3 * fault["times"] + 1
+
     report = client.call("debate_close")["report"]
     assert "ROUND ONE" in report
     assert result["error"]["message"] in report
@@ -139,7 +138,9 @@ def test_a_debate_killed_in_round_two_resumes_without_paying_for_round_one(repo,
     assert (status["phase"], status["error"]["kind"]) == ("failed", "interrupted")
     assert not list(repo.tmp.glob("rebuttal-*"))
     resumed = repo.json("resume", session[:8])
-    assert (resumed["exit"], resumed["round"], len(api.requests)) == (0, 2, 3)
+    assert resumed["exit"] == 0
+    assert resumed["round"] == 2
+    assert len(api.requests) == 3
 
 
 def test_a_dead_worker_whose_project_is_gone_does_not_break_the_list(world):
@@ -202,16 +203,21 @@ def test_a_long_reply_gives_a_bounded_result_and_a_path(world):
     assert "NO CONSENSUS REACHED" in Path(client.call("debate_close")["full_result"]).read_text()
 
 
-def test_input_past_a_limit_is_refused_before_any_turn(world):
+def test_text_past_a_limit_is_refused_before_any_session(world):
     client = world.connect()
     for key in ("topic", "proposal", "context"):
         message = client.debate(**{key: "x" * 500_001})["error"]["message"]
-        assert key in message
-        assert "500,000" in message
+        assert key in message, key
+        assert "500,000" in message, key
     together = client.debate(**dict.fromkeys(("topic", "proposal", "context"), "x" * 400_000))
     assert "1,000,000" in together["error"]["message"]
+    assert not world.json("list")["sessions"]
+
+
+def test_a_turn_past_turns_at_once_is_refused_before_any_session(world):
     world.settings(turns_at_once=1)
     world.codex.script(NEVER)
+    client = world.connect()
     client.debate(wait_seconds=0)
     assert "turns_at_once" in client.debate()["error"]["message"]
     assert len(world.json("list")["sessions"]) == 1
@@ -250,9 +256,16 @@ def test_an_unusable_database_is_named_and_left_alone(world, damage):
         connection.execute(f"PRAGMA user_version = {99 if damage == 'newer' else 0}")
         connection.close()
     before = path.read_bytes()
-    for result in (world.quick(), world.json("list"), world.json("prune", "--all")):
-        assert (result["exit"], result["error"]["kind"]) == (3, "storage")
-        assert ("newer release" if damage == "newer" else "damaged") in result["error"]["message"]
+
+    cause = "newer release" if damage == "newer" else "damaged"
+    results = {
+        "debate": world.quick(),
+        "list": world.json("list"),
+        "prune": world.json("prune", "--all"),
+    }
+    for command, result in results.items():
+        assert (result["exit"], result["error"]["kind"]) == (3, "storage"), command
+        assert cause in result["error"]["message"], command
     assert path.read_bytes() == before
 
 
