@@ -123,8 +123,8 @@ def test_both_trees_have_the_lfs_files_that_this_machine_has(repo):
     repo.write("new.csv", "more rates\n")
     before = contents(repo.project / ".git")
     result = review(repo, critique("REVISE", objection(reproduction="cat *.csv; exit 20")))
-    for answer in (result, repo.json("verify")):
+    for command, answer in (("review", result), ("verify", repo.json("verify"))):
         proof = answer["objections"][0]["proof"]
-        assert proof["change"]["output"] == "new rates\nmore rates\nsame rates\n"
-        assert proof["base"]["output"] == "old rates\nsame rates\n"
+        assert proof["change"]["output"] == "new rates\nmore rates\nsame rates\n", command
+        assert proof["base"]["output"] == "old rates\nsame rates\n", command
     assert contents(repo.project / ".git") == before

@@ -156,8 +156,8 @@ def test_a_flood_of_untracked_files_stays_within_the_budget(repo):
     assert "+    return total // size" in prompt
     for number in range(300):
         name = f"generated/file{number:03}.txt"
-        assert name in prompt
-        assert f"line of file {number:03}" in prompt or name in str(result["warnings"])
+        assert name in prompt, name
+        assert f"line of file {number:03}" in prompt or name in str(result["warnings"]), name
 
 
 def test_what_is_not_text_is_named_and_skipped(repo):
@@ -167,10 +167,10 @@ def test_what_is_not_text_is_named_and_skipped(repo):
     (repo.project / "dangling").symlink_to("nowhere")
     (repo.project / "escape").symlink_to(repo.write("~/diary.txt", "diary text"))
     prompt, _, result = review(repo, "worktree")
-    for text in (prompt, " ".join(result["warnings"])):
-        assert "(a nested repository): vendor/" in text
-        assert "(binary): logo.png" in text
-        assert "(a symbolic link): dangling, escape" in text
+    for where, text in (("the prompt", prompt), ("the warnings", " ".join(result["warnings"]))):
+        assert "(a nested repository): vendor/" in text, where
+        assert "(binary): logo.png" in text, where
+        assert "(a symbolic link): dangling, escape" in text, where
     assert not any(text in prompt for text in ("inner text", "pixels", "diary text"))
 
 
@@ -184,12 +184,14 @@ def test_odd_names_renames_and_the_users_git_settings_change_nothing(repo):
         repo.write(name, "new text\r\n")
     repo.git("mv", "moved.txt", "renamed.txt")
     repo.write("renamed.txt", "".join(f"kept {n}\n" for n in range(20)))
+
     for key, value in (
         ("diff.noprefix", "true"),
         ("color.ui", "always"),
         ("diff.external", "false"),
     ):
         repo.git("config", key, value)
+
     quotes = [(name, text) for name in names for text in ("old text", "new text")]
     prompt, checks, _ = review(repo, "worktree", *quotes, ("renamed.txt", "gone text"))
     assert checks == ["verified"] * 8 + ["relocated"]
@@ -212,9 +214,16 @@ def test_secrets_are_neither_sent_nor_stored_and_the_user_is_told(repo):
         "verified",
         "outside",
     ]
-    for text in (repo.codex.requests[0].everything, repo.stored(), str(result)):
-        assert KEY not in text
-        assert "env-file-content" not in text
+
+    places = {
+        "the request": repo.codex.requests[0].everything,
+        "the state folder": repo.stored(),
+        "the result": str(result),
+    }
+    for where, text in places.items():
+        assert KEY not in text, where
+        assert "env-file-content" not in text, where
+
     told = " ".join(result["warnings"])
     assert all(name in told for name in ("the topic", "run.log, pages.py", "hidden path): .env"))
 

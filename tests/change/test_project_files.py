@@ -70,10 +70,8 @@ def test_an_ignored_team_file_hides_from_a_debate_too(repo):
 def test_a_change_cannot_pass_by_hiding_its_own_source(repo):
     repo.write(TEAM_FILE, {"hidden_paths": ["pages.py"]})
     result = review(repo)
-    assert (result["exit"], [item["path"] for item in result["coverage"]["unread"]]) == (
-        3,
-        ["pages.py"],
-    )
+    assert result["exit"] == 3
+    assert [item["path"] for item in result["coverage"]["unread"]] == ["pages.py"]
     assert "total // size" not in sent(repo)
     assert review(repo, "--exclude", "pages.py")["exit"] == 0
 
@@ -97,7 +95,9 @@ def test_a_range_cannot_pass_by_hiding_a_file_that_it_adds(repo):
 def test_a_change_that_breaks_the_team_file_is_not_ready_and_is_not_sent(repo, content, cause):
     repo.write(TEAM_FILE, content)
     result = review(repo)
-    assert (result["exit"], result["readiness"], repo.codex.requests) == (3, "incomplete", [])
+    assert result["exit"] == 3
+    assert result["readiness"] == "incomplete"
+    assert repo.codex.requests == []
     assert cause in result["summary"].partition("\n")[0]
 
 
@@ -159,9 +159,13 @@ def test_a_notebooks_source_is_reviewed_and_can_be_quoted(repo, indent):
     assert f"-{old}" in sent(repo)
     assert f"+{new}" in sent(repo)
     assert "BBBB" not in sent(repo)
+
     added, removed = result["objections"][0]["evidence"]
-    assert (added["check"], removed["check"], removed["removed"]) == ("verified", "verified", True)
-    assert indent is None or "gross" in saved.read_text().split("\n")[added["line"] - 1]
+    assert added["check"] == "verified"
+    assert removed["check"] == "verified"
+    assert removed["removed"] is True
+    if indent is not None:
+        assert "gross" in saved.read_text().split("\n")[added["line"] - 1]
     assert result["coverage"]["reviewed"] == 2
 
 

@@ -127,9 +127,9 @@ def test_a_blocker_still_stands_once_it_is_committed_on_main(repo, is_pushed):
     repo.commit()
     if is_pushed:
         repo.git("push", "-q")
-    for _ in range(2):
+    for when in ("at once", "after another commit"):
         again = review(repo, critique())
-        assert (again["exit"], ledger(again)) == (1, [("O1", "open")])
+        assert (again["exit"], ledger(again)) == (1, [("O1", "open")]), when
         commit_file(repo, f"{again['session_id']}.py")
 
 

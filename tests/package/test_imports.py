@@ -97,13 +97,14 @@ def test_the_debate_never_mentions_a_review():
         assert not re.findall(r"(?i)review(?!ers?\b)\w*", path.read_text()), path.name
 
 
+def functions_that_import(module):
+    nodes = ast.walk(ast.parse((PACKAGE / module).read_text()))
+    for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+        if any(isinstance(node, (ast.Import, ast.ImportFrom)) for node in ast.walk(function)):
+            yield function
+
+
 def test_only_the_front_doors_import_inside_a_function():
     """They do it to check Python's version first, and to list the tools within Codex's second."""
-    late = [
-        module
-        for module in MODULES
-        for function in ast.walk(ast.parse((PACKAGE / module).read_text()))
-        if isinstance(function, ast.FunctionDef)
-        and any(isinstance(node, (ast.Import, ast.ImportFrom)) for node in ast.walk(function))
-    ]
+    late = [module for module in MODULES for _ in functions_that_import(module)]
     assert late == ["cli/__init__.py", "mcp/server.py"]

@@ -42,11 +42,13 @@ def read(path):
     return YAML(typ="safe").load(head), body
 
 
-@pytest.mark.parametrize(
-    "path", [*SKILLS, *AGENTS, *COMMANDS], ids=lambda p: str(p.relative_to(ROOT))
-)
-def test_frontmatter_length_and_tool_names(path):
-    head, body = read(path)
+def short_name(path):
+    return str(path.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("path", [*SKILLS, *AGENTS, *COMMANDS], ids=short_name)
+def test_the_frontmatter_is_valid(path):
+    head, _ = read(path)
     kind, name = ("SKILL", path.parent.name) if path in SKILLS else (path.parent.name, path.stem)
     properties = {"description": DESCRIPTION, **FRONTMATTER[kind]}
     required = ["description"] if kind == "commands" else ["description", "name"]
@@ -54,12 +56,25 @@ def test_frontmatter_length_and_tool_names(path):
         head, {"properties": properties, "required": required, "additionalProperties": False}
     )
     assert head.get("name", name) == name
-    assert len(body.split()) < (300 if kind == "agents" else 700)
+
+
+@pytest.mark.parametrize("path", [*SKILLS, *AGENTS, *COMMANDS], ids=short_name)
+def test_the_instructions_are_short(path):
+    _, body = read(path)
+    assert len(body.split()) < (300 if path in AGENTS else 700)
+
+
+@pytest.mark.parametrize("path", [*SKILLS, *AGENTS, *COMMANDS], ids=short_name)
+def test_the_instructions_name_only_tools_that_exist(path):
+    _, body = read(path)
     named = set(re.findall(r"`((?:review|debate|advocate|plan)_[a-z]+)`", body))
     assert named <= {tool["name"] for tool in tools.definitions()}
-    assert kind != "SKILL" or not re.search(
-        r"\$ARGUMENTS|\$\{|\.\./", body
-    )  # Codex expands nothing
+
+
+@pytest.mark.parametrize("path", SKILLS, ids=short_name)
+def test_a_skill_needs_no_expansion_since_codex_does_none(path):
+    _, body = read(path)
+    assert not re.search(r"\$ARGUMENTS|\$\{|\.\./", body)
 
 
 def test_what_every_request_carries_stays_small():
@@ -96,18 +111,20 @@ def test_the_reference_lists_every_flag_and_no_other():
     assert documented.keys() == commands.choices.keys()
     for name, command in commands.choices.items():
         flags = set(re.findall(r"--[a-z-]+", command.format_usage()))
-        assert set(re.findall(r"--[a-z-]+", documented[name])) == flags
+        assert set(re.findall(r"--[a-z-]+", documented[name])) == flags, name
 
 
-def test_the_reference_lists_every_tool_and_setting():
+def test_the_reference_lists_every_argument_of_every_tool():
     rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", (ROOT / "docs/reference.md").read_text()))
     for tool in tools.definitions():
-        assert set(tool["inputSchema"]["properties"]) <= set(
-            re.findall(r"`(\w+)\??`", rows[tool["name"]])
-        )
+        documented = set(re.findall(r"`(\w+)\??`", rows[tool["name"]]))
+        assert set(tool["inputSchema"]["properties"]) <= documented, tool["name"]
+
+
+def test_the_reference_lists_every_setting_with_its_default():
     page = (ROOT / "docs/reference.md").read_text()
     for key, value in {**Settings()._asdict(), "reviewers": {}}.items():
-        assert f"| `{key}` | `{json.dumps(value)}` |" in page
+        assert f"| `{key}` | `{json.dumps(value)}` |" in page, key
 
 
 # For each row of the table of limits, how it begins and the limits that it gives, in order.

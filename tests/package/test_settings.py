@@ -118,7 +118,7 @@ def test_a_bad_reviewer_is_named_and_a_pasted_key_is_not_repeated(config, entry,
     assert PASTED not in caught.value.message
 
 
-def test_a_panel_has_five_seats_at_most(config):
+def test_a_panel_has_five_reviewers_at_most(config):
     config.write_text(json.dumps({"reviewers": dict.fromkeys("abcd", LOCAL)}))
     assert len(reviewers.named("a, B,c,d,a,codex,", settings.load())) == 5
     with pytest.raises(RebuttalError, match="5 reviewers at most"):

@@ -27,20 +27,29 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("shape", SAMPLES)
-def test_reply_schemas_are_valid_and_strict(shape):
-    def objects(node):
-        yield from [node] if node["type"] == "object" else []
-        for child in [*node.get("properties", {}).values(), *filter(None, [node.get("items")])]:
-            yield from objects(child)
+def objects_in(node):
+    """The schema's own object, if it is one, and every object within it."""
+    if node["type"] == "object":
+        yield node
+    for child in node.get("properties", {}).values():
+        yield from objects_in(child)
+    if node.get("items"):
+        yield from objects_in(node["items"])
 
+
+@pytest.mark.parametrize("shape", SAMPLES)
+def test_a_reply_schema_is_valid(shape):
     rules = schema.load(shape)
     jsonschema.Draft202012Validator.check_schema(rules)
     jsonschema.validate(SAMPLES[shape]["reply"], rules)
     assert "$" not in json.dumps(rules)  # Claude rejects $schema
-    for node in objects(schema.strict(rules)):  # OpenAI's strict mode
-        assert node["required"] == list(node["properties"])
-        assert node["additionalProperties"] is False
+
+
+@pytest.mark.parametrize("shape", SAMPLES)
+def test_a_reply_schema_can_meet_openais_strict_mode(shape):
+    for node in objects_in(schema.strict(schema.load(shape))):
+        assert node["required"] == list(node["properties"]), node
+        assert node["additionalProperties"] is False, node
 
 
 @pytest.mark.parametrize("shape", SAMPLES)
@@ -49,12 +58,14 @@ def test_our_checker_agrees_with_jsonschema_and_repairs_fit(shape, data):
     value, rules = data.draw(damaged(SAMPLES[shape]["reply"])), schema.load(shape)
     validator = jsonschema.Draft202012Validator(rules)
     assert (not any(schema.violations(value, rules))) == validator.is_valid(value)
+
     content = as_json(reading.read(shape, json.dumps(value)).reply)
     content = {
         key: item for key, item in content.items() if item is not None or key in rules["required"]
     }
     for quotation in re.findall(r'"check": "(\w+)"', json.dumps(content)):
-        assert quotation == "unchecked"  # no model can vouch for itself
+        assert quotation == "unchecked", f"a model vouched for itself in {content}"
+
     content = json.loads(json.dumps(content).replace(', "check": "unchecked"', ""))
     for response in content.get("answers", ()):
         response.setdefault("id", "")
@@ -79,12 +90,12 @@ def test_our_checker_agrees_with_jsonschema_and_repairs_fit(shape, data):
     ],
 )
 @pytest.mark.parametrize("key", ["objections", "Issues"])
-def test_a_near_miss_keeps_its_objections(objections, key):
+def test_a_near_miss_keeps_its_findings(objections, key):
     text = json.dumps({"Verdict": "agree", key: objections})
     for dressed in (text, f"Here it is:\n```json\n{text}\n```"):
         (kept,) = reading.read("opponent", dressed).reply.objections
-        assert "DATA LOSS" in kept.claim
-        assert kept.severity in ("blocker", "major")
+        assert "DATA LOSS" in kept.claim, dressed
+        assert kept.severity in ("blocker", "major"), dressed
 
 
 def test_a_reply_quoted_as_an_example_is_not_the_reply():
@@ -128,9 +139,11 @@ def test_what_stands_beside_an_agreement_is_kept_and_spoils_it(text):
         "\ufeff{}",
     ],
 )
-def test_no_words_around_a_reply_lose_its_objections(dress, is_review):
+def test_no_words_around_a_reply_lose_its_findings(dress, is_review):
     form, reply = reading.read("opponent", dress.format(RAISED), is_strict=is_review)
-    assert (form, reply.verdict, reply.objections[0].claim) == ("structured", "REVISE", "KEPT")
+    assert form == "structured"
+    assert reply.verdict == "REVISE"
+    assert reply.objections[0].claim == "KEPT"
 
 
 def test_in_a_review_prose_has_no_verdict():

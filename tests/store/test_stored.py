@@ -42,13 +42,13 @@ def test_a_database_opens_whole(world, number):
         "plan": "your_turn",
         "question": "done",
     }
+
     for session_id, events in stored.items():
-        assert world.events(session_id) == events
+        assert world.events(session_id) == events, session_id
         for form in ("text", "md", "html"):
-            assert (
-                "Is it right?"
-                in world.rebuttal("show", session_id, "--format", form, check=True).stdout
-            )
+            report = world.rebuttal("show", session_id, "--format", form, check=True).stdout
+            assert "Is it right?" in report, f"{session_id} as {form}"
+
     result = world.connect().call("debate_close", session_id=sessions["debate"]["session_id"])
     expected = {1: ["withdrawn"], 2: ["accepted", "dismissed"]}[number]
     assert [finding["status"] for finding in result["objections"]] == expected
@@ -59,15 +59,17 @@ def test_a_format_three_database_opens_whole_though_its_frozen_trees_are_gone(wo
     sessions = world.json("list")["sessions"]
     assert {session["session_id"] for session in sessions} == stored.keys()
     for session_id, events in stored.items():
-        assert world.events(session_id) == events
+        assert world.events(session_id) == events, session_id
         for form in ("text", "md", "html"):
             world.rebuttal("show", session_id, "--format", form, check=True)
 
     reviews = [session["session_id"] for session in sessions if session.get("readiness")]
     second, first = (world.rebuttal("show", session_id).stdout for session_id in reviews)
     assert "holds  true" in first
-    for text in ("Not ready", "reproduced, still stands", "Dismissed: O2", "Count the pages."):
-        assert text in second
+    assert "Not ready" in second
+    assert "reproduced, still stands" in second
+    assert "Dismissed: O2" in second
+    assert "Count the pages." in second
 
 
 def test_a_format_one_debate_keeps_the_exit_status_that_it_had(world):
@@ -87,6 +89,7 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
         "DELETE FROM events WHERE number BETWEEN 10 AND 17",
         f"UPDATE events SET data = {base}",
     )
+
     reply = {
         k: v for k, v in critique("REVISE", objection())["reply"].items() if k != "change_is_ready"
     }
@@ -105,7 +108,7 @@ def test_a_format_one_turn_that_was_in_flight_is_taken_up(repo, had_finished):
 
     client = repo.connect()
     assert client.call("debate_resume", session_id=DEBATE)["objections"][0]["id"] == "O1"
-    assert len(repo.codex.requests) == (not had_finished)
+    assert len(repo.codex.requests) == (0 if had_finished else 1)
     assert client.call("debate_respond", answers=[answer("O1")])["outcome"] == "consensus"
 
 
