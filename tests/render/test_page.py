@@ -7,6 +7,8 @@ from playwright.sync_api import sync_playwright
 
 from support.replies import critique, objection
 
+pytestmark = pytest.mark.real_cli  # It starts Chromium.
+
 HOSTILE = (
     '</p></pre><script>document.title="run"</script><img src="http://127.0.0.1:9/x"> ' + "W" * 300
 )

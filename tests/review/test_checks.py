@@ -185,6 +185,7 @@ def test_known_checks_run_while_the_reviewers_think(feature):
     assert statuses(client.call("debate_wait")) == [("user", "holds")]
 
 
+@pytest.mark.real_cli
 def test_the_host_is_told_where_scripts_run_and_its_checks_are_run(feature):
     feature.codex.script(opening(ready=True))
     client = feature.connect()

@@ -146,8 +146,13 @@ def test_the_brief_holds_only_what_applies(repo):
     for absent in ("guidelines", "last review", "the task", "the focus"):
         assert absent not in told(repo), absent
     assert "removed lines guaranteed" in told(repo)
-    assert "On PATH: python3 3.9" in told(repo)
     assert "show you the result" not in told(repo)
+
+
+@pytest.mark.real_cli
+def test_the_brief_says_what_the_sandbox_has(repo):
+    quick(repo)
+    assert "On PATH: python3 3.9" in told(repo)
 
 
 def test_the_diff_has_line_numbers_and_a_quotation_may_copy_them(repo):

@@ -53,7 +53,7 @@ def warm_up():
     arguments.parser = functools.cache(arguments.parser)
     arguments.parser()
     masking.mask("")  # This compiles its patterns.
-    gc.freeze()  # A fork's collector would otherwise touch, and so copy, every page.
+    gc.disable()  # A fork's collector would touch, and so copy, every page.
 
 
 def reap(*_):
@@ -122,10 +122,13 @@ def main():
     caller = connection.detach()  # It stays open to the very end, which the caller waits for.
     os.write(caller, b"%10d" % os.getpid())
     status = run()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
     with suppress(BrokenPipeError):  # nobody waits for a worker
         os.write(caller, b"%d" % status)
-    return status
+    os._exit(status)  # Python's own clean-up would also copy every page.
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,5 +1,6 @@
 """Plays the consensus protocol on a log in memory, with no store, process or file."""
 
+import functools
 import json
 
 from rebuttal.findings import ledger
@@ -31,6 +32,11 @@ def started(is_review=True, host_seat="host", vs=None, self_critique=None, **opt
     )
 
 
+@functools.lru_cache(maxsize=4)  # A test asks many questions of each state.
+def _protocol_of(log):
+    return protocol_for(log.start)(log)
+
+
 class Table:
     """`parts` name each part's files. Scripts are "exit N", run on the change alone."""
 
@@ -59,7 +65,7 @@ class Table:
 
     @property
     def protocol(self):
-        return protocol_for(self.log.start)(self.log)
+        return _protocol_of(self.log)
 
     @property
     def move(self):

@@ -63,9 +63,10 @@ class Claude(Provider):
 
     def private_paths(self) -> list[Path]:
         # The parts are named too, for when the project lies in this folder.
-        parts = (self._home() / name for name in _PRIVATE_PARTS)
+        home = self._home()
+        parts = (home / name for name in _PRIVATE_PARTS)
         usual = (Path.home() / name for name in (".claude", ".claude.json", ".claude.json.backup"))
-        return [self._home(), *parts, *usual]
+        return [home, *parts, *usual]
 
     def destination(self, reviewer: Reviewer) -> str:
         return endpoint.name(self.configuration())
