@@ -329,6 +329,17 @@ def test_an_attachment_sent_with_an_answer_can_be_quoted(world):
     assert result["phase"] == "your_turn"
 
 
+def test_without_git_a_deleted_file_is_still_said_to_be_deleted(world):
+    world.uninstall("git")
+    world.codex.script(critique("REVISE", objection()), critique("REVISE"))
+    notes = world.write("notes.md", "The plan.\n")
+    client = world.connect()
+    client.debate(files=["notes.md"])
+    notes.unlink()
+    client.call("debate_respond", answers=[answer("O1")])
+    assert "The file has been deleted." in world.codex.requests[1].prompt
+
+
 def test_closing_cancels_the_running_turn(world):
     world.codex.script({**critique(), "gate": threading.Event()}, critique())
     client = world.connect()

@@ -73,16 +73,21 @@ class Branches:
             # Without a remote that counts, any other still tells which commits are unpushed.
             return self._nearest(self.remote_copies(branch) or self.on_any_remote(branch), tip)
         named = self._named_parent(branch, asks_github) if branch else None
-        cut_from = self._trunk_cut_from(branch)
-        if named:
-            copies = self._as_a_base(named) + [r for r in cut_from if _name_of(r) == named]
-            if found := self._nearest(copies, tip):
-                return found
-        refs = [ref for name in trunks if name != branch for ref in self._as_a_base(name)]
+        if named and (found := self._fork_from_named(branch, named, tip)):
+            return found
+        return self._fork_from_a_trunk(branch, tip) or self._created_from(branch, tip)
+
+    def _fork_from_named(self, branch: str, name: str, tip: str) -> Parent | None:
+        cut_from = [ref for ref in self._trunk_cut_from(branch) if _name_of(ref) == name]
+        return self._nearest(self._as_a_base(name) + cut_from, tip)
+
+    def _fork_from_a_trunk(self, branch: str, tip: str) -> Parent | None:
+        names = [name for name in self.trunk_names() if name != branch]
+        refs = [ref for name in names for ref in self._as_a_base(name)]
+        default, others = refs[:1], refs[1:]
         # Work is often pushed to a fork's main or merged into develop, to try it out.
-        untouched = [ref for ref in refs[1:] if not self.holds_work_of(branch, ref)]
-        nearest_trunk = self._nearest(refs[:1] + untouched + cut_from, tip)
-        return nearest_trunk or self._created_from(branch, tip)
+        untouched = [ref for ref in others if not self.holds_work_of(branch, ref)]
+        return self._nearest(default + untouched + self._trunk_cut_from(branch), tip)
 
     def _trunk_cut_from(self, branch: str) -> list[str]:
         """The remote trunk that the branch began on, if any. A fork's source may have any name."""

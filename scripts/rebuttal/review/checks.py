@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rebuttal.errors import Json
@@ -58,8 +59,8 @@ def _ending_with(text: str, output: str) -> str:
 
 
 def notes(results: list[CheckResult]) -> Iterator[str]:
-    for reason in dict.fromkeys(r.reason for r in results if r.status == "not_run"):
-        count = sum(r.status == "not_run" and r.reason == reason for r in results)
+    reasons = Counter(result.reason for result in results if result.status == "not_run")
+    for reason, count in reasons.items():
         subject = "A check was" if count == 1 else f"{count} checks were"
         yield f"{subject} not run: {one_line(reason, 400).rstrip('.')}."
     unmet = [result.change for result in results if result.is_unmet and result.change]

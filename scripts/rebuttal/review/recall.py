@@ -52,22 +52,34 @@ def _leaving(known: History, last: Review, change: FrozenChange, checker: Checke
     reviewed = whereabouts.shown_in(last.log.sections)
     lines = whereabouts.lines_of(reviewed)
     found = whereabouts.search(change, reviewed, last.start.scope.branch)
-    if lines.isdisjoint(whereabouts.lines_of(whereabouts.done_in(change))):
-        places = [work.place for work in found]
-        if continuation := known.continuation(last):
-            places.append(whereabouts.branch_as_place(continuation.start.scope.branch))
-        marks = tuple(sorted(lines)[:_MARKS])
-        return [Parked(finding, places[0], marks) for finding in last.remembered] if places else []
+    has_all_left = lines.isdisjoint(whereabouts.lines_of(whereabouts.done_in(change)))
+    if not has_all_left:
+        return _leaving_with_their_files(last.remembered, found, checker)
+    places = [work.place for work in found]
+    if continuation := known.continuation(last):
+        places.append(whereabouts.branch_as_place(continuation.start.scope.branch))
+    if not places:
+        return []
+    return [_parked(finding, places[0], lines) for finding in last.remembered]
 
+
+def _leaving_with_their_files(
+    findings: list[Finding], found: list[whereabouts.Elsewhere], checker: Checker
+) -> list[Parked]:
+    """Where only part of the work has left, a finding goes with the code that it quotes."""
     by_file = {work.path: work for work in found}
     leaving = []
-    for finding in last.remembered:
+    for finding in findings:
         quotation = finding.location
         if quotation and quotation.path in by_file:
             now, work = checker.check(quotation), by_file[quotation.path]
             if (now.is_found, now.removed) != (quotation.is_found, quotation.removed):
-                leaving.append(Parked(finding, work.place, tuple(sorted(work.lines)[:_MARKS])))
+                leaving.append(_parked(finding, work.place, work.lines))
     return leaving
+
+
+def _parked(finding: Finding, place: str, lines: set[str]) -> Parked:
+    return Parked(finding, place, tuple(sorted(lines)[:_MARKS]))
 
 
 def _carried(
@@ -99,8 +111,11 @@ def _carried(
 
 def _renamings(last: Review, new: Review) -> dict[str, str]:
     """A reviewer goes by its name on a panel, and as the opponent when it sits alone."""
-    then, now = (
-        {r.reviewer: r.seat.speaker for r in review.log.all(Routed) if r.seat.role == OPPONENT}
-        for review in (last, new)
-    )
+    then, now = _speakers(last), _speakers(new)
     return {speaker: now[reviewer] for reviewer, speaker in then.items() if reviewer in now}
+
+
+def _speakers(review: Review) -> dict[str, str]:
+    """The name under which each ruling reviewer speaks in the ledger."""
+    routings = [routed for routed in review.log.all(Routed) if routed.seat.role == OPPONENT]
+    return {routed.reviewer: routed.seat.speaker for routed in routings}

@@ -21,6 +21,8 @@ from rebuttal.session import results
 from rebuttal.session.protocol import Protocol
 from rebuttal.store.mapping import as_json
 
+_SHOW_THE_SUMMARY = "Show the user `summary` as it is, add your advice, and change no code unasked."
+
 
 class ReviewResult(NamedTuple):
     session_id: str
@@ -132,30 +134,39 @@ def of_empty_change(scope: Scope) -> Json:
 
 def _next(protocol: Protocol, review: Review) -> str | None:
     """The host's next step, where it differs from that in a debate."""
-    log = review.log
-    if protocol.phase == "done" and review.comparison.changed:
-        return "Show the user `summary`. Files have changed since, so offer a new review."
-    if protocol.phase == "done" and any(finding.is_serious for finding in review.standing):
-        return (
-            "Show the user `summary` as it is, and change no code unasked. If they asked for "
-            "fixes and this was not the third review, make them and call review_start again."
-        )
-    if protocol.phase == "done" or log.is_closed:
-        return "Show the user `summary` as it is, add your advice, and change no code unasked."
-    if log.halt:
+    if protocol.phase == "done":
+        return _step_after_the_answer(review)
+    if review.log.is_closed:
+        return _SHOW_THE_SUMMARY
+    if review.log.halt:
         return None
     if review.is_sealed:
-        step = (
-            "Review the change yourself now, and send every fault that you find, but for any in "
-            "`objections`, as `findings` with debate_respond; `findings: []` if there is none."
-        )
-        if review.start.scripts.surroundings:
-            step += " Add `checks`: the project's tests for it, and one for each thing it promises."
-        return step
-    is_doubted = any(finding.is_disputed for finding in ledger.blocking(review.ledger))
-    if review.standing and not is_doubted and not ledger.owed_answers(review.ledger):
+        return _step_of_the_first_reading(review)
+    is_disputed = any(finding.is_disputed for finding in ledger.blocking(review.ledger))
+    if review.standing and not is_disputed and not ledger.owed_answers(review.ledger):
         return (
             "Nothing is disputed. If the user asked for fixes, make them first; then call "
             "debate_respond, with no proposal unless yours has changed."
         )
     return None
+
+
+def _step_after_the_answer(review: Review) -> str:
+    if review.comparison.changed:
+        return "Show the user `summary`. Files have changed since, so offer a new review."
+    if any(finding.is_serious for finding in review.standing):
+        return (
+            "Show the user `summary` as it is, and change no code unasked. If they asked for "
+            "fixes and this was not the third review, make them and call review_start again."
+        )
+    return _SHOW_THE_SUMMARY
+
+
+def _step_of_the_first_reading(review: Review) -> str:
+    step = (
+        "Review the change yourself now, and send every fault that you find, but for any in "
+        "`objections`, as `findings` with debate_respond; `findings: []` if there is none."
+    )
+    if review.start.scripts.surroundings:
+        step += " Add `checks`: the project's tests for it, and one for each thing it promises."
+    return step

@@ -137,7 +137,7 @@ def _tuned(
     model = None if side == "for" else log.start.seating.model
     reasoning = protocol.reasoning(seat, reviewer, settings)
     if model and not _is_meant_for(reviewer, model, log, is_fallback):
-        warnings.append(f"{model} is not a model of {reviewer.name}, so its default took the seat.")
+        warnings.append(f"{model} is not a model of {reviewer.name}, so its default is used.")
         model = None
     if reasoning and reasoning not in PROVIDERS[reviewer.cli].efforts:
         warnings.append(
