@@ -280,7 +280,11 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
     sub.epilog = _EXIT_STATUS
     add = sub.add_argument
     add("--proposal", metavar="FILE", help="your own view to start from, or - for stdin")
-    add("--diff", metavar="TARGET", help=f"the change to read: {_TARGETS}")
+    add(
+        "--diff",
+        metavar="TARGET",
+        help=f"the change to read, which a review also takes as TARGET: {_TARGETS}",
+    )
     add("--path", dest="paths", action="append", metavar="GLOB", help="review only these files")
     add("--exclude", action="append", metavar="GLOB", help="leave these files out")
     add("--parts", type=int, metavar="N", help="read a large change in at most N parts (4)")
@@ -295,7 +299,7 @@ def _shared_flags(sub: argparse.ArgumentParser) -> None:
     add(
         "--vs",
         metavar="NAME[,NAME…]",
-        help="the other reviewer or opponent, or several as a panel; nobody stands in for them",
+        help="the other model's CLI, or several as a panel; nobody stands in for them",
     )
     _tuning_flags(sub)
     add("--quick", action="store_true", help="ask one model, once")
@@ -319,7 +323,7 @@ def _run_flags(sub: argparse.ArgumentParser) -> None:
 
 
 def _tuning_flags(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("--model", metavar="M", help="the model of that reviewer or opponent")
+    sub.add_argument("--model", metavar="M", help="the model that the other CLI uses")
     sub.add_argument("--reasoning", metavar="LEVEL", help="such as low, medium or high")
 
 

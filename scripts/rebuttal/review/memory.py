@@ -27,8 +27,8 @@ class NoReview(RebuttalError):
     def __init__(self, branch: str) -> None:
         super().__init__(
             "no_review",
-            f"The work on {branch or 'this branch'} has no review yet. `rebuttal review` makes "
-            "one, and `rebuttal list` shows the ids of others.",
+            f"The work on {branch or 'this branch'} has no review yet. If there is a change, "
+            "`rebuttal review` makes one. `rebuttal list` shows the ids of others.",
         )
 
 
