@@ -152,3 +152,14 @@ def test_the_action_leaves_out_develop_for_a_branch_cut_from_it(clean, pull_requ
     clean.run(ROOT / "scripts/action.sh", "review", check=True)
     assert "mine.py" in last_prompt(clean)
     assert "+print('theirs.py')" not in last_prompt(clean)
+
+
+def test_a_renamed_branchs_old_upstream_is_not_its_parent(repo):
+    repo.git("switch", "-qc", "topic")
+    repo.commit()
+    origin = add_remote(repo, "origin", "main", "topic")
+    clone = repo.base / "clone"
+    repo.git("clone", "-q", origin, clone)
+    repo.git("-C", clone, "switch", "-q", "topic")
+    repo.git("-C", clone, "branch", "-m", "paging")
+    assert files_reviewed(repo, cwd=clone) == ["pages.py"]

@@ -279,3 +279,22 @@ def test_both_real_clis_bring_checks_and_think_hard(feature):
         assert request.effort == "high", vendor
         assert "checks" in request.schema["properties"], vendor
         assert "python3 3.9" in request.prompt, vendor
+
+
+def test_a_check_that_failed_runs_again_once_its_dependency_is_installed(repo):
+    repo.write(".gitignore", "node_modules\n")
+    repo.write("node_modules/one/index.js", "")
+    repo.codex.script({**critique(), "times": -1})
+    command = ("review", "--quick", "--check", "test -f node_modules/two/index.js")
+    assert repo.json(*command)["readiness"] == "not_ready"
+    repo.write("node_modules/two/index.js", "")
+    assert repo.json(*command)["readiness"] == "ready"
+
+
+def test_a_check_that_passed_runs_again_when_an_excluded_file_changes(repo):
+    repo.write("page.snap", "good\n")
+    repo.codex.script({**critique(), "times": -1})
+    command = ("review", "--quick", "--exclude", "*.snap", "--check", "grep good page.snap")
+    assert repo.json(*command)["readiness"] == "ready"
+    repo.write("page.snap", "bad\n")
+    assert repo.json(*command)["readiness"] == "not_ready"

@@ -5,14 +5,16 @@ import os
 
 import pytest
 
-from support.replies import BUG, SCRIPT, critique, objection, ruling
+from support.replies import BUG, SCRIPT, answer, critique, objection, opening, ruling
 from support.reviews import (
+    BLOCKER,
     FINDS_THE_BUG,
     FIXED_CODE,
     RESOLVES_IT,
     add_remote,
     commit_file,
     commit_on_topic,
+    held_review,
     last_prompt,
     ledger,
     review,
@@ -223,3 +225,42 @@ def test_verify_fetches_a_pull_requests_new_push(repo):
     verified = as_maintainer(fix, "verify", session_id)
     assert verified["exit"] == 0
     assert fix[:10] in verified["summary"]
+
+
+@pytest.mark.parametrize(
+    ("target", "step"), [("staged", "restore --staged pages.py"), ("main...HEAD", "reset HEAD~1")]
+)
+def test_taking_the_work_back_into_the_working_tree_is_no_fix(repo, target, step):
+    repo.git("switch", "-qc", "topic")
+    commit_file(repo, "other.py")
+    repo.write("other.py", HARMLESS_EDIT)
+    repo.git("add", "-A")
+    if target != "staged":
+        repo.commit()
+    session_id = review(repo, FINDS_THE_BUG, target)["session_id"]
+    repo.git(*step.split())
+    assert_not_here(repo, session_id)
+
+
+def test_a_hosts_next_round_is_refused_while_the_work_is_in_a_stash(repo):
+    repo.write("other.py", HARMLESS_EDIT)
+    repo.codex.script(opening(objections=[BLOCKER]), critique("REVISE"), RESOLVES_IT)
+    client = repo.connect()
+    client.call("review_start", cwd=client.cwd)
+    client.call("debate_respond", findings=[], wait_seconds=110)
+    repo.git("stash")
+    refused = client.call("debate_respond", answers=[answer("O1", "accept")])
+    assert "a stash holds the reviewed work on pages.py" in refused["error"]["message"]
+
+    repo.git("stash", "pop")
+    repo.write("pages.py", FIXED_CODE)
+    fixed = client.call("debate_respond", answers=[answer("O1", "accept")], wait_seconds=110)
+    assert fixed["readiness"] == "ready"
+
+
+def test_verify_does_not_pass_a_review_that_is_still_running(repo):
+    _, gate = held_review(repo, FINDS_THE_BUG)
+    done = repo.rebuttal("verify")
+    gate.set()
+    assert done.returncode == 3
+    assert "still running" in done.stderr

@@ -102,6 +102,12 @@ def test_a_plan_brings_its_requirements_and_its_verify_lines(planned, path):
         ("Run `true`, which should print `nothing`.", "holds"),
         ("\n```sh\nfalse\ntrue\n```", "failing"),
         ("LANG=C true", "holds"),
+        ("Run `true` and then `false`", "failing"),
+        ("`true` and `false` both pass", "failing"),
+        ("run `true`", "holds"),
+        ("\n```console\n$ echo fine\nfine\n```", "holds"),
+        ("manually, in the browser", "not_run"),
+        ("check that the page loads", "not_run"),
     ],
 )
 def test_a_host_may_pass_the_plan_as_text_and_verify_lines_are_read_as_meant(repo, verify, status):

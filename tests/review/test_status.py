@@ -113,6 +113,37 @@ def test_a_new_file_outside_the_reviewed_paths_is_no_ready(repo):
     assert status(repo) == 3
 
 
+@pytest.mark.parametrize(
+    ("steps", "code"),
+    [
+        (["reset --soft main", "commit -qm Squashed"], 3),
+        (["merge -q -s ours main -m Merge"], 3),
+        (["switch -q main", "merge -q topic -m Merge", "switch -q topic"], 0),
+    ],
+)
+def test_the_same_files_are_no_ready_if_they_would_now_undo_mains_work(repo, steps, code):
+    repo.commit()
+    repo.git("switch", "-qc", "topic")
+    commit_file(repo, "other.py")
+    review(repo, critique())
+    repo.git("switch", "-q", "main")
+    commit_file(repo, "pages.py", FIXED_CODE)
+    repo.git("switch", "-q", "topic")
+    for step in steps:
+        repo.git(*step.split())
+    assert status(repo) == code
+
+
+def test_half_of_a_rebase_is_no_ready(repo):
+    commit_on_topic(repo)
+    commit_file(repo, "later.py")
+    repo.git("-c", "sequence.editor=sed -i 1s/pick/edit/", "rebase", "-qi", "main")
+    summary = review(repo, critique())["summary"]
+    assert "This leaves out 1 commit that the rebase has yet to apply." in summary
+    assert "review the whole branch before you merge it" in summary
+    assert status(repo) == 3
+
+
 def test_a_running_review_is_no_answer_unless_it_is_waited_for(repo):
     _, gate = held_review(repo, critique())
     running = repo.json("status")

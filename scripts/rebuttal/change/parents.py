@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -118,7 +119,15 @@ class Branches:
         name = _name_of(upstream)
         is_another_branchs = _LOCAL + name in self._refs or name in self.trunk_names()
         was_pushed = any("by push" in deed for _, deed in self._reflog(upstream))
-        return (was_pushed and not is_another_branchs) or self.holds_work_of(branch, upstream)
+        if was_pushed and not is_another_branchs:
+            return True
+        return self._was_once_called(branch, name) or self.holds_work_of(branch, upstream)
+
+    def _was_once_called(self, branch: str, name: str) -> bool:
+        """A trunk that is renamed to keep its commits apart still has the trunk for a parent."""
+        deeds = [deed for _, deed in self._reflog(_LOCAL + branch)]
+        was_renamed = any(deed.startswith(f"Branch: renamed {_LOCAL}{name} to ") for deed in deeds)
+        return was_renamed and name not in self.trunk_names()
 
     def holds_work_of(self, branch: str, revisions: str) -> bool:
         """Whether this ref or range has a commit that was made on the branch."""
@@ -164,6 +173,14 @@ def with_merge_in_progress(root: Path, tip: str) -> list[str]:
     """In the middle of a merge, the working tree descends from what is being merged too."""
     merging = git.commit(root, "MERGE_HEAD") if tip == "HEAD" else None
     return [tip, merging] if merging else [tip]
+
+
+def commits_yet_to_rebase(root: Path) -> int:
+    """How many commits a rebase that has stopped half way has still to apply."""
+    todo = root / git.git(root, "rev-parse", "--git-path", "rebase-merge/git-rebase-todo").strip()
+    if not todo.is_file():
+        return 0
+    return len(re.findall(rb"(?m)^[a-z]+ (?:-[cC] )?[0-9a-f]{4,}\b", todo.read_bytes()))
 
 
 def commits_between(root: Path, base: str, *tips: str) -> int:

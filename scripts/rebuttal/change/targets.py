@@ -16,7 +16,7 @@ from rebuttal.errors import UsageError
 from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.text import dig, json_object, one_line, plural
 
-NARROWER_THAN_THE_BRANCH = "With no target, a review takes those too."
+LEAVES_OUT = "This leaves out"  # how the remark on a target that lacks commits begins
 NO_PARENT = (
     "There is no default branch, main or master to compare this branch with, so its commits are "
     "left out. Name a base, or HEAD~1..HEAD for the last commit."
@@ -68,7 +68,10 @@ def _is_ignored(folder: Path) -> bool:
 def choose(root: Path, typed: str) -> Chosen:
     name = typed.strip()
     if not name:
-        return all_that_would_be_merged(root, asks_github=True)
+        whole = all_that_would_be_merged(root, asks_github=True)
+        if left_out := _left_to_a_rebase(root):
+            return whole._replace(remarks=(*whole.remarks, f"{LEAVES_OUT} {left_out}."))
+        return whole
     target = resolve(root, name)
     return Chosen(name, target, remarks=tuple(_remarks(root, name, target)))
 
@@ -91,8 +94,7 @@ def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:
     if branch(root, name, target) == checked_out(root):
         with suppress(UsageError):  # A shallow clone cannot tell, and the target is still valid.
             if left_out := commits_left_out(root, name, target):
-                yield f"This leaves out {left_out}."
-                yield NARROWER_THAN_THE_BRANCH
+                yield f"{LEAVES_OUT} {left_out}."
     if _sides(name)[1] == ".." and not git.is_ancestor(root, target.base, target.tip):
         left, _, right = (one_line(side, 80) for side in _sides(name))
         yield (
@@ -102,14 +104,22 @@ def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:
 
 
 def commits_left_out(root: Path, name: str, target: Target) -> str:
-    """Words such as "2 commits that main lacks", or empty if the target spans the whole branch."""
+    """Which commits, as the user is told it. Empty if the target spans the whole branch."""
+    if left_out := _left_to_a_rebase(root):
+        return left_out
     whole = all_that_would_be_merged(root)
     if target.base in (whole.target.base, git.empty_tree(root)):
         return ""
     count = parents.commits_between(root, whole.target.base, target.base)
     if not count or _spans_the_work_since(root, _sides(name)[0], target):
         return ""
-    return f"{plural(count, 'commit')} that {whole.name} lacks"
+    commits = f"{plural(count, 'commit')} that {whole.name} lacks"
+    return f"{commits}. With no target, a review takes those too"
+
+
+def _left_to_a_rebase(root: Path) -> str:
+    count = parents.commits_yet_to_rebase(root)
+    return f"{plural(count, 'commit')} that the rebase has yet to apply" if count else ""
 
 
 def _spans_the_work_since(root: Path, parent: str, target: Target) -> bool:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from rebuttal.change import git
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.errors import UsageError
+from rebuttal.model.findings import Evidence
 from rebuttal.model.material import Section
 from rebuttal.text import digest, squeeze
 
@@ -32,15 +33,42 @@ class Elsewhere(NamedTuple):
     lines: set[str]
 
 
+class QuotedWork(NamedTuple):
+    """The marks of the changed lines that a finding quotes, and of the whole hunk around them."""
+
+    quoted: set[str]
+    hunk: set[str]
+
+    def is_among(self, lines: set[str]) -> bool:
+        """One line may be anybody's, so most of its hunk has to be there too."""
+        return self.quoted <= lines and 2 * len(self.hunk & lines) > len(self.hunk)
+
+
 def shown_in(sections: Iterable[Section]) -> Work:
     work: Work = {}
+    for name, patch in _patches_in(sections):
+        work.setdefault(name, set()).update(_marks(name, patch))
+    return work
+
+
+def quoted_in(sections: Iterable[Section], quotation: Evidence) -> Iterator[QuotedWork]:
+    """Each hunk that was shown and has a line of the quotation."""
+    wanted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
+    for name, patch in _patches_in(sections):
+        if name != quotation.path:
+            continue
+        for hunk in re.split(r"(?m)^@@ .*", patch):
+            lines = [line for line in hunk.split("\n") if any(w in squeeze(line) for w in wanted)]
+            if lines:
+                yield QuotedWork(_marks(name, "\n".join(lines)), _marks(name, hunk))
+
+
+def _patches_in(sections: Iterable[Section]) -> Iterator[tuple[str, str]]:
     for section in sections:
         if section.kind in ("diff", "change"):
-            work.setdefault(section.name, set()).update(_marks(section.name, section.text))
+            yield section.name, section.text
         elif section.kind == "new_file":
-            as_patch = re.sub(r"(?m)^", "+", section.text)
-            work.setdefault(section.name, set()).update(_marks(section.name, as_patch))
-    return work
+            yield section.name, re.sub(r"(?m)^", "+", section.text)
 
 
 def done_in(change: FrozenChange) -> Work:

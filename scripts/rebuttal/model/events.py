@@ -189,9 +189,10 @@ class Recalled:
     """What a review takes over from the branch's last one."""
 
     ledger: Ledger
-    session_id: str
+    session_id: str  # empty if there is none, and the findings come from other branches
     last_number: int  # ids of findings that were left behind are not given out again
     parked: tuple[Parked, ...] = ()
+    fixed: Ledger = ()  # resolved in earlier reviews, and kept in case a fix is undone
 
 
 @dataclass(frozen=True)

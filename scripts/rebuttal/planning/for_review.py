@@ -14,7 +14,18 @@ from rebuttal.planning.plans import ARCHITECTURE, MASTER_PLAN, reading, step_lis
 from rebuttal.review.request import Plan
 from rebuttal.text import one_line
 
-_PROSE = re.compile(r"[A-Z][a-z']*[,:]? ")  # "Open the page", and not "FOO=1 make" or "Rscript"
+_PROSE = re.compile(
+    r"""
+    [A-Z][a-z']*[,:]?[ ]  # "Open the page", and not "FOO=1 make" or "Rscript"
+    | [a-z]+,[ ]
+    | (?i:manual(?:ly)?|visually|by[ ]hand|none|n/a)(?![\w/-]|\.\w)
+    | (?:check|confirm|ensure|verify)[ ]that[ ]
+    | run[ ]`
+    """,
+    re.VERBOSE,
+)
+# The commands that a sentence opens with, as in "Run `make` and then `make test`, and look".
+_OPENING_COMMANDS = re.compile(r"(?i)(?:(?:run|and|then|[\s,;&+])*`[^`]+`)+")
 
 
 def load(typed: str | None, cwd: Path) -> Plan | None:
@@ -53,12 +64,11 @@ def of_text(text: str) -> Plan:
 
 def _command(verify: str) -> str:
     """Empty for a sentence that names no command, which only a person can carry out."""
-    if not _PROSE.match(verify) and not verify.startswith("`"):
-        # Each line of a block has to succeed, and not only the last.
-        return f"set -e\n{verify}" if "\n" in verify else verify
-    spans = re.findall(r"`([^`]+)`", verify)
-    other_words = re.sub(r"`[^`]+`|\band\b|\bthen\b|\W", "", verify)
-    if not other_words:  # It is only a list of commands.
-        return " && ".join(spans)
-    is_an_order = verify.startswith(("`", "Run "))
-    return spans[0] if spans and is_an_order else ""
+    if _PROSE.match(verify) or verify.startswith("`"):
+        opening = _OPENING_COMMANDS.match(verify)
+        return " && ".join(re.findall(r"`([^`]+)`", opening[0])) if opening else ""
+    lines = verify.split("\n")
+    if verify.startswith("$ "):  # It is a transcript, whose other lines are the output.
+        lines = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
+    # Each line of a block has to succeed, and not only the last.
+    return "\n".join(["set -e", *lines]) if len(lines) > 1 else lines[0]

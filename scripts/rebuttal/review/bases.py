@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rebuttal.change import git, targets, whereabouts
 from rebuttal.change.parents import Branches
-from rebuttal.review import readiness
+from rebuttal.errors import UsageError
+from rebuttal.review import readiness, strays
 from rebuttal.review.memory import History
 from rebuttal.review.state import Review
 from rebuttal.session.subject import Found
@@ -38,7 +39,20 @@ def _was_merged(found: Found, review: Review) -> bool:
     # A review of only uncommitted work names no commit of its own, but its branch may have one.
     tip = snapshot.head if snapshot.head != target.base else review.start.scope.branch
     has_commits = git.commit(found.root, tip) not in (None, target.base)
-    return has_commits and git.is_ancestor(found.root, tip, "HEAD")
+    if has_commits and git.is_ancestor(found.root, tip, "HEAD"):
+        return True
+    return _has_gained_a_finding(found, review, target.base)  # A squash leaves no ancestry.
+
+
+def _has_gained_a_finding(found: Found, review: Review, since: str) -> bool:
+    """Whether the commits since this one have brought code that the review finds fault with."""
+    if not any(finding.is_serious for finding in review.standing):
+        return False
+    try:
+        gained = whereabouts.lines_between(found.root, since, found.chosen.target.base)
+    except UsageError:  # Git has dropped the earlier commit.
+        return False
+    return any(strays.findings_on(gained, review))
 
 
 def _base_to_keep(found: Found, review: Review) -> str | None:
@@ -48,13 +62,15 @@ def _base_to_keep(found: Found, review: Review) -> str | None:
     has_passed = readiness.readiness(review.without_comparison()) == "ready"
     if has_passed and not _has_parked_work(found.root, review, earlier.base, base):
         return None
+    has_no_parent = found.chosen.name == "worktree"
     had_no_commits = earlier.base == git.empty_tree(found.root)
     if not had_no_commits and not git.is_ancestor(found.root, earlier.base, base):
-        return None
-    has_no_parent = found.chosen.name == "worktree"
+        # The earlier base has been rewritten. An amend may have put the work into it.
+        was_amended = has_no_parent and _has_gained_a_finding(found, review, earlier.base)
+        return earlier.base if was_amended else None
     gained = f"{earlier.base}..{base}"
     if not has_no_parent and not Branches(found.root).holds_work_of(found.branch, gained):
-        return None  # only other people's work has left the change
+        return None  # Only other people's work has left the change.
     return earlier.base
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from rebuttal.change.omissions import REMEDIES
-from rebuttal.change.targets import NARROWER_THAN_THE_BRANCH
+from rebuttal.change.targets import LEAVES_OUT
 from rebuttal.model.events import Answered
 from rebuttal.model.findings import JUDGE, PROPOSER, Finding, Proof
 from rebuttal.model.material import Omission
@@ -134,7 +134,7 @@ def _step_after_ready(review: Review) -> str:
     scope = review.start.scope
     if scope.audit:
         return "there is nothing serious to fix here."
-    if scope.paths or NARROWER_THAN_THE_BRANCH in scope.remarks:
+    if scope.paths or any(remark.startswith(LEAVES_OUT) for remark in scope.remarks):
         return "review the whole branch before you merge it."
     return _before_merging(review) + "merge it."
 

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from rebuttal.change import whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.workspace import Workspace
+from rebuttal.errors import UsageError
 from rebuttal.findings import ledger, proofs
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Recalled, Routed
-from rebuttal.model.findings import OPPONENT, Finding, Parked
+from rebuttal.model.findings import DEFECT_SHOWN, OPPONENT, Evidence, Finding, Parked
+from rebuttal.model.values import every, with_every
 from rebuttal.review import freshness
 from rebuttal.review.memory import History
 from rebuttal.review.state import Review
+from rebuttal.review.strays import Stray
 from rebuttal.session import answers
 from rebuttal.session.session import Session
 
@@ -29,14 +35,77 @@ def recall(
     leaving = _leaving(known, last, space.change, checker)
     staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
 
+    fixes = _fixes(last, space.change)
+    undone = [finding for finding in fixes if _is_undone(finding, checker)]
+    reopened = [ledger.reopened(finding, "Its fix was undone.") for finding in undone]
+
     edited = freshness.differing(session, last.log, space.change) or []
-    carried = tuple(_carried(f, last, new, checker, edited) for f in (*returned, *staying))
+    findings = _following_renames([*returned, *staying, *reopened], session, last, space.change)
+    carried = tuple(_carried(finding, last, new, checker, edited) for finding in findings)
     return Recalled(
         ledger=ledger.with_lapses(carried, answers.lapsed(carried, checker)),
         session_id=last.log.id,
         last_number=max(last.last_number, ledger.last_number(last.ledger)),
         parked=(*parked, *leaving),
+        fixed=tuple(finding for finding in fixes if finding not in undone),
     )
+
+
+def with_strays(
+    recalled: Recalled | None, strays: Sequence[Stray], new: Review, space: Workspace
+) -> Recalled | None:
+    """Other branches number their findings for themselves, so each of these gets a new id."""
+    if not strays:
+        return recalled
+    recalled = recalled or Recalled(ledger=(), session_id="", last_number=0)
+    checker = Checker(space, new.log.sections)
+    adopted = []
+    for number, (finding, source) in enumerate(strays, recalled.last_number + 1):
+        carried = _carried(finding, source, new, checker, edited=[])
+        adopted.append(carried._replace(id=f"O{number}", joined=()))
+    return replace(
+        recalled,
+        ledger=(*recalled.ledger, *adopted),
+        last_number=recalled.last_number + len(adopted),
+    )
+
+
+def _fixes(last: Review, change: FrozenChange) -> list[Finding]:
+    """The serious findings that were resolved in this change. A new base starts a new list."""
+    if not last.log.target or last.log.target.base != change.base:
+        return []
+    resolved = [finding for finding in last.ledger if finding.status == "resolved"]
+    return [*last.fixed_earlier, *(finding for finding in resolved if finding.is_serious)]
+
+
+def _is_undone(finding: Finding, checker: Checker) -> bool:
+    """Whether these are the files on which its script failed, or its quoted code is back."""
+    runs = finding.proof.runs if finding.proof else ()
+    if any(run.tree == checker.tree and run.exit == DEFECT_SHOWN for run in runs):
+        return True
+    if not finding.location or finding.location.is_found:
+        return False
+    now = checker.check(finding.location)
+    return now.is_found and not now.removed
+
+
+def _following_renames(
+    findings: list[Finding], session: Session, last: Review, change: FrozenChange
+) -> list[Finding]:
+    """The findings, with each quotation in the file that has its code now."""
+    quoted = {quotation.path for quotation in every(Evidence, findings)}
+    if not last.log.snapshot or quoted <= change.trees.entries(change.tree).keys():
+        return findings
+    try:
+        patches = change.trees.borrowing(session.trees).patches(last.log.snapshot.tree, change.tree)
+    except UsageError:  # Git has dropped part of the earlier tree.
+        return findings
+    new_names = {patch.old_path: patch.path for patch in patches}
+
+    def renamed(quotation: Evidence) -> Evidence:
+        return quotation._replace(path=new_names.get(quotation.path, quotation.path))
+
+    return [with_every(Evidence, renamed, finding) for finding in findings]
 
 
 def come_back(review: Review, change: FrozenChange) -> list[Finding]:

@@ -52,9 +52,18 @@ def answers_already(session: Session, previous: Review, new: Review, space: Work
         return False
     if not previous.log.halt:
         return True
+    if _needs_its_checks_run_again(previous, space):
+        return False
     # `verify` has run a script on other files, whose edits must since have been undone.
     run_on = {finding.proof.tree for finding in previous.standing if finding.proof}
     reviewed_tree = then.snapshot.tree if then.snapshot else ""
     has_stale_proof = not run_on <= {"", space.tree, reviewed_tree}
     is_whole = bool(previous.log.outcome) and not readiness.gaps(previous.without_comparison())
     return is_whole and not has_stale_proof
+
+
+def _needs_its_checks_run_again(previous: Review, space: Workspace) -> bool:
+    """A check depends on more than the reviewers read: on excluded files, and what is installed."""
+    results = previous.check_results
+    has_run_on_other_files = any(result.change and result.tree != space.tree for result in results)
+    return has_run_on_other_files or any(result.is_unmet for result in results)

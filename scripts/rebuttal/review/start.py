@@ -12,10 +12,10 @@ from rebuttal.errors import RebuttalError, UsageError
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Material, Started
 from rebuttal.model.replies import Proposal
-from rebuttal.review import bases, freshness, memory, reuse, summary
+from rebuttal.review import bases, freshness, memory, reuse, strays, summary
 from rebuttal.review.intent import with_intent
 from rebuttal.review.protocol import ReviewProtocol
-from rebuttal.review.recall import recall
+from rebuttal.review.recall import recall, with_strays
 from rebuttal.review.request import ReviewRequest
 from rebuttal.review.state import STAND_IN_PROPOSAL, Review
 from rebuttal.review.surroundings import with_surroundings
@@ -74,13 +74,17 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
                 review = reuse.with_fingerprint(review, move, about.settings)
 
             # Recall the previous review, unless it is this very one, finished or not.
+            recalled = None
+            strayed = strays.find(caller.store, review.state, previous) if goes_on else []
             if previous:
                 earlier = caller.session(previous.log.id)
-                if reuse.answers_already(earlier, previous, review.state, space):
+                if not strayed and reuse.answers_already(earlier, previous, review.state, space):
                     return _join(caller, earlier, previous)
                 if not previous.log.halt and _is_at_work(earlier, previous):
                     raise _InTheWay(earlier)
-                review = review.plus(recall(known, earlier, previous, review.state, space))
+                recalled = recall(known, earlier, previous, review.state, space)
+            if recalled := with_strays(recalled, strayed, review.state, space):
+                review = review.plus(recalled)
 
             # Ask the reviewers. A worker takes their turns and runs the scripts, by the protocol.
             review = with_surroundings(caller, review, space)

@@ -24,6 +24,7 @@ class Review(Debate):
         self.last_number = 0  # the highest finding number in the branch's earlier reviews
         self._check_results: dict[str, CheckResult] = {}  # on the latest version, by script
         self.parked: tuple[Parked, ...] = ()
+        self.fixed_earlier: tuple[Finding, ...] = ()
         self.comparison = Compared()  # how the user's files last differed from the reviewed tree
         super().__init__(log)
 
@@ -33,6 +34,7 @@ class Review(Debate):
             self.last_number = event.last_number
             self._stale = {finding.id for finding in event.ledger}
             self.parked = event.parked
+            self.fixed_earlier = event.fixed
         elif isinstance(event, ChecksRan):
             self.ledger = event.ledger
             current = (r for r in event.results if r.tree == self._tree_of(self.material))

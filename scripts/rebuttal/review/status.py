@@ -5,14 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from rebuttal.change import omissions, targets
+from rebuttal.change import omissions, targets, whereabouts
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.trees import Trees
 from rebuttal.model.events import Compared
-from rebuttal.review import freshness, memory
+from rebuttal.review import freshness, memory, strays
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.review.state import Review
 from rebuttal.session import control
 from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
+from rebuttal.session.session import Session, latest_target
 
 
 def current(caller: Caller, cwd: Path, *, waits: bool) -> ReviewProtocol:
@@ -24,7 +27,7 @@ def current(caller: Caller, cwd: Path, *, waits: bool) -> ReviewProtocol:
     comparison = freshness.compare(caller, log, with_worktree=True)
     review = ReviewProtocol(log.plus(comparison))
     is_ready = review.conclusion.readiness == "ready"
-    if is_ready and (gap := _uncovered(review.state)):
+    if is_ready and (gap := _doubt(caller, session, review.state)):
         return ReviewProtocol(log.plus(replace(comparison, problem=gap)))
     return review
 
@@ -34,14 +37,29 @@ def grade(review: ReviewProtocol) -> Grade:
     return review.grade if is_current and review.phase == "done" else "no_answer"
 
 
-def _uncovered(review: Review) -> str:
-    """Why its Ready does not speak for the whole change."""
+def _doubt(caller: Caller, session: Session, review: Review) -> str:
+    """Why its Ready does not speak for all that would be merged, though the files are the same."""
     scope, target = review.start.scope, review.log.target
     skipped = review.material.coverage.skipped
     if scope.paths and any(item.reason == omissions.EXCLUDED for item in skipped):
         return "the last review read only the paths that it was given"
+    if strayed := strays.find(caller.store, review, previous=review):
+        return f"review {strayed[0].source.log.id[:8]} has since found a fault in this work"
     if not target or targets.is_pull_request(scope.diff or ""):
         return ""
-    if targets.commits_left_out(Path(review.start.place.root or ""), scope.diff or "", target):
+    root = Path(review.start.place.root or "")
+    if targets.commits_left_out(root, scope.diff or "", target):
         return "the last review left out commits that would be merged"
+    if _differs_on_its_new_base(Trees(root, session.trees), review):
+        return "the base has moved, and the change would now undo what the base gained"
     return ""
+
+
+def _differs_on_its_new_base(trees: Trees, review: Review) -> bool:
+    """After `git reset --soft main`, say, the same files make a change that nobody has read."""
+    then, now, snapshot = review.log.target, latest_target(review.log), review.log.snapshot
+    if not then or not now or not snapshot or now.base == then.base:
+        return False
+    reviewed = whereabouts.done_in(FrozenChange(trees, then, snapshot))
+    current = whereabouts.done_in(FrozenChange(trees, now, snapshot))
+    return not whereabouts.lines_of(current) <= whereabouts.lines_of(reviewed)

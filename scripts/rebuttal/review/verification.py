@@ -8,7 +8,7 @@ from rebuttal.change import targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.workspace import Workspace
 from rebuttal.debate.protocol import DebateProtocol
-from rebuttal.errors import Json, UsageError
+from rebuttal.errors import Json, RebuttalError, UsageError
 from rebuttal.findings import ledger
 from rebuttal.findings.proofs import with_tree
 from rebuttal.findings.published import objection
@@ -20,7 +20,7 @@ from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
 from rebuttal.render.outline import BAD, GOOD, NEUTRAL, Point, Summary, Tone
-from rebuttal.review import freshness
+from rebuttal.review import absences, freshness
 from rebuttal.review.notes import broken_scripts, script_caveats
 from rebuttal.review.recall import come_back
 from rebuttal.review.state import Review
@@ -29,7 +29,7 @@ from rebuttal.session.caller import Caller
 from rebuttal.session.moves import Grade
 from rebuttal.session.protocol import Protocol
 from rebuttal.session.session import Session, latest_target, root_of, why_no_runs
-from rebuttal.text import one_line, some
+from rebuttal.text import some
 
 _REPEATS = 5  # A script that passes half of the time survives these once in 32 tries.
 
@@ -62,10 +62,14 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
     log = protocol.log
     if not isinstance(protocol, DebateProtocol) or protocol.is_sealed:
         raise UsageError(f"{log.id[:8]} has no findings to verify. Name a review.")
+    if protocol.phase == "thinking" and not protocol.state.standing:
+        raise RebuttalError("busy", f"Review {log.id[:8]} is still running. Verify once it ends.")
     target = _target_now(log)
     with session.temporary_workspace(log, caller.settings, target) as space:
         standing = _standing_here(protocol, space.change)
-        absence = _absence(log, space.change) if space.change and standing else ""
+        absence = ""
+        if space.change and standing:
+            absence = absences.why(caller, session, log, space.change)
         refusal = absence or why_no_runs(_policy(caller, log, run), caller.settings)
         proved = _run_scripts(caller, session, log, space, standing, refusal)
     _record(caller, session, proved)
@@ -132,18 +136,6 @@ def _target_now(log: Log) -> Target | None:
     if root and targets.is_pull_request(name):
         return targets.resolve(root, name)  # it may have had a new push
     return latest_target(log)
-
-
-def _absence(log: Log, change: FrozenChange) -> str:
-    """Why a script that passes here would say nothing of the reviewed work."""
-    reviewed = whereabouts.shown_in(log.sections)
-    is_local = not targets.is_pull_request(log.start.scope.diff or "")
-    if is_local and (found := whereabouts.search(change, reviewed, log.start.scope.branch)):
-        place, path = one_line(found[0].place, 80), one_line(found[0].path, 120)
-        return f"{place} holds the reviewed work on {path}, and your files do not"
-    if reviewed and reviewed.keys().isdisjoint(whereabouts.done_in(change)):
-        return "none of the reviewed files differs from the base any more"
-    return ""
 
 
 def _is_as_format_two_reviewed_it(log: Log, change: FrozenChange) -> bool:

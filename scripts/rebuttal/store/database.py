@@ -220,6 +220,17 @@ class Store:
         query = f"SELECT id FROM sessions {where} ORDER BY created DESC LIMIT ?"
         return [row[0] for row in self._run(query, *values, limit)]
 
+    def newest_of_each_subject(self, kind: str, among: int) -> dict[str, str]:
+        """Ids by subject, newest first. Only the `among` newest sessions with one are looked at."""
+        query = (
+            "SELECT subject, id FROM sessions WHERE kind = ? AND length(subject) "
+            "ORDER BY created DESC LIMIT ?"
+        )
+        ids: dict[str, str] = {}
+        for subject, session_id in self._run(query, kind, among):
+            ids.setdefault(os.fsdecode(subject), session_id)
+        return ids
+
     def untouched_since(self, moment: float) -> set[str]:
         query = "SELECT session FROM events GROUP BY session HAVING max(at) < ?"
         return {row[0] for row in self._run(query, moment)}

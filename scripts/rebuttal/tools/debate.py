@@ -8,7 +8,7 @@ from rebuttal.errors import Json
 from rebuttal.model.events import Closed, Finished
 from rebuttal.model.findings import Check, Objection, Response
 from rebuttal.model.replies import Proposal
-from rebuttal.review import dismissal, freshness, verification
+from rebuttal.review import absences, dismissal, freshness, verification
 from rebuttal.session import arguments as given
 from rebuttal.session import control, results
 from rebuttal.session.caller import Caller
@@ -26,6 +26,7 @@ def respond(caller: Caller, arguments: Json) -> Json:
     if isinstance(critique, dict):
         critique = to_json(critique)
     move = response.HostsMove(proposal_in(arguments), arguments.get("attachments", ()), critique)
+    absences.refuse_another_round(caller, session, protocol)
     response.play(caller, session, protocol, move)
     return _wait(caller, session, arguments)
 

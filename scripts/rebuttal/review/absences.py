@@ -1,0 +1,69 @@
+"""A script also passes if the buggy work has only gone somewhere else, and that is no fix."""
+
+from __future__ import annotations
+
+from rebuttal.change import targets, whereabouts
+from rebuttal.change.freezing import FrozenChange
+from rebuttal.errors import UsageError
+from rebuttal.model.log import Log
+from rebuttal.model.material import WORKTREE
+from rebuttal.review.protocol import ReviewProtocol
+from rebuttal.session.caller import Caller
+from rebuttal.session.protocol import Protocol
+from rebuttal.session.session import Session, latest_target
+from rebuttal.text import one_line
+
+
+def why(caller: Caller, session: Session, log: Log, change: FrozenChange) -> str:
+    """Why a script that passes on `change` would say nothing of the reviewed work, if so."""
+    if place := _held_elsewhere(log, change) or _held_by_the_worktree(caller, session, log, change):
+        return place
+    reviewed = whereabouts.shown_in(log.sections)
+    if reviewed and reviewed.keys().isdisjoint(whereabouts.done_in(change)):
+        return "none of the reviewed files differs from the base any more"
+    return ""
+
+
+def refuse_another_round(caller: Caller, session: Session, protocol: Protocol) -> None:
+    """A round on files that lack the reviewed work would resolve the findings about it."""
+    if not isinstance(protocol, ReviewProtocol) or protocol.phase != "your_turn":
+        return
+    if not any(finding.is_serious for finding in protocol.state.standing):
+        return
+    log = protocol.log
+    with session.temporary_workspace(log, caller.settings, latest_target(log)) as space:
+        place = _held_elsewhere(log, space.change) if space.change else ""
+    if place:
+        raise UsageError(
+            f"The review cannot go on, since {place}. Nothing was sent. Bring that work back, or "
+            "call debate_close and start a new review of what is left.",
+            session_id=log.id,
+        )
+
+
+def _held_elsewhere(log: Log, change: FrozenChange) -> str:
+    if targets.is_pull_request(log.start.scope.diff or ""):
+        return ""
+    found = whereabouts.search(change, whereabouts.shown_in(log.sections), log.start.scope.branch)
+    if not found:
+        return ""
+    place, path = one_line(found[0].place, 80), one_line(found[0].path, 120)
+    return f"{place} holds the reviewed work on {path}, and your files do not"
+
+
+def _held_by_the_worktree(caller: Caller, session: Session, log: Log, change: FrozenChange) -> str:
+    """Work that was unstaged or uncommitted has left the review's target, but not the user."""
+    is_checked_out = log.start.scope.branch == targets.checked_out(change.trees.root)
+    if change.target.tip == WORKTREE or not is_checked_out:
+        return ""
+    reviewed, here = whereabouts.shown_in(log.sections), whereabouts.done_in(change)
+    gone = [name for name, lines in reviewed.items() if lines.isdisjoint(here.get(name, ()))]
+    if not gone:
+        return ""
+    worktree = change.target._replace(tip=WORKTREE)
+    with session.temporary_workspace(log, caller.settings, worktree) as space:
+        on_disk = whereabouts.done_in(space.change) if space.change else {}
+    for name in gone:
+        if not reviewed[name].isdisjoint(on_disk.get(name, ())):
+            return f"the reviewed work on {one_line(name, 120)} is now only in your working tree"
+    return ""
