@@ -67,8 +67,66 @@ def test_an_ignored_team_file_hides_from_a_debate_too(repo):
     assert PRIVATE not in sent(repo)
 
 
-def test_a_change_cannot_pass_by_hiding_its_own_source(repo):
-    repo.write(TEAM_FILE, {"hidden_paths": ["pages.py"]})
+HIDES_CUSTOMERS = {"hidden_paths": ["customers"]}
+
+
+def assert_is_hidden(repo, name):
+    repo.write(name, PRIVATE)
+    result = review(repo)
+    assert name in [item["path"] for item in result["coverage"]["skipped"]]
+    assert PRIVATE not in sent(repo)
+
+
+def test_what_the_trunk_has_hidden_since_a_branch_began_is_hidden_on_it(repo):
+    repo.git("branch", "topic")
+    in_the_base(repo, {TEAM_FILE: HIDES_CUSTOMERS})
+    repo.git("switch", "-q", "topic")
+    assert_is_hidden(repo, "customers/a.csv")
+
+
+def test_a_subfolders_team_file_counts_though_git_ignores_it(repo):
+    repo.write(".gitignore", ".rebuttal/\n")
+    repo.write(f"app/{TEAM_FILE}", HIDES_CUSTOMERS)
+    assert_is_hidden(repo, "app/customers/a.csv")
+
+
+def test_the_main_checkouts_ignored_team_file_counts_in_a_linked_worktree(repo):
+    in_the_base(repo, {".gitignore": ".rebuttal/\n"})
+    repo.write(TEAM_FILE, HIDES_CUSTOMERS)
+    repo.git("worktree", "add", "-q", repo.base / "linked")
+    repo.project = repo.base / "linked"
+    repo.write("other.py", "other = 1\n")
+    assert_is_hidden(repo, "customers/a.csv")
+
+
+def test_a_submodules_team_file_hides_its_files(repo):
+    repo.write(f"inner/{TEAM_FILE}", HIDES_CUSTOMERS)
+    repo.write("inner/customers/a.csv", PRIVATE)
+    for step in ("init -qb main", "add -A", "commit -qm Begin"):
+        repo.git("-C", "inner", *step.split())
+    repo.git("submodule", "add", "-q", "./inner", "inner")
+    review(repo)
+    assert "inner/customers/a.csv has changed, and is withheld" in sent(repo)
+    assert PRIVATE not in sent(repo)
+
+
+@pytest.mark.parametrize(
+    ("link", "destination"), [(TEAM_FILE, "../team/config.json"), (".rebuttal", "team")]
+)
+@pytest.mark.parametrize("target", ["worktree", "staged"])
+def test_a_team_file_behind_a_link_keeps_its_checks(repo, link, destination, target):
+    repo.write("team/config.json", {"checks": ["false"]})
+    (repo.project / link).parent.mkdir(exist_ok=True)
+    (repo.project / link).symlink_to(destination)
+    repo.commit()
+    repo.write("other.py", "other = 1\n")
+    repo.git("add", "-A")
+    assert [check["status"] for check in review(repo, target)["checks"]] == ["failing"]
+
+
+@pytest.mark.parametrize("entry", ["pages.py", "PAGES.PY", "{pages,other}.py"])
+def test_a_change_cannot_pass_by_hiding_its_own_source(repo, entry):
+    repo.write(TEAM_FILE, {"hidden_paths": [entry]})
     result = review(repo)
     assert result["exit"] == 3
     assert [item["path"] for item in result["coverage"]["unread"]] == ["pages.py"]
@@ -141,6 +199,23 @@ def test_reviewers_get_the_rules_that_the_hosts_would_load(repo):
     ]
     assert [text for text in wanted if text not in sent(repo)] == []
     assert "UNWANTED" not in sent(repo)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": "See **@docs/money.md**."},
+        {"CLAUDE.md": "See @docs/money.md#rounding."},
+        {TEAM_FILE: {"guidelines": ["./docs/money.md"]}},
+        {".claude/rules/a.md": '---\npaths:\n  - "./*.py"\n---\n@../../docs/money.md'},
+        {".claude/rules/a.md": '---\npaths:\n  - "*.p[yi]"\n---\n@../../docs/money.md'},
+        {".claude/rules/a.md": "---\npaths:\n- web\n# Ours\n- pages.py\n---\n@../../docs/money.md"},
+    ],
+)
+def test_a_rule_is_sent_however_people_name_it(repo, files):
+    in_the_base(repo, {**files, "docs/money.md": "ROUND HALF UP"})
+    review(repo)
+    assert "ROUND HALF UP" in sent(repo)
 
 
 def notebook(*lines, picture="A", indent=1):

@@ -1,5 +1,6 @@
 """`rebuttal post`, through a scripted gh or the real one."""
 
+import json
 import re
 import shutil
 
@@ -234,6 +235,16 @@ def test_a_models_words_stay_text(repo, github):
         prose = " ".join(token.content for token in tokens if token.type == "text")
         assert not re.search(r"@\w|#\d|GH-\d|://", prose)
     assert "up to date" in post(repo, session)
+
+
+def test_a_notebooks_finding_goes_in_the_body_since_its_line_counts_within_the_cells(repo, github):
+    cell = {"cell_type": "code", "source": ["size = 10\n", "pages = total // size"]}
+    repo.write("sales.ipynb", json.dumps({"cells": [cell]}, indent=1))
+    push(repo, BUGGY_CODE)
+    quotation = {"path": "sales.ipynb", "line": 3, "quote": "pages = total // size"}
+    post(repo, review(repo, objection("It rounds down.", evidence=[quotation])))
+    assert not github.comments
+    assert "It rounds down." in github.reviews[0]["body"]
 
 
 def test_a_huge_review_keeps_within_githubs_limits(repo, github):

@@ -50,3 +50,9 @@ def test_only_changed_settings_are_listed(world):
     world.settings(rounds=2, judged_rounds=3)
     printed = world.rebuttal("doctor", check=True).stdout
     assert [line.strip() for line in printed.splitlines() if " = " in line] == ["rounds = 2"]
+
+
+def test_an_entry_that_may_hide_nothing_is_named(world):
+    world.settings(hidden_paths=["^private$"])
+    (only,) = advice(world.rebuttal("doctor", check=True))
+    assert "looks like a regular expression" in only

@@ -75,7 +75,7 @@ FILES = (
 ENTRIES = (
     *("*.dump", "private", "private/", "/private", "./private", "/a/customers", "a/customers/"),
     *("db/*.dump", "db/**/*.dump", "**/customers", "*/customers", "app/[id]", "[id]", "/db/*"),
-    *("prod.dum?", "app/**", "*", "**", ".", "nothing"),
+    *("*.{dump,csv}", "prod.dum?", "app/**", "*", "**", ".", "nothing"),
 )
 
 
@@ -117,6 +117,8 @@ def test_a_working_folder_that_is_hidden_shows_nothing(project):
         ("db\\a.dump", {"db/a.dump"}),
         ("$HOME/notes", {"../home/notes"}),
         (" *.csv ", {"db/b.csv"}),
+        ("*.CSV", {"db/b.csv"}),
+        ("DB/A.dump", {"db/a.dump"}),
     ],
 )
 def test_the_forms_of_shells_and_of_windows_are_understood(project, entry, expected):
@@ -131,6 +133,8 @@ def test_the_forms_of_shells_and_of_windows_are_understood(project, entry, expec
         ("!keep.dump", "shown again"),
         (r".*\.dump$", "regular expression"),
         ("private, customers", "several paths"),
+        ("*.csv *.dump", "several paths"),
+        ("Read(./private/**)", "permission rule"),
         ("'private'", "quotes"),
         ("$NO_SUCH_VARIABLE/notes", "Write the path out"),
         ("~no-such-user/notes", "Write the path out"),
@@ -142,6 +146,26 @@ def test_an_entry_that_is_not_understood_is_named(project, entry, advice):
     (warning,) = hidden_paths.warnings([entry], project)
     assert f'"{entry}" in hidden_paths' in warning
     assert advice in warning
+
+
+@pytest.mark.parametrize(
+    ("entry", "name"),
+    [
+        ("my\\ data", "my data"),
+        ("donn\u00e9es/2020", "donne\u0301es/2020"),
+        ("[id]", "app/[id]"),
+        ("a/**/b/**/*.csv", "a/deep/b/c.csv"),
+    ],
+)
+def test_an_entry_hides_what_its_writer_meant(project, entry, name):
+    make(project, name)
+    assert Denials(project, [entry]).withholds(name)
+    assert denied(project, entry) == {name}
+
+
+def test_a_backslash_that_json_took_for_an_escape_is_named(project):
+    (warning,) = hidden_paths.warnings(["data\raw"], project)
+    assert "forward slash" in warning
 
 
 def test_an_odd_name_that_a_file_has_is_no_mistake(project):

@@ -51,3 +51,13 @@ def test_a_review_names_an_entry_that_is_not_understood(repo):
     repo.settings(hidden_paths=["private, customers"])
     repo.codex.script(critique())
     assert '"private, customers" in hidden_paths' in repo.rebuttal("review", "--quick").stderr
+
+
+def test_a_hidden_folder_that_the_change_renames_stays_hidden_from_scripts(hiding):
+    hiding.commit()
+    hiding.git("mv", "app/private", "app/archive")
+    hiding.write("app/open.txt", "mark visible again\n")
+    hiding.codex.script(critique("REVISE", objection(reproduction="cat app/*.txt app/archive/*")))
+    result = hiding.json("review", "--quick")
+    assert "mark visible" in result["objections"][0]["proof"]["change"]["output"]
+    assert SECRET not in hiding.codex.requests[0].everything + str(result)

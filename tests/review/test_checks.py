@@ -298,3 +298,11 @@ def test_a_check_that_passed_runs_again_when_an_excluded_file_changes(repo):
     assert repo.json(*command)["readiness"] == "ready"
     repo.write("page.snap", "bad\n")
     assert repo.json(*command)["readiness"] == "not_ready"
+
+
+def test_a_relative_pythonpath_leads_into_the_copy(repo):
+    repo.write("src/sizes.py", "PAGE = 10\n")
+    repo.env["PYTHONPATH"] = "src"
+    repo.codex.script(critique())
+    result = repo.json("review", "--quick", "--check", "python3 -c 'import sizes'")
+    assert statuses(result) == [("user", "proved")]

@@ -70,7 +70,8 @@ def _rules(
 def _named_files(bundle: Bundle, names: Collection[str], guidelines: Sequence[str]) -> list[str]:
     found = []
     for pattern in guidelines:
-        matching = [name for name in names if matches(name, [f"./{pattern}"])]
+        from_the_top = "./" + pattern.removeprefix("./").lstrip("/")
+        matching = [name for name in names if matches(name, [from_the_top])]
         found += matching[:_MOST_FILES]
         if not matching:
             bundle.leave_out(pattern, "named in guidelines, but not in the base version")
@@ -109,15 +110,15 @@ def _imports(name: str, text: str) -> list[str]:
     if not name.lower().endswith(".md"):
         return []
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)
-    paths = re.findall(r"(?<!\S)@((?:\\ |\S)+)", prose)
-    return [_beside(name, path.replace("\\ ", " ").rstrip(".,;:)")) for path in paths]
+    paths = re.findall(r"(?<![^\s(*])@((?:\\ |[^\s#])+)", prose)
+    return [_beside(name, path.replace("\\ ", " ").rstrip(".,;:)*")) for path in paths]
 
 
 def _applies(name: str, text: str, changed: list[str]) -> bool:
     """A file under .claude/rules may confine itself to some `paths` in its front matter."""
     if _RULES_FOLDER not in name.lower():
         return True
-    globs = [f"**/{glob}" for glob in _confined_to(text)]
+    globs = ["**/" + glob.removeprefix("./").lstrip("/") for glob in _confined_to(text)]
     return not globs or any(matches(file, globs) for file in changed)
 
 
@@ -126,11 +127,13 @@ def _confined_to(text: str) -> list[str]:
     front_matter = re.match(r"(?s)---\s*\n(.*?)\n---", text)
     if not front_matter:
         return []
-    listed = re.search(r"(?m)^paths:(.*(?:\n\s*-.*)*)", front_matter[1])
-    # Our globs have no braces, and it is safer to send a rule too many than one too few.
-    if not listed or "{" in listed[1]:
+    listed = re.search(r"(?m)^paths:(.*(?:\n[\s#-].*|\n(?=\n))*)", front_matter[1])
+    if not listed:
         return []
-    return re.findall(r"[^\s,\"'\[\]]{2,}", listed[1])
+    items = re.sub(r"(?m)(?:^|\s)#.*", "", listed[1])
+    # It is safer to send a rule too many than one too few, so only plain lists are trusted.
+    is_plain = not re.search(r"[{>|]|[\w./*]\[|[\w*] [\w*]", items)
+    return re.findall(r"[^\s,\"'\[\]]{2,}", items) if is_plain else []
 
 
 def _commits(change: FrozenChange) -> Iterator[Section]:

@@ -18,6 +18,7 @@ from rebuttal.model.log import Log
 from rebuttal.model.material import Coverage, Omission, Section
 from rebuttal.model.settings import Settings
 from rebuttal.model.start import Scope
+from rebuttal.privacy import hidden_paths
 from rebuttal.text import clip, digest
 
 _KEPT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
@@ -242,7 +243,8 @@ def _not_frozen(space: Workspace, file: File) -> Update | None:
 
 def _hides_itself(change: FrozenChange, scope: Scope, names: set[str]) -> bool:
     """A change cannot pass by hiding its own source. The user's own new data is another matter."""
-    hidden = [n for n in names if omissions.matches(n, scope.newly_hidden) and is_chosen(n, scope)]
+    entries = hidden_paths.readings(scope.newly_hidden)
+    hidden = [n for n in names if hidden_paths.hides(n, entries) and is_chosen(n, scope)]
     is_old = any(name in change.trees.entries(change.base) for name in hidden)
     return is_old or (bool(hidden) and not change.target.is_uncommitted)
 

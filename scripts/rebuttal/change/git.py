@@ -140,6 +140,14 @@ def blob(folder: Path, commit: str, name: str) -> bytes:
     return run("git", folder, "cat-file", "blob", f"{commit}:{name}", fine=(0, 128))
 
 
+def blob_behind_links(folder: Path, commit: str, name: str) -> bytes:
+    """As `blob`, but links are followed as long as they stay within the commit."""
+    asked = os.fsencode(f"{commit}:{name}\n")
+    printed = run("git", folder, "cat-file", "--batch", "--follow-symlinks", stdin=asked)
+    header, _, content = printed.partition(b"\n")
+    return content.removesuffix(b"\n") if re.fullmatch(rb"\w+ blob \d+", header) else b""
+
+
 def blob_start(folder: Path, commit: str, name: str, size: int) -> bytes:
     """The first bytes of a file that may be too large to hold."""
     script = 'git cat-file blob "$1" | head -c "$2"'

@@ -14,11 +14,13 @@ from typing import NamedTuple
 
 from rebuttal import settings
 from rebuttal.change import git
+from rebuttal.change.parents import Branches
 from rebuttal.errors import Json, RebuttalError, UsageError
 from rebuttal.model.material import INDEX, WORKTREE, Target
 from rebuttal.settings import TEAM_FILE
 
 _ANY_TEAM_FILE = re.compile(r"(?is)(.*/)?\.rebuttal/config\.json")
+_TEAM_FOLDER = re.compile(r"(?is)(.*/)?\.rebuttal/?")
 
 Files = dict[str, bytes]  # the content of each team file, by its path
 
@@ -39,9 +41,10 @@ def for_change(root: Path, target: Target) -> Team:
     values, warnings = _values(base, target.base, is_mended=is_edited and not obstacle)
 
     in_base, in_tip, on_disk = (_hidden_paths(files, warnings) for files in (base, tip, live))
+    elsewhere = [*_hidden_on_the_trunk(root, target.base), *_hidden_in_main_checkout(root)]
     return Team(
         settings=values,
-        hidden_paths=tuple(dict.fromkeys([*in_base, *in_tip, *on_disk])),
+        hidden_paths=tuple(dict.fromkeys([*in_base, *in_tip, *on_disk, *elsewhere])),
         newly_hidden=tuple(entry for entry in in_tip if entry not in in_base),
         obstacle=obstacle,
         warnings=() if obstacle else tuple(dict.fromkeys(warnings)),
@@ -55,7 +58,25 @@ def hidden_paths(project: Path) -> tuple[str, ...]:
         settings.team(live[TEAM_FILE], "your working tree")
     elif TEAM_FILE in committed:
         settings.team(committed[TEAM_FILE], "the last commit")
-    return tuple(dict.fromkeys([*_hidden_paths(committed, []), *_hidden_paths(live, [])]))
+    entries = [*_hidden_paths(committed, []), *_hidden_paths(live, [])]
+    return tuple(dict.fromkeys([*entries, *_hidden_in_main_checkout(project)]))
+
+
+def _hidden_on_the_trunk(root: Path, base: str) -> list[str]:
+    """The team may have hidden more since this branch began."""
+    branches = Branches(root)
+    refs = [ref for name in branches.trunk_names()[:1] for ref in branches.copies(name)]
+    tips = dict.fromkeys(git.commit(root, ref) for ref in refs)
+    newer = [_in_version(root, tip) for tip in tips if tip and tip != base]
+    return [entry for files in newer for entry in _hidden_paths(files, [])]
+
+
+def _hidden_in_main_checkout(root: Path) -> list[str]:
+    """A team file that git ignores is not copied into a linked worktree."""
+    is_linked = (root / ".git").is_file() and shutil.which("git")
+    if not is_linked:
+        return []
+    return _hidden_paths(_read(git.worktrees(root)[0], [TEAM_FILE]), [])
 
 
 def _values(base: Files, commit: str, *, is_mended: bool) -> tuple[Json, list[str]]:
@@ -107,21 +128,37 @@ def _from_the_top(folder: str, entry: str) -> list[str]:
 
 def _in_version(root: Path, version: str) -> Files:
     """`version` is a commit or the index."""
-    listing = ("ls-files",) if version == INDEX else ("ls-tree", "-r", "--name-only", version)
-    revision = "" if version == INDEX else version
-    return {name: git.blob(root, revision, name) for name in _listed(root, *listing)}
+    if version == INDEX:
+        staged = _team_files(_listed(root, "ls-files"))
+        linked = [name for name in staged if os.path.realpath(root / name) != str(root / name)]
+        return {**{name: git.blob(root, "", name) for name in staged}, **_read(root, linked)}
+    names = _team_files(_listed(root, "ls-tree", "-r", "--name-only", version))
+    return {name: git.blob_behind_links(root, version, name) for name in names}
 
 
 def _on_disk(root: Path) -> Files:
-    names = _listed(root, "ls-files", "--cached", "--others", "--exclude-standard")
-    # The folder at the top counts even if git ignores it, or if there is no repository.
-    at_the_top = (str(path.relative_to(root)) for path in root.glob(".[rR]ebuttal/*"))
-    names += filter(_ANY_TEAM_FILE.fullmatch, at_the_top)
+    """A file counts even if git ignores it, and the one at the top even without a repository."""
+    names = [str(path.relative_to(root)) for path in root.glob(".[rR]ebuttal/*")]
+    names += _listed(root, "ls-files", "--cached", "--others", "--exclude-standard")
+    names += _listed(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    if (root / ".gitmodules").exists():
+        names += _listed(root, "ls-files", "--recurse-submodules")
+    return _read(root, _team_files(names))
+
+
+def _read(root: Path, names: list[str]) -> Files:
     return {name: (root / name).read_bytes() for name in names if os.path.isfile(root / name)}
+
+
+def _team_files(names: list[str]) -> list[str]:
+    """Git names only the folder if that is a link, or if it ignores all of it."""
+    folders = [name.rstrip("/") for name in names if _TEAM_FOLDER.fullmatch(name)]
+    files = [name for name in names if _ANY_TEAM_FILE.fullmatch(name)]
+    return [*files, *(f"{folder}/config.json" for folder in folders)]
 
 
 def _listed(root: Path, *listing: str) -> list[str]:
     if shutil.which("git") and (root / ".git").exists():
-        with suppress(UsageError):  # there is no commit yet
-            return [name for name in git.names(root, *listing) if _ANY_TEAM_FILE.fullmatch(name)]
+        with suppress(UsageError):  # There is no commit yet.
+            return git.names(root, *listing)
     return []

@@ -67,7 +67,12 @@ class Workspace:
             self.change.trees.write(self.tree, self.readable_files(self.tree), folder)
 
     def readable_files(self, tree: str) -> list[str]:
-        names = self.change.trees.files(tree) if self.change else []
+        """A withheld file stays so under the new name that the change gives it."""
+        if not self.change:
+            return []
+        renames = [patch for patch in self.change.patches.values() if patch.old_path != patch.path]
+        moved_out = {patch.path for patch in renames if self.denials.withholds(patch.old_path)}
+        names = [name for name in self.change.trees.files(tree) if name not in moved_out]
         return [name for name in names if not self.denials.withholds(name)]
 
     def has_file(self, name: str) -> bool:

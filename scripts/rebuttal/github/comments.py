@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from rebuttal.model.findings import Finding
+from rebuttal import notebooks
+from rebuttal.model.findings import Evidence, Finding
 from rebuttal.render import inert, markdown
 from rebuttal.render.finding import account
 from rebuttal.render.outline import GOOD, Point, Summary
@@ -42,12 +43,17 @@ def marks_in(body: str) -> Marks | None:
     return Marks(match["claim"], match["code"], stands=match["state"] == "finding")
 
 
+def has_a_line(quotation: Evidence) -> bool:
+    """A notebook's line may count within its cells, which GitHub's lines of JSON do not."""
+    return quotation.is_found and bool(quotation.line) and not notebooks.is_notebook(quotation.path)
+
+
 def place(review: ReviewResult, finding: Finding) -> tuple[str, int]:
     """Its file and line in the version under review, as far as it has them."""
     item = finding.location
     if not item or item.check == "outside" or item.path.startswith("attachment:"):
         return "", 0
-    if item.is_found and not item.removed:
+    if has_a_line(item) and not item.removed:
         return item.path, item.line or 0
     if item.is_found or item.path in review.files_sent:
         return item.path, 0

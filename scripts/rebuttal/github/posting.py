@@ -202,7 +202,7 @@ class _Diff:
     def spot(self, finding: Finding) -> Spot | None:
         """Where a comment can go: on a line of the diff that holds what the reviewer saw there."""
         item = finding.location
-        if not item or not item.is_found or not item.line:
+        if not item or not item.line or not comments.has_a_line(item):
             return None
         if self._checker.check(item) != item._replace(check="verified"):
             return None

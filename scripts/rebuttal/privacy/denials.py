@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from rebuttal.paths import project_of
-from rebuttal.privacy import credentials, globs, hiding, searching
-from rebuttal.privacy.hidden_paths import readings
+from rebuttal.privacy import credentials, hiding, searching
+from rebuttal.privacy.hidden_paths import hides, readings
 
 
 class Denials:
@@ -65,7 +65,7 @@ class Denials:
             return True
         for top in self._tops:
             name = text.removeprefix(f"{top}/")
-            if name != text and globs.matches(name, self._entries):
+            if name != text and hides(name, self._entries):
                 return True
         parts = text.split("/")
         return any(searching.covers(pattern, parts) for pattern in self._split_patterns)

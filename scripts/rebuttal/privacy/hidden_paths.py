@@ -7,16 +7,17 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from rebuttal.privacy import globs
 from rebuttal.text import one_line
 
-_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_MOST_CHOICES = 3  # Each pair of braces multiplies the readings.
 _MISTAKES = {
     r"^!": "nothing that is hidden can be shown again with `!`. Narrow the other entries",
     r"^\^|\$$|\\\.|\|": "it looks like a regular expression. Write a glob, such as *.dump",
-    r"[,;\n]": "it looks like several paths. Give each an entry of its own",
+    r"[,;\n]|\S \*\.": "it looks like several paths. Give each an entry of its own",
     r"^[\"'`]|\s#": "its quotes or comment count as part of the name. Remove them",
     r"^~|^\$|^%\w+%|^[A-Za-z]:[/\\]": "that user, variable or drive is unknown. Write the path out",
+    r"[\t\r\f\b]": "JSON has read its backslash as an escape. Write a forward slash",
+    r"^\w+\(.*\)$": "it looks like a permission rule. Keep only the path in its brackets",
     r"^/+$": "it names no file. Name a folder or a glob",
 }
 
@@ -27,8 +28,13 @@ def readings(entries: Iterable[str]) -> list[str]:
     for entry in filter(None, map(str.strip, entries)):
         found += [entry, os.path.expanduser(entry)]
         for expanded in _expanded(entry):
-            found += [expanded, expanded.replace("\\", "/")]
+            found += [expanded, expanded.replace("\\", "/"), expanded.replace("\\ ", " ")]
     return list(dict.fromkeys(found))
+
+
+def hides(name: str, readings: Iterable[str]) -> bool:
+    """Case does not count, since on many machines `Data` and `data` are the same folder."""
+    return globs.matches(name, readings, any_case=True)
 
 
 def warnings(entries: Iterable[str], root: Path | None) -> list[str]:
@@ -61,15 +67,4 @@ def _holds_the_project(entry: str, root: Path) -> bool:
 
 def _expanded(entry: str) -> list[str]:
     """With `~`, variables and choices such as `*.{csv,dump}` written out."""
-    texts = [os.path.expanduser(os.path.expandvars(entry))]
-    for _ in range(_MOST_CHOICES):
-        texts = [chosen for text in texts for chosen in _first_choice_made(text)]
-    return texts
-
-
-def _first_choice_made(text: str) -> list[str]:
-    choice = _CHOICE.search(text)
-    if not choice:
-        return [text]
-    before, after = text[: choice.start()], text[choice.end() :]
-    return [before + option.strip() + after for option in choice[1].split(",")]
+    return globs.with_choices_made(os.path.expanduser(os.path.expandvars(entry)))

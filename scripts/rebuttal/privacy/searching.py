@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +14,7 @@ from pathlib import Path
 from rebuttal.paths import outermost
 from rebuttal.privacy import globs
 from rebuttal.privacy.credentials import CREDENTIAL_FOLDERS, is_credential_name
+from rebuttal.privacy.hidden_paths import hides
 
 # What lies here was published, and programs need some of it, such as certifi's cacert.pem.
 _NOT_THE_USERS = (".git", "node_modules", "site-packages", "dist-packages", "__pycache__")
@@ -73,7 +76,7 @@ def named_in(tree: Path, entries: Sequence[str], working_folder: Path) -> set[Pa
     prefix = os.path.join(tree, "")
 
     def note_if_named(path: str) -> None:
-        is_named = globs.matches(path.removeprefix(prefix), entries)
+        is_named = hides(path.removeprefix(prefix), entries)
         if is_named and not working_folder.is_relative_to(path):
             found.add(path)
 
@@ -92,8 +95,15 @@ def named_in(tree: Path, entries: Sequence[str], working_folder: Path) -> set[Pa
 
 def _starting_points(tree: Path, entries: Sequence[str]) -> list[Path]:
     """The folders that have to be searched for what these entries match."""
-    starts = {tree / globs.start_of(entry) for entry in entries}
-    return outermost({path for path in starts if ".." not in path.parts})
+    starts: set[Path] = set()
+    for start in map(globs.start_of, entries):
+        if ".." not in start.split("/"):
+            starts.update(map(Path, glob.glob(f"{glob.escape(str(tree))}/{_in_any_case(start)}")))
+    return outermost(starts)
+
+
+def _in_any_case(path: str) -> str:
+    return re.sub("[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", path)
 
 
 def credentials_under(top: Path, skipped: set[str]) -> tuple[list[Path], Counter[str]]:

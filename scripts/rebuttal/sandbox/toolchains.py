@@ -72,7 +72,9 @@ def for_script(
         **_tools(),
         **_OFFLINE,
         "PATH": _joined(map(moved, [*programs, *search_path()])),
-        "PYTHONPATH": _joined(map(moved, [*imports, *search_path("PYTHONPATH")])),
+        "PYTHONPATH": _joined(
+            [*map(moved, imports), *_relative_imports(), *map(moved, search_path("PYTHONPATH"))]
+        ),
         # A dependency is loaded from where it really is, and could not find a workspace from there.
         "NODE_PATH": str(folder / "work/node_modules"),
         # Codex puts an empty .git above the copy, on which Go's version stamping fails.
@@ -82,6 +84,12 @@ def for_script(
         "TMPPREFIX": str(folder / "tmp/zsh"),
     }
     return {name: value for name, value in variables.items() if value}
+
+
+def _relative_imports() -> list[str]:
+    """Entries such as `src` count from where the script runs, and so lead into the copy."""
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return [entry for entry in entries if entry and not os.path.isabs(entry)]
 
 
 def _tools() -> dict[str, str]:

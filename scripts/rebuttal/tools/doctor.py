@@ -15,6 +15,7 @@ from rebuttal import sandbox, settings
 from rebuttal.errors import Json, RebuttalError, explain
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.paths import config_file, state_folder, version
+from rebuttal.privacy import hidden_paths
 from rebuttal.providers import PROVIDERS, process, reviewers, surroundings
 from rebuttal.providers.allowance import brrainztools, policy
 from rebuttal.providers.allowance.readings import LOGGED_OUT, UNMETERED, Reading
@@ -76,6 +77,8 @@ def _examine() -> Iterator[Diagnosis]:
     if readings:
         yield from (_reviewer(reviewer, rules) for reviewer in named)
     yield _allowance_source()
+    for warning in hidden_paths.warnings(rules.hidden_paths, root=None):
+        yield Diagnosis(NOTE, warning)
     yield _changed_settings(rules)
 
 
