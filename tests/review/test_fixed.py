@@ -253,6 +253,7 @@ def test_a_hosts_next_round_is_refused_while_the_work_is_in_a_stash(repo):
     assert "a stash holds the reviewed work on pages.py" in refused["error"]["message"]
 
     repo.git("stash", "pop")
+    repo.git("stash", "push", "--include-untracked", "other.py")  # No finding is about this one.
     repo.write("pages.py", FIXED_CODE)
     fixed = client.call("debate_respond", answers=[answer("O1", "accept")], wait_seconds=110)
     assert fixed["readiness"] == "ready"

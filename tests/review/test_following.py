@@ -132,6 +132,46 @@ def test_a_blocker_is_back_when_its_fix_is_undone(repo, is_the_same_tree):
     assert_the_blocker_stands(repo)
 
 
+def test_a_fixed_blocker_stays_fixed_if_its_line_is_used_rightly_elsewhere(repo):
+    commit_on_topic(repo)
+    review(repo, FINDS_THE_BUG)
+    repo.write("pages.py", FIXED_CODE)
+    review(repo, RESOLVES_IT)
+    repo.write("pages.py", FIXED_CODE + BUGGY_CODE.replace("last_page", "full_pages"))
+    assert review(repo, critique())["exit"] == 0
+
+
+def test_a_dismissal_outranks_the_older_review_that_the_finding_came_from(repo):
+    review(repo, FINDS_THE_BUG)
+    commit_on_topic(repo)
+    review(repo, critique())
+    repo.rebuttal("dismiss", "O1", "--reason", "Meant.", check=True)
+    repo.git("switch", "-qc", "feature", "main")
+    commit_file(repo, "a.py")
+    review(repo, critique("AGREE", NIT))
+    repo.git("merge", "-q", "topic", "-m", "Merge")
+    assert review(repo, critique())["exit"] == 0
+
+
+def test_a_stacked_branch_does_not_hand_back_a_finding_that_it_inherited(repo):
+    commit_on_topic(repo)
+    review(repo, FINDS_THE_BUG)
+    repo.git("switch", "-qc", "stacked")
+    commit_file(repo, "a.py")
+    review(repo, critique())
+
+    repo.git("switch", "-q", "topic")
+    review(repo, critique(rulings=[ruling("O1", "withdrawn")]), "--focus", "Paging.")
+    commit_file(repo, "b.py")
+    assert review(repo, critique())["exit"] == 0
+
+    repo.git("switch", "-q", "stacked")
+    commit_file(repo, "c.py")
+    review(repo, critique())
+    repo.git("switch", "-q", "topic")
+    assert repo.json("status")["exit"] == 0
+
+
 def test_a_dismissal_holds_when_its_file_is_renamed(repo):
     commit_on_topic(repo)
     review(repo, critique("REVISE", objection(evidence=[BUG])))

@@ -105,6 +105,8 @@ def test_a_plan_brings_its_requirements_and_its_verify_lines(planned, path):
         ("Run `true` and then `false`", "failing"),
         ("`true` and `false` both pass", "failing"),
         ("run `true`", "holds"),
+        ("Run the tests with `false`", "failing"),
+        ("Run `true` and `pages.py` still exists", "holds"),
         ("\n```console\n$ echo fine\nfine\n```", "holds"),
         ("manually, in the browser", "not_run"),
         ("check that the page loads", "not_run"),

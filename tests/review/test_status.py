@@ -134,6 +134,15 @@ def test_the_same_files_are_no_ready_if_they_would_now_undo_mains_work(repo, ste
     assert status(repo) == code
 
 
+def test_ready_survives_the_merge_of_the_branch_below(repo):
+    commit_on_topic(repo)
+    repo.git("switch", "-qc", "stacked")
+    commit_file(repo, "pages.py", FIXED_CODE)
+    review(repo, critique())
+    repo.git("branch", "--force", "main", "topic")
+    assert status(repo) == 0
+
+
 def test_half_of_a_rebase_is_no_ready(repo):
     commit_on_topic(repo)
     commit_file(repo, "later.py")

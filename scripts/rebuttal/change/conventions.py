@@ -23,6 +23,14 @@ _RULES_FOLDER = ".claude/rules/"
 _LINK_MODE = "120000"
 _MOST_FILES = 300  # more would not fit in the budget
 _IMPORT_DEPTH = 5  # as in Claude Code
+_BEYOND_A_PLAIN_LIST = re.compile(
+    r"""
+    [>|]              # a block of text
+    | \{ | [\w./*]\[  # a choice within a glob
+    | [\w*][ ][\w*]   # a name with a space
+    """,
+    re.VERBOSE,
+)
 
 
 def add(bundle: Bundle, change: FrozenChange, named: Sequence[str], denials: Denials) -> None:
@@ -131,9 +139,9 @@ def _confined_to(text: str) -> list[str]:
     if not listed:
         return []
     items = re.sub(r"(?m)(?:^|\s)#.*", "", listed[1])
-    # It is safer to send a rule too many than one too few, so only plain lists are trusted.
-    is_plain = not re.search(r"[{>|]|[\w./*]\[|[\w*] [\w*]", items)
-    return re.findall(r"[^\s,\"'\[\]]{2,}", items) if is_plain else []
+    if _BEYOND_A_PLAIN_LIST.search(items):
+        return []  # It is safer to send a rule too many than one too few.
+    return re.findall(r"[^\s,\"'\[\]]{2,}", items)
 
 
 def _commits(change: FrozenChange) -> Iterator[Section]:

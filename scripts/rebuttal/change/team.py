@@ -74,9 +74,10 @@ def _hidden_on_the_trunk(root: Path, base: str) -> list[str]:
 def _hidden_in_main_checkout(root: Path) -> list[str]:
     """A team file that git ignores is not copied into a linked worktree."""
     is_linked = (root / ".git").is_file() and shutil.which("git")
-    if not is_linked:
-        return []
-    return _hidden_paths(_read(git.worktrees(root)[0], [TEAM_FILE]), [])
+    if is_linked:
+        with suppress(UsageError):  # The main checkout has been deleted.
+            return _hidden_paths(_read(git.worktrees(root)[0], [TEAM_FILE]), [])
+    return []
 
 
 def _values(base: Files, commit: str, *, is_mended: bool) -> tuple[Json, list[str]]:

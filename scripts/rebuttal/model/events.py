@@ -193,6 +193,7 @@ class Recalled:
     last_number: int  # ids of findings that were left behind are not given out again
     parked: tuple[Parked, ...] = ()
     fixed: Ledger = ()  # resolved in earlier reviews, and kept in case a fix is undone
+    closed_claims: tuple[str, ...] = ()  # so that no other branch's review brings them back
 
 
 @dataclass(frozen=True)

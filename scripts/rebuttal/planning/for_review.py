@@ -24,8 +24,9 @@ _PROSE = re.compile(
     """,
     re.VERBOSE,
 )
-# The commands that a sentence opens with, as in "Run `make` and then `make test`, and look".
-_OPENING_COMMANDS = re.compile(r"(?i)(?:(?:run|and|then|[\s,;&+])*`[^`]+`)+")
+# The first code span and those that are joined to it, as in "Run `make` and then `make test`".
+_LIST_OF_SPANS = re.compile(r"`[^`]+`(?:(?:run|and|then|[\s,;&+])*`[^`]+`)*")
+_FILE_NAME = re.compile(r"\w[\w/-]*\.\w+")
 
 
 def load(typed: str | None, cwd: Path) -> Plan | None:
@@ -65,10 +66,19 @@ def of_text(text: str) -> Plan:
 def _command(verify: str) -> str:
     """Empty for a sentence that names no command, which only a person can carry out."""
     if _PROSE.match(verify) or verify.startswith("`"):
-        opening = _OPENING_COMMANDS.match(verify)
-        return " && ".join(re.findall(r"`([^`]+)`", opening[0])) if opening else ""
+        return _commands_in_sentence(verify)
     lines = verify.split("\n")
     if verify.startswith("$ "):  # It is a transcript, whose other lines are the output.
         lines = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
     # Each line of a block has to succeed, and not only the last.
     return "\n".join(["set -e", *lines]) if len(lines) > 1 else lines[0]
+
+
+def _commands_in_sentence(sentence: str) -> str:
+    is_an_order = sentence.startswith(("`", "Run ", "run "))
+    listed = _LIST_OF_SPANS.search(sentence)
+    if not is_an_order or not listed:
+        return ""
+    first, *others = re.findall(r"`([^`]+)`", listed[0])
+    # In "Run `make` and `out.txt` exists", the second span is no command.
+    return " && ".join([first, *(span for span in others if not _FILE_NAME.fullmatch(span))])

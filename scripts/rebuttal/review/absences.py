@@ -5,6 +5,7 @@ from __future__ import annotations
 from rebuttal.change import targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.errors import UsageError
+from rebuttal.model.findings import Finding
 from rebuttal.model.log import Log
 from rebuttal.model.material import WORKTREE
 from rebuttal.review.protocol import ReviewProtocol
@@ -16,8 +17,10 @@ from rebuttal.text import one_line
 
 def why(caller: Caller, session: Session, log: Log, change: FrozenChange) -> str:
     """Why a script that passes on `change` would say nothing of the reviewed work, if so."""
-    if place := _held_elsewhere(log, change) or _held_by_the_worktree(caller, session, log, change):
-        return place
+    if elsewhere := _held_elsewhere(log, change):
+        return _told(elsewhere[0])
+    if unstaged := _held_by_the_worktree(caller, session, log, change):
+        return unstaged
     reviewed = whereabouts.shown_in(log.sections)
     if reviewed and reviewed.keys().isdisjoint(whereabouts.done_in(change)):
         return "none of the reviewed files differs from the base any more"
@@ -28,26 +31,34 @@ def refuse_another_round(caller: Caller, session: Session, protocol: Protocol) -
     """A round on files that lack the reviewed work would resolve the findings about it."""
     if not isinstance(protocol, ReviewProtocol) or protocol.phase != "your_turn":
         return
-    if not any(finding.is_serious for finding in protocol.state.standing):
+    serious = [finding for finding in protocol.state.standing if finding.is_serious]
+    if not serious:
         return
     log = protocol.log
     with session.temporary_workspace(log, caller.settings, latest_target(log)) as space:
-        place = _held_elsewhere(log, space.change) if space.change else ""
-    if place:
-        raise UsageError(
-            f"The review cannot go on, since {place}. Nothing was sent. Bring that work back, or "
-            "call debate_close and start a new review of what is left.",
-            session_id=log.id,
-        )
+        elsewhere = _held_elsewhere(log, space.change) if space.change else []
+    for work in elsewhere:
+        if any(_may_be_about(finding, work.path) for finding in serious):
+            raise UsageError(
+                f"The review cannot go on, since {_told(work)}. Nothing was sent. Go back to that "
+                "work. If you gave it up, call debate_close and start a review of what is left.",
+                session_id=log.id,
+            )
 
 
-def _held_elsewhere(log: Log, change: FrozenChange) -> str:
+def _may_be_about(finding: Finding, path: str) -> bool:
+    quoted = {quotation.path for quotation in finding.evidence if quotation.is_found}
+    return not quoted or path in quoted
+
+
+def _held_elsewhere(log: Log, change: FrozenChange) -> list[whereabouts.Elsewhere]:
     if targets.is_pull_request(log.start.scope.diff or ""):
-        return ""
-    found = whereabouts.search(change, whereabouts.shown_in(log.sections), log.start.scope.branch)
-    if not found:
-        return ""
-    place, path = one_line(found[0].place, 80), one_line(found[0].path, 120)
+        return []
+    return whereabouts.search(change, whereabouts.shown_in(log.sections), log.start.scope.branch)
+
+
+def _told(work: whereabouts.Elsewhere) -> str:
+    place, path = one_line(work.place, 80), one_line(work.path, 120)
     return f"{place} holds the reviewed work on {path}, and your files do not"
 
 

@@ -22,6 +22,7 @@ from rebuttal.session import answers
 from rebuttal.session.session import Session
 
 _MARKS = 50  # of the lines by which a parked finding knows its work again
+_CLOSED_CLAIMS = 50  # that a branch remembers
 
 
 def recall(
@@ -36,8 +37,8 @@ def recall(
     staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
 
     fixes = _fixes(last, space.change)
-    undone = [finding for finding in fixes if _is_undone(finding, checker)]
-    reopened = [ledger.reopened(finding, "Its fix was undone.") for finding in undone]
+    undone = [finding for finding in fixes if _may_be_undone(finding, checker)]
+    reopened = list(map(_in_doubt, undone))
 
     edited = freshness.differing(session, last.log, space.change) or []
     findings = _following_renames([*returned, *staying, *reopened], session, last, space.change)
@@ -48,6 +49,7 @@ def recall(
         last_number=max(last.last_number, ledger.last_number(last.ledger)),
         parked=(*parked, *leaving),
         fixed=tuple(finding for finding in fixes if finding not in undone),
+        closed_claims=_closed_claims(last),
     )
 
 
@@ -78,15 +80,28 @@ def _fixes(last: Review, change: FrozenChange) -> list[Finding]:
     return [*last.fixed_earlier, *(finding for finding in resolved if finding.is_serious)]
 
 
-def _is_undone(finding: Finding, checker: Checker) -> bool:
+def _may_be_undone(finding: Finding, checker: Checker) -> bool:
     """Whether these are the files on which its script failed, or its quoted code is back."""
     runs = finding.proof.runs if finding.proof else ()
     if any(run.tree == checker.tree and run.exit == DEFECT_SHOWN for run in runs):
         return True
-    if not finding.location or finding.location.is_found:
+    quotation = finding.location
+    if not quotation:
         return False
-    now = checker.check(finding.location)
-    return now.is_found and not now.removed
+    was_gone, now = not quotation.is_found, checker.check(quotation)
+    return was_gone and now.is_found and not now.removed
+
+
+def _in_doubt(finding: Finding) -> Finding:
+    """A working script runs again, and reopens its finding if it fails. Else a reviewer decides."""
+    if finding.is_fixed and not finding.regressed:
+        return finding
+    return ledger.reopened(finding, "Its fix seems to have been undone.")
+
+
+def _closed_claims(last: Review) -> tuple[str, ...]:
+    closed = [f.claim for f in last.ledger if f.is_serious and f not in last.remembered]
+    return tuple(dict.fromkeys([*last.closed_earlier, *closed]))[-_CLOSED_CLAIMS:]
 
 
 def _following_renames(

@@ -25,6 +25,7 @@ class Review(Debate):
         self._check_results: dict[str, CheckResult] = {}  # on the latest version, by script
         self.parked: tuple[Parked, ...] = ()
         self.fixed_earlier: tuple[Finding, ...] = ()
+        self.closed_earlier: tuple[str, ...] = ()  # the claims of findings that have left
         self.comparison = Compared()  # how the user's files last differed from the reviewed tree
         super().__init__(log)
 
@@ -34,7 +35,7 @@ class Review(Debate):
             self.last_number = event.last_number
             self._stale = {finding.id for finding in event.ledger}
             self.parked = event.parked
-            self.fixed_earlier = event.fixed
+            self.fixed_earlier, self.closed_earlier = event.fixed, event.closed_claims
         elif isinstance(event, ChecksRan):
             self.ledger = event.ledger
             current = (r for r in event.results if r.tree == self._tree_of(self.material))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from rebuttal.change import omissions, targets, whereabouts
+from rebuttal.change import git, omissions, targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.trees import Trees
+from rebuttal.errors import UsageError
 from rebuttal.model.events import Compared
 from rebuttal.review import freshness, memory, strays
 from rebuttal.review.protocol import ReviewProtocol
@@ -43,15 +44,18 @@ def _doubt(caller: Caller, session: Session, review: Review) -> str:
     skipped = review.material.coverage.skipped
     if scope.paths and any(item.reason == omissions.EXCLUDED for item in skipped):
         return "the last review read only the paths that it was given"
-    if strayed := strays.find(caller.store, review, previous=review):
+    if strayed := strays.found_since(caller.store, review):
         return f"review {strayed[0].source.log.id[:8]} has since found a fault in this work"
     if not target or targets.is_pull_request(scope.diff or ""):
         return ""
     root = Path(review.start.place.root or "")
-    if targets.commits_left_out(root, scope.diff or "", target):
-        return "the last review left out commits that would be merged"
-    if _differs_on_its_new_base(Trees(root, session.trees), review):
-        return "the base has moved, and the change would now undo what the base gained"
+    try:
+        if targets.commits_left_out(root, scope.diff or "", target):
+            return "the last review left out commits that would be merged"
+        if _differs_on_its_new_base(Trees(root, session.trees), review):
+            return "the base has moved, and the change would now undo what the base gained"
+    except UsageError as error:  # Git may have dropped the commit that the review was based on.
+        return f"its base cannot be compared with the branch ({error.message})"
     return ""
 
 
@@ -60,6 +64,8 @@ def _differs_on_its_new_base(trees: Trees, review: Review) -> bool:
     then, now, snapshot = review.log.target, latest_target(review.log), review.log.snapshot
     if not then or not now or not snapshot or now.base == then.base:
         return False
+    if git.is_ancestor(trees.root, now.base, snapshot.head):
+        return False  # What the base has gained was part of the review.
     reviewed = whereabouts.done_in(FrozenChange(trees, then, snapshot))
     current = whereabouts.done_in(FrozenChange(trees, now, snapshot))
     return not whereabouts.lines_of(current) <= whereabouts.lines_of(reviewed)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.change import git, whereabouts
+from rebuttal.errors import RebuttalError
 from rebuttal.model.findings import Finding
 from rebuttal.model.material import Section
 from rebuttal.review import memory
@@ -32,12 +33,23 @@ def find(store: Store, review: Review, previous: Review | None) -> list[Stray]:
         return []
     root = Path(review.start.place.root or "")
     lines = _lines_in(review.log.sections)
-    by_claim: dict[str, Stray] = {}
+    handled = _claims_known_to(previous) if previous else set()
+    strays = []
     for other in _other_branches(store, root, review.start.scope.branch):
         for finding in findings_on(lines, other):
-            if _is_news(finding, other, previous) and _is_of_this_repository(other, root):
-                by_claim.setdefault(finding.claim, Stray(finding, other))
-    return list(by_claim.values())
+            if finding.claim in handled or _was_left_behind(finding, other, previous):
+                continue
+            if _is_of_this_repository(other, root):
+                strays.append(Stray(finding, other))
+                handled.add(finding.claim)
+        # The newest review comes first, and what it set aside must not come from an older one.
+        handled.update(f.claim for f in other.ledger if f.status in ("dismissed", "withdrawn"))
+    return strays
+
+
+def found_since(store: Store, review: Review) -> list[Stray]:
+    """What other branches' reviews have found in this review's lines after it was made."""
+    return find(store, review, previous=review)
 
 
 def findings_on(lines: set[str], review: Review) -> Iterator[Finding]:
@@ -59,23 +71,29 @@ def _lines_in(sections: Sequence[Section]) -> set[str]:
 
 
 def _other_branches(store: Store, root: Path, branch: str) -> Iterator[Review]:
+    """Their latest reviews, newest first."""
     latest = store.newest_of_each_subject("debate", _RECENT_REVIEWS)
     latest.pop(memory.key(root, branch), None)
     for session_id in list(latest.values())[:_MOST_BRANCHES]:
-        log = store.log(session_id)
+        try:
+            log = store.log(session_id)
+        except RebuttalError:  # A session that was pruned or is damaged must not stop this one.
+            continue
         if not log.start.scope.audit:
             yield Review(log)
 
 
-def _is_news(finding: Finding, source: Review, previous: Review | None) -> bool:
-    if not previous:
-        return True
-    known = [*previous.ledger, *(entry.finding for entry in previous.parked)]
-    if any(finding.claim in (other.claim, *other.other_claims) for other in known):
+def _claims_known_to(review: Review) -> set[str]:
+    findings = [*review.ledger, *(entry.finding for entry in review.parked)]
+    claims = {claim for finding in findings for claim in (finding.claim, *finding.other_claims)}
+    return claims | set(review.closed_earlier)
+
+
+def _was_left_behind(finding: Finding, source: Review, previous: Review | None) -> bool:
+    """A later review of the same lines would have the finding, had `--fresh` not dropped it."""
+    if not previous or previous.log.created < source.log.created:
         return False
-    # A later review of the same lines has had this finding before it, and has closed it since.
-    is_later = previous.log.created > source.log.created
-    return not (is_later and _quotes(_lines_in(previous.log.sections), finding, source))
+    return _quotes(_lines_in(previous.log.sections), finding, source)
 
 
 def _is_of_this_repository(review: Review, root: Path) -> bool:
