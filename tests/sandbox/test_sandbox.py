@@ -341,7 +341,7 @@ if any(copy.startswith(path + "/") for path, access in rules if access == "deny"
     )
     repo.fake("codex", f'python3 {seatbelt} "$@" && exec {codex_binary()} "$@"')
     assert "Operation not permitted" in run(repo, "true", codex=repo.bin / "codex")
-    look = f"sleep 1; cat pages.py {repo.project}/pages.py {repo.tmp}/*/*/*/*/work/pages.py"
+    look = f"sleep 1; cat pages.py {repo.project}/pages.py {repo.tmp}/*/*/*/*/*/pages.py"
     (row,) = run(repo, look, codex=repo.bin / "codex", platform="darwin")
     assert [output.count("def last_page") for _, output in row] == [1, 1]
     assert not os.listdir(repo.tmp)

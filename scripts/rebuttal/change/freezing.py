@@ -85,7 +85,7 @@ def explaining_failure(trees: Trees) -> Iterator[None]:
 
 
 def _copy_users_index(root: Path, index: Index) -> None:
-    users = root / git.git(root, "rev-parse", "--git-path", "index").removesuffix("\n")
+    users = git.own_path(root, "index")
     if users.exists():
         shutil.copy2(users, index.file)  # git compares each file's time with that of the index
 

@@ -104,6 +104,11 @@ def empty_tree(folder: Path) -> str:
     return git(folder, "hash-object", "-t", "tree", os.devnull).strip()
 
 
+def own_path(root: Path, name: str) -> Path:
+    """Where git keeps a file or folder of its own, which for a linked worktree is not in .git."""
+    return root / git(root, "rev-parse", "--git-path", name).removesuffix("\n")
+
+
 def current_branch(folder: Path) -> str:
     """Empty on a detached HEAD."""
     return (attempt(folder, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")

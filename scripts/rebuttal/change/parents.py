@@ -177,7 +177,7 @@ def with_merge_in_progress(root: Path, tip: str) -> list[str]:
 
 def commits_yet_to_rebase(root: Path) -> int:
     """How many commits a rebase that has stopped half way has still to apply."""
-    todo = root / git.git(root, "rev-parse", "--git-path", "rebase-merge/git-rebase-todo").strip()
+    todo = git.own_path(root, "rebase-merge/git-rebase-todo")
     if not todo.is_file():
         return 0
     return len(re.findall(rb"(?m)^[a-z]+ (?:-[cC] )?[0-9a-f]{4,}\b", todo.read_bytes()))

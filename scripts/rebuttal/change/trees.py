@@ -78,7 +78,7 @@ class Trees:
 
     @cached_property
     def _repositorys_objects(self) -> Path:
-        return self.root / git.git(self.root, "rev-parse", "--git-path", "objects").rstrip("\n")
+        return git.own_path(self.root, "objects")
 
     @cached_property
     def variables(self) -> dict[str, str]:

@@ -53,7 +53,7 @@ def shown_in(sections: Iterable[Section]) -> Work:
 
 def quoted_in(sections: Iterable[Section], quotation: Evidence) -> Iterator[QuotedWork]:
     """Each hunk that was shown and has a line of the quotation."""
-    wanted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
+    wanted = quoted_lines(quotation)
     for name, patch in _patches_in(sections):
         if name != quotation.path:
             continue
@@ -61,6 +61,11 @@ def quoted_in(sections: Iterable[Section], quotation: Evidence) -> Iterator[Quot
             lines = [line for line in hunk.split("\n") if any(w in squeeze(line) for w in wanted)]
             if lines:
                 yield QuotedWork(_marks(name, "\n".join(lines)), _marks(name, hunk))
+
+
+def quoted_lines(quotation: Evidence) -> list[str]:
+    """Its lines that have a word, without their white space."""
+    return [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
 
 
 def _patches_in(sections: Iterable[Section]) -> Iterator[tuple[str, str]]:
@@ -82,6 +87,14 @@ def done_in(change: FrozenChange) -> Work:
 
 def lines_of(work: Work) -> set[str]:
     return {line for lines in work.values() for line in lines}
+
+
+def lines_shown_in(sections: Iterable[Section]) -> set[str]:
+    return lines_of(shown_in(sections))
+
+
+def lines_done_in(change: FrozenChange) -> set[str]:
+    return lines_of(done_in(change))
 
 
 def lines_between(root: Path, old: str, new: str) -> set[str]:

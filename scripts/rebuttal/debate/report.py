@@ -56,7 +56,7 @@ def _resolved_in_words(log: Log) -> set[str]:
 
 def _proved_fixed(findings: Ledger) -> set[str]:
     """A script that now passes shows a fix, even in a file that the debate does not watch."""
-    return {finding.id for finding in findings if finding.proof and finding.proof.status == "fixed"}
+    return {finding.id for finding in findings if finding.is_fixed}
 
 
 def of_judged(protocol: Protocol) -> Report:

@@ -45,7 +45,7 @@ def _after_a_pass(
     proof: Proof, this_run: PastRun, past_runs: tuple[PastRun, ...], doubt: str
 ) -> Proof:
     """A pass counts only if the script is not flaky, and if it ran the right code."""
-    if failure := _failure_on(proof.tree, past_runs):
+    if failure := failure_on(proof.tree, past_runs):
         all_runs = dict.fromkeys((*past_runs, this_run))
         return proof._replace(
             status=_failure_status(proof.base),
@@ -79,10 +79,10 @@ def _failure_status(base: Run | None) -> ProofStatus:
 
 def _was_flaky(runs: tuple[PastRun, ...]) -> bool:
     """Whether the script has both passed and failed on one tree."""
-    return any(run.exit == 0 and _failure_on(run.tree, runs) for run in runs)
+    return any(run.exit == 0 and failure_on(run.tree, runs) for run in runs)
 
 
-def _failure_on(tree: str, runs: tuple[PastRun, ...]) -> PastRun | None:
+def failure_on(tree: str, runs: tuple[PastRun, ...]) -> PastRun | None:
     if not tree:
         return None
     return next((run for run in runs if run.tree == tree and run.exit == DEFECT_SHOWN), None)

@@ -109,7 +109,7 @@ def why_unresolved(finding: Finding, context: AnswerContext) -> str:
     """Why the fault cannot be gone, whatever a model says, or "" if it may be."""
     if finding.proof and finding.proof.shows_defect:
         return "its script still shows the defect"
-    if finding.proof and finding.proof.has_failed and finding.proof.status != "fixed":
+    if finding.proof and finding.proof.has_failed and not finding.is_fixed:
         return "its script showed the defect, and has not run to a pass since"
     if finding.location and finding.location.path in context.unshown:
         return "its file was left out of this review"
@@ -127,8 +127,7 @@ def _is_outside_this_change(finding: Finding, context: AnswerContext) -> bool:
     """Whether it comes from an earlier review, and nothing in this one could show it fixed."""
     if context.sent is None or not finding.is_carried_over:
         return False
-    is_proved_fixed = finding.proof and finding.proof.status == "fixed"
-    if finding.was_edited or is_proved_fixed:
+    if finding.was_edited or finding.is_fixed:
         return False
     place = finding.location
     return bool(place and place.is_found and place.path not in context.sent)

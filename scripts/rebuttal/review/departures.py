@@ -47,7 +47,7 @@ def _resolution(review: Review, finding: Finding) -> str:
         return f"Fixed: {finding.id}, and its check now passes"
     if finding.version == review.material.version:
         return f"Settled with no change: {finding.id}"
-    if finding.proof and finding.proof.status == "fixed":
+    if finding.is_fixed:
         return f"Fixed: {finding.id}, and its script now passes"
     if finding.proof:
         return f"Fixed: {finding.id}, on the reviewer's word (its script: {script_result(finding)})"

@@ -28,7 +28,7 @@ def dismiss(caller: Caller, session: Session, protocol: Protocol, number: str, r
         _record(caller, session, finding, reason, checker)
         # They may be looking at an older review of the branch than the one that counts.
         if space.root and log.start.fingerprint:
-            newest = memory.history(caller, space.root, log.start.scope.branch).last
+            newest = memory.last_review(caller, space.root, log.start.scope.branch)
             if newest and newest.log.id != log.id:
                 _record(caller, caller.session(newest.log.id), finding, reason, checker)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rebuttal.change.whereabouts import quoted_lines
 from rebuttal.model.findings import Evidence
 from rebuttal.model.material import Section
 from rebuttal.render.outline import CodeLine
@@ -45,7 +46,7 @@ def _quoted_places(hunk: list[CodeLine]) -> Iterator[_Place]:
 
 
 def _hunks(patch: str, quotation: Evidence) -> Iterator[list[CodeLine]]:
-    quoted = [squeeze(line) for line in quotation.quote.split("\n") if re.search(r"\w", line)]
+    quoted = quoted_lines(quotation)
     pieces = re.split(r"(?m)^@@ -\S+ \+(\d+).*\n", patch)
     for first_number, body in zip(pieces[1::2], pieces[2::2]):
         hunk, number = [], int(first_number)

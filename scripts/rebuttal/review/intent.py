@@ -61,8 +61,8 @@ def _is_same_work(previous: Review, space: Workspace) -> bool:
     change, target = space.change, previous.log.target
     if not change or not target:
         return False
-    reviewed, current = whereabouts.shown_in(previous.log.sections), whereabouts.done_in(change)
-    shares_lines = not whereabouts.lines_of(reviewed).isdisjoint(whereabouts.lines_of(current))
+    reviewed = whereabouts.lines_shown_in(previous.log.sections)
+    shares_lines = not reviewed.isdisjoint(whereabouts.lines_done_in(change))
     return shares_lines or target.base == change.base
 
 

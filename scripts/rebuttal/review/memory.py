@@ -79,14 +79,14 @@ def one_at_a_time(caller: Caller, found: Found) -> Iterator[None]:
 def history_of(caller: Caller, found: Found) -> History:
     """A branch keeps its findings when it is checked out in another of the repository's folders."""
     folders = dict.fromkeys([*git.worktrees(found.root), found.root])
-    reviews = filter(None, (_last_review(caller, folder, found.branch) for folder in folders))
+    reviews = filter(None, (last_review(caller, folder, found.branch) for folder in folders))
     last = max(reviews, key=lambda review: review.log.created, default=None)
     if found.audit:  # An audit takes over nothing from a branch's reviews.
         return History(last)
     return History(last, _reviews_since(caller, found.root, found.branch))
 
 
-def _last_review(caller: Caller, root: Path, branch: str) -> Review | None:
+def last_review(caller: Caller, root: Path, branch: str) -> Review | None:
     ids = caller.store.newest(1, subject=key(root, branch))
     return Review(control.observe(caller.session(ids[0])).log) if ids else None
 
@@ -105,16 +105,11 @@ def _reviews_since(caller: Caller, root: Path, branch: str) -> tuple[Review, ...
     return tuple(reviews)
 
 
-def history(caller: Caller, root: Path, branch: str) -> History:
-    """Only what was reviewed in this folder."""
-    return History(_last_review(caller, root, branch), _reviews_since(caller, root, branch))
-
-
 def latest(caller: Caller, cwd: Path) -> Session:
     """The review that a command means when it is given no id."""
     root = targets.repository(cwd.resolve())
     branch = targets.checked_out(root)
-    known = history(caller, root, branch)
+    known = History(last_review(caller, root, branch), _reviews_since(caller, root, branch))
     review = known.last
     if known.elsewhere:
         newest = known.elsewhere[0].log

@@ -12,7 +12,7 @@ from rebuttal.errors import UsageError
 from rebuttal.findings import ledger, proofs
 from rebuttal.findings.evidence import Checker
 from rebuttal.model.events import Recalled, Routed
-from rebuttal.model.findings import DEFECT_SHOWN, OPPONENT, Evidence, Finding, Parked
+from rebuttal.model.findings import OPPONENT, Evidence, Finding, Parked
 from rebuttal.model.values import every, with_every
 from rebuttal.review import freshness
 from rebuttal.review.memory import History
@@ -82,8 +82,7 @@ def _fixes(last: Review, change: FrozenChange) -> list[Finding]:
 
 def _may_be_undone(finding: Finding, checker: Checker) -> bool:
     """Whether these are the files on which its script failed, or its quoted code is back."""
-    runs = finding.proof.runs if finding.proof else ()
-    if any(run.tree == checker.tree and run.exit == DEFECT_SHOWN for run in runs):
+    if finding.proof and proofs.failure_on(checker.tree, finding.proof.runs):
         return True
     quotation = finding.location
     if not quotation:
@@ -125,7 +124,7 @@ def _following_renames(
 
 def come_back(review: Review, change: FrozenChange) -> list[Finding]:
     """The review's parked findings whose work is in this change again."""
-    here = whereabouts.lines_of(whereabouts.done_in(change))
+    here = whereabouts.lines_done_in(change)
     return [entry.finding for entry in review.parked if not here.isdisjoint(entry.lines)]
 
 
@@ -136,7 +135,7 @@ def _leaving(known: History, last: Review, change: FrozenChange, checker: Checke
     reviewed = whereabouts.shown_in(last.log.sections)
     lines = whereabouts.lines_of(reviewed)
     found = whereabouts.search(change, reviewed, last.start.scope.branch)
-    has_all_left = lines.isdisjoint(whereabouts.lines_of(whereabouts.done_in(change)))
+    has_all_left = lines.isdisjoint(whereabouts.lines_done_in(change))
     if not has_all_left:
         return _leaving_with_their_files(last.remembered, found, checker)
     places = [work.place for work in found]

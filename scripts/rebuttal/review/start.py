@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from rebuttal import limits
 from rebuttal.change import omissions, targets
+from rebuttal.change.workspace import Workspace
 from rebuttal.debate import setup
 from rebuttal.errors import RebuttalError, UsageError
 from rebuttal.findings.evidence import Checker
-from rebuttal.model.events import Material, Started
+from rebuttal.model.events import Material, Recalled, Started
 from rebuttal.model.replies import Proposal
 from rebuttal.review import bases, freshness, memory, reuse, strays, summary
 from rebuttal.review.intent import with_intent
@@ -74,15 +75,12 @@ def _begin(caller: Caller, request: ReviewRequest) -> tuple[Session, bool]:
                 review = reuse.with_fingerprint(review, move, about.settings)
 
             # Recall the previous review, unless it is this very one, finished or not.
-            recalled = None
             strayed = strays.find(caller.store, review.state, previous) if goes_on else []
-            if previous:
+            if previous and not strayed:
                 earlier = caller.session(previous.log.id)
-                if not strayed and reuse.answers_already(earlier, previous, review.state, space):
+                if reuse.answers_already(earlier, previous, review.state, space):
                     return _join(caller, earlier, previous)
-                if not previous.log.halt and _is_at_work(earlier, previous):
-                    raise _InTheWay(earlier)
-                recalled = recall(known, earlier, previous, review.state, space)
+            recalled = _recall(caller, known, previous, review.state, space)
             if recalled := with_strays(recalled, strayed, review.state, space):
                 review = review.plus(recalled)
 
@@ -133,6 +131,18 @@ def _refuse_if_unreadable(request: ReviewRequest, started: Started, material: Ma
     is_unsendable = reasons <= {omissions.WITHHELD, omissions.BINARY, omissions.LINK}
     if is_unsendable and not request.remembers:
         setup.refuse_if_blank(material)
+
+
+def _recall(
+    caller: Caller, known: memory.History, previous: Review | None, new: Review, space: Workspace
+) -> Recalled | None:
+    """What the previous review hands on, which is not known until it has stopped working."""
+    if not previous:
+        return None
+    earlier = caller.session(previous.log.id)
+    if not previous.log.halt and _is_at_work(earlier, previous):
+        raise _InTheWay(earlier)
+    return recall(known, earlier, previous, new, space)
 
 
 def _join(caller: Caller, session: Session, review: Review) -> tuple[Session, bool]:

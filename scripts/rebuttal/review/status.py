@@ -66,6 +66,6 @@ def _differs_on_its_new_base(trees: Trees, review: Review) -> bool:
         return False
     if git.is_ancestor(trees.root, now.base, snapshot.head):
         return False  # What the base has gained was part of the review.
-    reviewed = whereabouts.done_in(FrozenChange(trees, then, snapshot))
-    current = whereabouts.done_in(FrozenChange(trees, now, snapshot))
-    return not whereabouts.lines_of(current) <= whereabouts.lines_of(reviewed)
+    reviewed = whereabouts.lines_done_in(FrozenChange(trees, then, snapshot))
+    current = whereabouts.lines_done_in(FrozenChange(trees, now, snapshot))
+    return not current <= reviewed

@@ -5,14 +5,13 @@ A merge, a cherry-pick or a removed worktree brings reviewed lines without their
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.change import git, whereabouts
 from rebuttal.errors import RebuttalError
 from rebuttal.model.findings import Finding
-from rebuttal.model.material import Section
 from rebuttal.review import memory
 from rebuttal.review.state import Review
 from rebuttal.store.database import Store
@@ -32,7 +31,7 @@ def find(store: Store, review: Review, previous: Review | None) -> list[Stray]:
     if review.start.scope.audit:
         return []
     root = Path(review.start.place.root or "")
-    lines = _lines_in(review.log.sections)
+    lines = whereabouts.lines_shown_in(review.log.sections)
     handled = _claims_known_to(previous) if previous else set()
     strays = []
     for other in _other_branches(store, root, review.start.scope.branch):
@@ -66,10 +65,6 @@ def _quotes(lines: set[str], finding: Finding, review: Review) -> bool:
     return any(hunk.is_among(lines) for hunk in hunks)
 
 
-def _lines_in(sections: Sequence[Section]) -> set[str]:
-    return whereabouts.lines_of(whereabouts.shown_in(sections))
-
-
 def _other_branches(store: Store, root: Path, branch: str) -> Iterator[Review]:
     """Their latest reviews, newest first."""
     latest = store.newest_of_each_subject("debate", _RECENT_REVIEWS)
@@ -93,7 +88,7 @@ def _was_left_behind(finding: Finding, source: Review, previous: Review | None) 
     """A later review of the same lines would have the finding, had `--fresh` not dropped it."""
     if not previous or previous.log.created < source.log.created:
         return False
-    return _quotes(_lines_in(previous.log.sections), finding, source)
+    return _quotes(whereabouts.lines_shown_in(previous.log.sections), finding, source)
 
 
 def _is_of_this_repository(review: Review, root: Path) -> bool:
