@@ -2,8 +2,9 @@
 
 import pytest
 
-from support.replies import BUG, critique, objection, ruling
+from support.replies import BUG, critique, objection, opening, ruling
 from support.reviews import (
+    BLOCKER,
     FINDS_THE_BUG,
     FIXED_CODE,
     RESOLVES_IT,
@@ -180,3 +181,21 @@ def test_a_dismissal_holds_when_its_file_is_renamed(repo):
     (finding,) = review(repo, critique())["objections"]
     assert finding["status"] == "dismissed"
     assert finding["evidence"][0]["path"] == "paging.py"
+
+
+@pytest.mark.parametrize("later_reviews", [1, 2])
+def test_a_blocker_counts_though_its_review_raised_it_after_a_later_one_ended(repo, later_reviews):
+    repo.codex.script(opening(ready=True))
+    client = repo.connect()
+    started = client.call("review_start", cwd=client.cwd)
+    repo.await_quiet()
+    for number in range(later_reviews):
+        repo.write("other.py", f"other = {number}\n")
+        assert review(repo, critique())["readiness"] == "ready"
+
+    repo.codex.script(critique("REVISE"))
+    client.call("debate_respond", findings=[BLOCKER], wait_seconds=110)
+    status = repo.json("status")
+    assert status["exit"] == 3
+    assert f"review {started['session_id'][:8]} has since found a fault" in status["summary"]
+    assert_the_blocker_stands(repo)

@@ -1,16 +1,19 @@
-"""Findings that another branch's review made about work which is now in this change too.
+"""Findings about this change's lines that the previous review cannot hand on.
 
-A merge, a cherry-pick or a removed worktree brings reviewed lines without their review.
+A merge, a cherry-pick or a removed worktree brings reviewed lines without their review. And a
+review in a host can raise a finding after a later review has taken over from it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rebuttal.change import git, whereabouts
 from rebuttal.errors import RebuttalError
+from rebuttal.model.events import Recalled
 from rebuttal.model.findings import Finding
 from rebuttal.review import memory
 from rebuttal.review.state import Review
@@ -19,6 +22,7 @@ from rebuttal.store.database import Store
 # Of this many recent reviews in any folder, each branch's latest is searched, up to a limit.
 _RECENT_REVIEWS = 200
 _MOST_BRANCHES = 20
+_MOST_PREDECESSORS = 5
 
 
 class Stray(NamedTuple):
@@ -32,8 +36,9 @@ def find(store: Store, review: Review, previous: Review | None) -> list[Stray]:
         return []
     root = Path(review.start.place.root or "")
     lines = whereabouts.lines_shown_in(review.log.sections)
+    strays = _raised_late(store, previous, lines) if previous else []
     handled = _claims_known_to(previous) if previous else set()
-    strays = []
+    handled.update(stray.finding.claim for stray in strays)
     for other in _other_branches(store, root, review.start.scope.branch):
         for finding in findings_on(lines, other):
             if finding.claim in handled or _was_left_behind(finding, other, previous):
@@ -47,7 +52,7 @@ def find(store: Store, review: Review, previous: Review | None) -> list[Stray]:
 
 
 def found_since(store: Store, review: Review) -> list[Stray]:
-    """What other branches' reviews have found in this review's lines after it was made."""
+    """What other reviews have found in this review's lines after it was made."""
     return find(store, review, previous=review)
 
 
@@ -63,6 +68,25 @@ def _quotes(lines: set[str], finding: Finding, review: Review) -> bool:
         return False
     hunks = whereabouts.quoted_in(review.log.sections, finding.location)
     return any(hunk.is_among(lines) for hunk in hunks)
+
+
+def _raised_late(store: Store, review: Review, lines: set[str]) -> list[Stray]:
+    """What stands in the reviews that this one went on from, and was never handed on."""
+    known, strays = _claims_known_to(review), []
+    for earlier in islice(_predecessors(store, review), _MOST_PREDECESSORS):
+        strays += [Stray(f, earlier) for f in findings_on(lines, earlier) if f.claim not in known]
+        known |= _claims_known_to(earlier)
+    return strays
+
+
+def _predecessors(store: Store, review: Review) -> Iterator[Review]:
+    """The review that this one went on from, then the one before that, and so on."""
+    while recalled := review.log.last(Recalled):
+        try:
+            review = Review(store.log(recalled.session_id))
+        except RebuttalError:  # It was pruned, or there was none and only strays were taken over.
+            return
+        yield review
 
 
 def _other_branches(store: Store, root: Path, branch: str) -> Iterator[Review]:
