@@ -99,6 +99,16 @@ def test_the_main_checkouts_ignored_team_file_counts_in_a_linked_worktree(repo):
     assert_is_hidden(repo, "customers/a.csv")
 
 
+def test_the_main_checkouts_broken_team_file_stops_a_review_in_a_linked_worktree(repo):
+    in_the_base(repo, {".gitignore": ".rebuttal/\n"})
+    broken = repo.write(TEAM_FILE, BROKEN)
+    repo.git("worktree", "add", "-q", repo.base / "linked")
+    repo.project = repo.base / "linked"
+    repo.write("customers/a.csv", PRIVATE)
+    assert review(repo)["error"]["message"].startswith(f"{broken}: Line 1")
+    assert repo.codex.requests == []
+
+
 def test_a_submodules_team_file_hides_its_files(repo):
     repo.write(f"inner/{TEAM_FILE}", HIDES_CUSTOMERS)
     repo.write("inner/customers/a.csv", PRIVATE)
@@ -157,6 +167,33 @@ def test_a_change_that_breaks_the_team_file_is_not_ready_and_is_not_sent(repo, c
     assert result["readiness"] == "incomplete"
     assert repo.codex.requests == []
     assert cause in result["summary"].partition("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [(f"app/{TEAM_FILE}", "worktree"), (f"app/{TEAM_FILE}", "staged"), (TEAM_FILE, "staged")],
+)
+def test_nothing_is_sent_while_a_team_file_on_disk_is_broken(repo, file, target):
+    repo.write("app/customers/a.csv", PRIVATE)
+    repo.git("add", "-A")
+    repo.write(file, BROKEN)
+    result = review(repo, target)
+    assert result["readiness"] == "incomplete"
+    assert repo.codex.requests == []
+    assert file in result["summary"].partition("\n")[0]
+
+
+def test_a_debate_is_refused_while_a_subfolders_team_file_is_broken(repo):
+    repo.write(f"app/{TEAM_FILE}", BROKEN)
+    result = repo.quick("--file", "pages.py")
+    assert f"app/{TEAM_FILE}" in result["error"]["message"]
+    assert repo.codex.requests == []
+
+
+def test_the_fix_of_a_subfolders_broken_team_file_can_be_reviewed(repo):
+    in_the_base(repo, {f"app/{TEAM_FILE}": BROKEN})
+    repo.write(f"app/{TEAM_FILE}", HIDES_CUSTOMERS)
+    assert_is_hidden(repo, "app/customers/a.csv")
 
 
 def test_the_fix_of_a_broken_team_file_can_be_reviewed_and_nothing_else(repo):
@@ -218,6 +255,27 @@ def test_a_rule_is_sent_however_people_name_it(repo, files):
     assert "ROUND HALF UP" in sent(repo)
 
 
+@pytest.mark.parametrize(
+    ("link", "destination"),
+    [
+        (".claude", "shared"),
+        (".claude/rules", "../shared/rules"),
+        (".claude/rules/team", "../../shared/rules/"),
+    ],
+)
+def test_rules_in_a_linked_folder_are_sent(repo, link, destination):
+    repo.write("shared/rules/money.md", "ROUND HALF UP")
+    repo.write("shared/rules/web.md", '---\npaths: ["web/**"]\n---\nUNWANTED FOR THE WEB')
+    repo.write("shared/skills/deploy.md", "UNWANTED, BEING NO RULE")
+    (repo.project / link).parent.mkdir(parents=True, exist_ok=True)
+    (repo.project / link).symlink_to(destination)
+    repo.git("add", "shared", ".claude")
+    repo.git("commit", "-qm", "Share the rules")
+    review(repo)
+    assert "ROUND HALF UP" in sent(repo)
+    assert "UNWANTED" not in sent(repo)
+
+
 def notebook(*lines, picture="A", indent=1):
     outputs = [{"output_type": "display_data", "data": {"image/png": picture * 2_100_000}}]
     cell = {"cell_type": "code", "outputs": outputs, "source": [f"{line}\n" for line in lines]}
@@ -242,6 +300,20 @@ def test_a_notebooks_source_is_reviewed_and_can_be_quoted(repo, indent):
     if indent is not None:
         assert "gross" in saved.read_text().split("\n")[added["line"] - 1]
     assert result["coverage"]["reviewed"] == 2
+
+
+def test_files_in_a_submodule_are_read_as_those_outside_it(repo):
+    repo.write("inner/sales.ipynb", notebook("total = 1", picture="B"))
+    repo.write("inner/deploy.ps1", "Remove-Item $everything\n".encode("utf-16"))
+    repo.write("inner/logo.png", bytes(range(256)))
+    for step in ("init -qb main", "add -A", "commit -qm Begin"):
+        repo.git("-C", "inner", *step.split())
+    repo.git("add", "-A")
+    assert review(repo)["exit"] == 0
+    assert "+total = 1" in sent(repo)
+    assert "BBBB" not in sent(repo)
+    assert "+Remove-Item $everything" in sent(repo)
+    assert "inner/logo.png has changed, and is binary" in sent(repo)
 
 
 def test_a_notebook_with_merge_conflicts_is_shown_as_it_is(repo):

@@ -54,12 +54,14 @@ def _rules(
 ) -> Iterator[Section]:
     """The project's rule files that apply to this change, with the files that they import."""
     entries = change.trees.entries(change.rules_from)
-    wanted = _loaded_by_the_hosts(entries, change.names) + _named_files(bundle, entries, named)
+    linked = _in_linked_folders(change)
+    loaded = _loaded_by_the_hosts([*entries, *linked], change.names)
+    wanted = loaded + _named_files(bundle, entries, named)
     seen: set[str] = set()
     queue = deque((name, 0) for name in wanted)
     while queue and len(seen) < _MOST_FILES:
-        name, depth = queue.popleft()
-        name = _without_link(change, name)
+        loaded_as, depth = queue.popleft()
+        name = _without_link(change, linked.get(loaded_as, loaded_as))
         if name not in entries or entries[name].id in seen:
             continue
         seen.add(entries[name].id)
@@ -68,7 +70,7 @@ def _rules(
             continue
         text = decode(git.blob(change.trees.root, change.rules_from, name)[: bundle.budget])
         is_readable = bool(text.strip()) and "\0" not in text
-        if not is_readable or not _applies(name, text, change.names):
+        if not is_readable or not _applies(loaded_as, text, change.names):
             continue
         yield Section("guidelines", name, masking.mask(text, name))
         if depth < _IMPORT_DEPTH:
@@ -99,6 +101,18 @@ def _loaded_by_the_hosts(names: Iterable[str], changed: list[str]) -> list[str]:
 
     loaded = [name for name in names if name.lower().endswith(".md") and is_loaded(name)]
     return sorted(loaded, key=lambda name: name.count("/"))
+
+
+def _in_linked_folders(change: FrozenChange) -> dict[str, str]:
+    """Where .claude or a folder in it is a link: each file's real path, by its path through it."""
+    entries = change.trees.entries(change.rules_from)
+    real_paths = {}
+    for link, entry in entries.items():
+        if entry.mode == _LINK_MODE and ".claude" in link.lower().split("/"):
+            folder = _without_link(change, link)
+            inside = [name for name in entries if name.startswith(f"{folder}/")]
+            real_paths.update({link + name.removeprefix(folder): name for name in inside})
+    return real_paths
 
 
 def _without_link(change: FrozenChange, name: str) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from rebuttal import limits, notebooks
-from rebuttal.change import git, omissions, submodules
+from rebuttal.change import git, legibility, omissions, submodules
 from rebuttal.change.freezing import size
+from rebuttal.change.legibility import SNIFFED_BYTES, is_binary
 from rebuttal.change.workspace import Workspace
 from rebuttal.model.material import Section
 from rebuttal.paths import stamp
@@ -16,7 +17,6 @@ from rebuttal.privacy import masking
 from rebuttal.text import decode, digest
 
 _DELETED = "deleted"
-_SNIFFED_BYTES = 8000
 _LFS_POINTER_START = b"version https://git-lfs"
 
 
@@ -69,8 +69,8 @@ def unseen(space: Workspace, file: File, reason: str) -> Update:
     head = b""
     if os.path.isfile(file.path) and os.access(file.path, os.R_OK):
         with file.path.open("rb") as stream:
-            head = stream.read(_SNIFFED_BYTES)
-    if _is_binary(head):
+            head = stream.read(SNIFFED_BYTES)
+    if is_binary(head):
         excuse = omissions.BINARY
     elif omissions.is_generated(file.name, decode(head)):
         excuse = omissions.GENERATED
@@ -86,8 +86,8 @@ def _was_source(space: Workspace, file: File) -> bool:
     change = space.change
     if not change or old_name not in change.trees.entries(change.base):
         return False
-    head = git.blob_start(change.trees.root, change.base, old_name, _SNIFFED_BYTES)
-    if not head or head.startswith(_LFS_POINTER_START) or _is_binary(head):
+    head = git.blob_start(change.trees.root, change.base, old_name, SNIFFED_BYTES)
+    if not head or head.startswith(_LFS_POINTER_START) or is_binary(head):
         return False
     return not omissions.is_generated(old_name, decode(head))
 
@@ -180,11 +180,10 @@ def _whole_patch(
     space: Workspace, patch: git.Patch, text: str, *, is_link: bool
 ) -> Optional[Section]:
     """None if the patch is of a binary file."""
-    shown: Optional[str]
-    if notebooks.is_notebook(patch.path) and not is_link:
-        shown = _patch_of_cells(space, patch, text)
-    else:
-        shown = _legible_patch(space, patch, text)
+    assert space.change
+    shown: Optional[str] = patch.text
+    if legibility.needs_rewriting(patch) and not is_link:
+        shown = legibility.rewritten(patch, space.change.trees.root, space.change.base, text)
     if shown is None:
         return None
     return Section("diff", patch.path, _masked_patch(shown, patch.path))
@@ -223,26 +222,6 @@ def _since(name: str, earlier: Known, now: Known) -> Section:
     return Section("change", name, "\n".join(filter(None, notes)) or "Only a masked value changed.")
 
 
-def _legible_patch(space: Workspace, patch: git.Patch, text: str) -> Optional[str]:
-    """Git also calls UTF-16 binary, and whatever .gitattributes tells it to."""
-    header, is_opaque, _ = patch.text.partition("\nBinary files ")
-    if not is_opaque or not space.change:
-        return patch.text
-    old = git.blob(space.change.trees.root, space.change.base, patch.old_path)
-    if _is_binary(old) and not text:
-        return None
-    before = "" if _is_binary(old) else decode(old)
-    return f"{header}\n{git.difference(patch.path, before, text)}"
-
-
-def _patch_of_cells(space: Workspace, patch: git.Patch, cells: str) -> str:
-    assert space.change
-    old = decode(git.blob(space.change.trees.root, space.change.base, patch.old_path))
-    header = re.split(r"\n(?:--- |Binary files )", patch.header)[0].rstrip()
-    hunks = git.difference(patch.path, notebooks.source_of(old), cells)
-    return f"{header}\nOnly the cells' source is shown.\n{hunks or 'None of it has changed.'}"
-
-
 def _masked_patch(patch: str, name: str) -> str:
     """Masks secrets. Where only a secret changed, the added line says so, or it would look idle."""
     masked = masking.mask(patch, name)
@@ -271,23 +250,9 @@ def _read(path: Path) -> _Content:
         data = path.read_bytes()
     except OSError:
         return _Content(obstacle=omissions.UNREADABLE)
-    if _is_binary(data):
+    if is_binary(data):
         return _Content(obstacle=omissions.BINARY)
-    text = notebooks.source_of(decode(data)) if is_notebook else decode(data)
-    return _Content(text.replace("\0", "␀"))
-
-
-def _is_binary(data: bytes) -> bool:
-    """One NUL in a comment must not excuse a source file from review."""
-    if b"\0" not in data:
-        return False
-    text = decode(data[:_SNIFFED_BYTES])
-    if "\0" not in text:  # The zero bytes were UTF-16.
-        return False
-    controls = len(re.findall("[\0-\x08\x0e-\x1a]", text))
-    # The last character is ignored, because the cut may have gone through it.
-    is_utf8 = "\ufffd" not in data[:_SNIFFED_BYTES].decode(errors="replace")[:-1]
-    return controls * 20 > len(text) or (controls > 3 and not is_utf8)
+    return _Content(legibility.text_of(path.name, data))
 
 
 def _mode(path: Path) -> str:

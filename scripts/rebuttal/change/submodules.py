@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
-from rebuttal.change import git
+from rebuttal import limits
+from rebuttal.change import git, legibility
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.privacy import masking
 from rebuttal.privacy.denials import Denials
@@ -35,9 +37,26 @@ def inner_patch(change: FrozenChange, name: str, denials: Denials) -> str | None
         path = f"{name}/{patch.path}"
         if denials.withholds(path) or denials.withholds(f"{name}/{patch.old_path}"):
             texts.append(f"{path} has changed, and is withheld.\n")
+        elif (text := _legible(folder, patch, sides[0], new)) is None:
+            return None
+        elif text:
+            texts.append(f"{path}:\n{masking.mask(text, path)}")
         else:
-            texts.append(f"{path}:\n{masking.mask(patch.text, path)}")
+            texts.append(f"{path} has changed, and is binary.\n")
     return "".join(texts)
+
+
+def _legible(folder: Path, patch: git.Patch, old: str, new: str) -> str | None:
+    """The patch as text. It is empty for a binary file, and None if the text is too large."""
+    if not legibility.needs_rewriting(patch):
+        return patch.text
+    data = git.blob_start(folder, new, patch.path, limits.FROZEN_FILE_BYTES + 1)
+    if legibility.is_binary(data):
+        return ""
+    text = legibility.text_of(patch.path, data)
+    if len(data) > limits.FROZEN_FILE_BYTES or len(text) > limits.FILE_BYTES:
+        return None
+    return legibility.rewritten(patch, folder, old, text) or ""
 
 
 def absent(change: FrozenChange) -> list[str]:

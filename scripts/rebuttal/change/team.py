@@ -29,7 +29,7 @@ class Team(NamedTuple):
     settings: Json  # the keys that the base sets, less `hidden_paths`
     hidden_paths: tuple[str, ...]
     newly_hidden: tuple[str, ...] = ()  # those of them that the change adds
-    obstacle: str = ""  # why the change's own version of the file cannot be used
+    obstacle: str = ""  # what is wrong with a team file, so that nobody knows what it hides
     warnings: tuple[str, ...] = ()
 
 
@@ -37,8 +37,9 @@ def for_change(root: Path, target: Target) -> Team:
     base, live = _in_version(root, target.base), _on_disk(root)
     tip = live if target.tip == WORKTREE else _in_version(root, target.tip)
     is_edited = tip.get(TEAM_FILE) != base.get(TEAM_FILE)
-    obstacle = _problem(tip, "this change") if is_edited else ""
-    values, warnings = _values(base, target.base, is_mended=is_edited and not obstacle)
+    problem = _problem(tip, "this change") if is_edited else ""
+    values, warnings = _values(base, target.base, is_mended=is_edited and not problem)
+    obstacle = problem or _unreadable(tip) or _unreadable(live)
 
     in_base, in_tip, on_disk = (_hidden_paths(files, warnings) for files in (base, tip, live))
     elsewhere = [*_hidden_on_the_trunk(root, target.base), *_hidden_in_main_checkout(root)]
@@ -58,6 +59,8 @@ def hidden_paths(project: Path) -> tuple[str, ...]:
         settings.team(live[TEAM_FILE], "your working tree")
     elif TEAM_FILE in committed:
         settings.team(committed[TEAM_FILE], "the last commit")
+    if problem := _unreadable(live):
+        raise RebuttalError("settings", problem)
     entries = [*_hidden_paths(committed, []), *_hidden_paths(live, [])]
     return tuple(dict.fromkeys([*entries, *_hidden_in_main_checkout(project)]))
 
@@ -74,10 +77,18 @@ def _hidden_on_the_trunk(root: Path, base: str) -> list[str]:
 def _hidden_in_main_checkout(root: Path) -> list[str]:
     """A team file that git ignores is not copied into a linked worktree."""
     is_linked = (root / ".git").is_file() and shutil.which("git")
-    if is_linked:
-        with suppress(UsageError):  # The main checkout has been deleted.
-            return _hidden_paths(_read(git.worktrees(root)[0], [TEAM_FILE]), [])
-    return []
+    if not is_linked:
+        return []
+    try:
+        main_checkout = git.worktrees(root)[0]
+    except UsageError:  # The main checkout has been deleted.
+        return []
+    files = _read(main_checkout, [TEAM_FILE])
+    problem = _unreadable(files)
+    # A worktree that has its own team file may be the place where that one is being mended.
+    if problem and not (root / TEAM_FILE).exists():
+        raise RebuttalError("settings", f"{main_checkout}/{problem}")
+    return _hidden_paths(files, [])
 
 
 def _values(base: Files, commit: str, *, is_mended: bool) -> tuple[Json, list[str]]:
@@ -95,6 +106,16 @@ def _values(base: Files, commit: str, *, is_mended: bool) -> tuple[Json, list[st
 def _problem(files: Files, version: str) -> str:
     try:
         settings.team(files.get(TEAM_FILE, b""), version)
+    except RebuttalError as error:
+        return error.message
+    return ""
+
+
+def _unreadable(files: Files) -> str:
+    """What is wrong with the first of these files whose `hidden_paths` cannot be read."""
+    try:
+        for name, source in files.items():
+            settings.hidden_paths_in(source, name)
     except RebuttalError as error:
         return error.message
     return ""
