@@ -5,7 +5,14 @@ import json
 import pytest
 
 from support.replies import critique
-from support.reviews import add_remote, commit_file, files_reviewed, last_prompt, review
+from support.reviews import (
+    add_remote,
+    commit_file,
+    commit_on_topic,
+    files_reviewed,
+    last_prompt,
+    review,
+)
 from support.world import ROOT
 
 
@@ -163,3 +170,27 @@ def test_a_renamed_branchs_old_upstream_is_not_its_parent(repo):
     repo.git("-C", clone, "switch", "-q", "topic")
     repo.git("-C", clone, "branch", "-m", "paging")
     assert files_reviewed(repo, cwd=clone) == ["pages.py"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["clone -q --single-branch -b topic {origin} ."],
+        ["init -q", "remote add origin {origin}", "fetch -q origin topic", "switch -q topic"],
+    ],
+    ids=["cloned", "fetched"],
+)
+def test_a_clone_of_one_branch_is_not_ready_until_it_has_the_trunk(repo, steps):
+    commit_on_topic(repo)
+    origin = add_remote(repo, "origin", "main", "topic")
+    repo.project = repo.base / "clone"
+    repo.project.mkdir()
+    for step in steps:
+        repo.git(*step.format(origin=origin).split())
+    repo.write("notes.txt", "A note.\n")
+    result = review(repo, critique())
+    assert result["summary"].startswith("Incomplete: the branch's commits went unread")
+    assert repo.json("status")["exit"] == 3
+
+    repo.git("fetch", "-q", "origin", "main:refs/remotes/origin/main")
+    assert files_reviewed(repo) == ["notes.txt", "pages.py"]

@@ -76,6 +76,57 @@ def test_a_stash_is_no_fix_though_another_of_its_lines_is_edited_anew(repo):
     assert_not_here(repo, session_id)
 
 
+GUARDED = "def check(size):\n    assert size > 0\n    return size\n"
+UNGUARDED = GUARDED.replace("    assert size > 0\n", "")
+FAILS_UNGUARDED = "! grep -q check pages.py || grep -q assert pages.py || exit 20"
+MISSES_THE_GUARD = critique("REVISE", objection("It takes 0.", reproduction=FAILS_UNGUARDED))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], "stash"),
+        (["commit -qam Unguard"], "switch -q --detach HEAD~1"),
+        (["switch -qc upper", "commit -qam Unguard"], "switch -q topic"),
+    ],
+)
+def test_leaving_work_that_only_removed_a_line_is_no_fix(repo, before, after):
+    repo.write("pages.py", GOOD_CODE + GUARDED)
+    commit_on_topic(repo)
+    repo.write("pages.py", GOOD_CODE + UNGUARDED)
+    for step in before:
+        repo.git(*step.split())
+    session_id = review(repo, MISSES_THE_GUARD)["session_id"]
+    repo.git(*after.split())
+    assert_not_here(repo, session_id)
+
+
+def test_putting_a_removed_line_back_is_a_fix(repo):
+    repo.write("pages.py", GOOD_CODE + GUARDED)
+    commit_on_topic(repo)
+    repo.write("pages.py", GOOD_CODE + UNGUARDED)
+    review(repo, MISSES_THE_GUARD)
+    repo.git("restore", "pages.py")
+    assert repo.json("verify")["exit"] == 0
+
+
+def test_a_stash_is_no_fix_though_the_work_was_reworded_first(repo):
+    repo.write("pages.py", HARMLESS_EDIT + GOOD_CODE)
+    commit_on_topic(repo)
+    repo.write("pages.py", HARMLESS_EDIT + GOOD_CODE + "last_page = lambda t, s: t // s\n")
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.write("pages.py", HARMLESS_EDIT + GOOD_CODE + "last_page = lambda a, b: a // b\n")
+    repo.git("stash")
+    assert_not_here(repo, session_id)
+
+
+def test_verify_names_the_folder_that_it_checked_if_there_are_several(repo):
+    session_id = review(repo, FINDS_THE_BUG)["session_id"]
+    repo.git("worktree", "add", "-q", repo.base / "linked")
+    summary = repo.json("verify", session_id, cwd=repo.base / "linked")["summary"]
+    assert f"the working tree in {repo.project}" in summary.replace("\\", "")
+
+
 def test_stashing_an_untracked_file_is_no_fix(repo):
     repo.write("new.py", "broken = True\n")
     found = objection(reproduction="test ! -e new.py || exit 20")

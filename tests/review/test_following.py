@@ -133,6 +133,43 @@ def test_a_blocker_is_back_when_its_fix_is_undone(repo, is_the_same_tree):
     assert_the_blocker_stands(repo)
 
 
+@pytest.fixture
+def mended(repo):
+    """The branch `topic` had a blocker, which its last review found fixed."""
+    commit_on_topic(repo)
+    review(repo, FINDS_THE_BUG)
+    repo.write("pages.py", FIXED_CODE)
+    review(repo, RESOLVES_IT)
+    return repo
+
+
+def test_a_fixed_blocker_is_back_when_its_bug_returns_in_other_words(mended):
+    mended.write("pages.py", FIXED_CODE + "# Counts pages.\n")
+    assert review(mended, critique())["exit"] == 0
+    mended.write("pages.py", BUGGY_CODE.replace("total // size", "int(total / size)"))
+    assert_the_blocker_stands(mended)
+
+
+def test_a_fixed_blocker_stays_fixed_when_a_later_edit_outdates_its_script(mended):
+    mended.write("pages.py", FIXED_CODE.replace("last_page", "final_page"))
+    result = review(mended, critique())
+    assert (result["exit"], ledger(result)) == (0, [("O1", "resolved")])
+    assert "its script: broken" in result["summary"]
+
+
+def test_a_blocker_follows_its_renamed_file_though_a_backup_has_the_old_name(repo):
+    repo.git("restore", ".")
+    repo.git("switch", "-qc", "topic")
+    commit_file(repo, "calc.py", BUGGY_CODE)
+    repo.git("branch", "backup")
+    review(repo, critique("REVISE", objection(evidence=[{**BUG, "path": "calc.py"}])))
+    repo.git("mv", "calc.py", "paging.py")
+    repo.git("commit", "-q", "--amend", "--no-edit")
+    result = review(repo, critique())
+    assert (result["exit"], ledger(result)) == (1, [("O1", "open")])
+    assert result["objections"][0]["evidence"][0]["path"] == "paging.py"
+
+
 def test_a_fixed_blocker_stays_fixed_if_its_line_is_used_rightly_elsewhere(repo):
     commit_on_topic(repo)
     review(repo, FINDS_THE_BUG)

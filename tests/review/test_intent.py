@@ -7,6 +7,7 @@ import pytest
 
 from support import plans
 from support.replies import critique, objection, opening, proposal
+from support.reviews import commit_on_topic
 from support.world import BUGGY_CODE, GOOD_CODE
 
 PLAN = """# Paging
@@ -72,6 +73,32 @@ def test_a_finished_task_does_not_follow_the_next_work_on_the_trunk(repo):
     repo.write("other.py", "x = 1\n")
     quick(repo)
     assert "THE TASK" not in told(repo)
+
+
+@pytest.mark.parametrize("is_kept", [True, False], ids=["kept", "thrown away"])
+def test_a_review_of_only_some_later_work_hands_the_task_and_the_plan_on(repo, is_kept):
+    commit_on_topic(repo)
+    plan = repo.write("~/plan.md", PLAN)
+    quick(repo, "--task", "THE TASK", "--plan", plan)
+    later_work = repo.write("other.py", "x = 1\n")
+    quick(repo, "worktree")
+    if not is_kept:
+        later_work.unlink()
+    assert quick(repo)["checks"][0]["status"] == "failing"
+    assert "THE TASK" in told(repo)
+
+
+def test_a_check_that_failed_is_remembered_until_it_passes(repo):
+    quick(repo, "--check", "test -e done.txt")
+    assert quick(repo)["readiness"] == "not_ready"
+    repo.write("done.txt", "Done.\n")
+    assert [check["status"] for check in quick(repo)["checks"]] == ["proved"]
+    assert quick(repo)["checks"] == []
+
+
+def test_another_check_replaces_one_that_failed(repo):
+    quick(repo, "--check", "mistyped")
+    assert quick(repo, "--check", "true")["readiness"] == "ready"
 
 
 def test_another_task_gets_a_new_review_and_the_same_one_does_not(repo):

@@ -67,6 +67,11 @@ class Branches:
         names = dict.fromkeys([*map(_name_of, named), *_TRUNK_NAMES])
         return [name for name in names if self.copies(name)]
 
+    @property
+    def lack_the_trunk(self) -> bool:
+        """Whether they come from a remote but include no trunk, as in a clone of one branch."""
+        return any(ref.startswith(_REMOTE) for ref in self._refs) and not self.trunk_names()
+
     def parent(self, branch: str, tip: str = "HEAD", *, asks_github: bool = False) -> Parent | None:
         """None for a trunk that has no remote, and for a branch whose origin nothing tells."""
         trunks = self.trunk_names()
@@ -165,7 +170,10 @@ class Branches:
         entries = self._reflog(_LOCAL + branch) if branch else []
         if not entries or not entries[0][1].startswith("branch: Created"):
             return None
-        commit = entries[0][0]
+        commit, deed = entries[0]
+        source = _REMOTE + deed.removeprefix("branch: Created from ").removeprefix(_REMOTE)
+        if source in self.on_any_remote(branch):
+            return None  # It was checked out from its own copy, which has its earlier commits.
         return Parent(commit[:12], commit) if git.is_ancestor(self.root, commit, tip) else None
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rebuttal.change import git
 from rebuttal.change.freezing import FrozenChange
+from rebuttal.change.trees import Trees
 from rebuttal.errors import UsageError
 from rebuttal.model.findings import Evidence
 from rebuttal.model.material import Section
@@ -20,7 +21,7 @@ from rebuttal.text import digest, squeeze
 
 Work = dict[str, set[str]]  # marks of the added and removed lines, by file
 
-_STASH = "a stash"
+STASH = "a stash"
 _MOST_PLACES = 20  # of stashes, and again of branches, newest first
 _MOST_FILES = 300  # more would not fit on a command line
 
@@ -131,7 +132,7 @@ def _pieces(patch: git.Patch, place: str, reviewed_branch: str) -> list[str]:
     """A piece of work counts as still here for as long as one of its lines is."""
     if place == branch_as_place(reviewed_branch):  # What the branch itself holds is never a copy.
         return patch.text.split("\n")
-    if place == _STASH:  # It may have taken only some of a file's edits.
+    if place == STASH:  # It may have taken only some of a file's edits.
         return re.split(r"\n[ @].*", patch.text)
     return [patch.text]
 
@@ -151,14 +152,25 @@ def _other_work(root: Path, head: str, names: list[str]) -> Iterator[tuple[str, 
 
 def _places(root: Path, head: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each place, with the revisions whose difference is the work that it holds."""
-    plainly = ("--no-show-signature", "--format=%H %P", f"--max-count={_MOST_PLACES}")
-    for line in (git.attempt(root, "stash", "list", *plainly) or "").splitlines():
-        # A stash's parents are the commit it was made on, the index, and any untracked files.
-        stash, made_on, index, *untracked = line.split()
-        yield _STASH, (made_on, stash)
-        yield _STASH, (index, stash)  # With --keep-index, only this much has left.
-        if untracked:
-            yield _STASH, (git.empty_tree(root), untracked[0])
+    yield from ((STASH, revisions) for revisions in _stashes(root))
     newest = ("--sort=-committerdate", f"--count={_MOST_PLACES}", "--format=%(refname)")
     for ref in git.git(root, "for-each-ref", f"--no-merged={head}", *newest, "refs/heads/").split():
         yield branch_as_place(ref.removeprefix("refs/heads/")), (f"{head}...{ref}",)
+
+
+def _stashes(root: Path, since: float = 0) -> Iterator[tuple[str, str]]:
+    """The pairs of revisions whose differences are the stashed work."""
+    plainly = ("--no-show-signature", "--format=%ct %H %P", f"--max-count={_MOST_PLACES}")
+    for line in (git.attempt(root, "stash", "list", *plainly) or "").splitlines():
+        # A stash's parents are the commit it was made on, the index, and any untracked files.
+        second, stash, made_on, index, *untracked = line.split()
+        if int(second) < int(since):
+            continue
+        yield made_on, stash
+        yield index, stash  # With --keep-index, only this much has left.
+        if untracked:
+            yield git.empty_tree(root), untracked[0]
+
+
+def files_stashed_since(trees: Trees, moment: float) -> set[str]:
+    return {name for pair in _stashes(trees.root, moment) for name in trees.differing(*pair)}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from rebuttal.change import targets, whereabouts
+from rebuttal.change import git, targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.errors import UsageError
 from rebuttal.model.findings import Finding
 from rebuttal.model.log import Log
 from rebuttal.model.material import WORKTREE
+from rebuttal.review import freshness
 from rebuttal.review.protocol import ReviewProtocol
 from rebuttal.session.caller import Caller
 from rebuttal.session.protocol import Protocol
@@ -18,7 +19,10 @@ from rebuttal.text import one_line
 def why(caller: Caller, session: Session, log: Log, change: FrozenChange) -> str:
     """Why a script that passes on `change` would say nothing of the reviewed work, if so."""
     if elsewhere := _held_elsewhere(log, change):
-        return _told(elsewhere[0])
+        return _told(elsewhere[0].place, elsewhere[0].path)
+    # Lines cannot trace work that only removed something, or that was reworded before it left.
+    if left := _left_on_its_branch(log, change) or _stashed(session, log, change):
+        return left
     if unstaged := _held_by_the_worktree(caller, session, log, change):
         return unstaged
     reviewed = whereabouts.shown_in(log.sections)
@@ -40,8 +44,9 @@ def refuse_another_round(caller: Caller, session: Session, protocol: Protocol) -
     for work in elsewhere:
         if any(_may_be_about(finding, work.path) for finding in serious):
             raise UsageError(
-                f"The review cannot go on, since {_told(work)}. Nothing was sent. Go back to that "
-                "work. If you gave it up, call debate_close and start a review of what is left.",
+                f"The review cannot go on, since {_told(work.place, work.path)}. Nothing was sent. "
+                "Go back to that work. If you gave it up, call debate_close and start a review of "
+                "what is left.",
                 session_id=log.id,
             )
 
@@ -57,8 +62,32 @@ def _held_elsewhere(log: Log, change: FrozenChange) -> list[whereabouts.Elsewher
     return whereabouts.search(change, whereabouts.shown_in(log.sections), log.start.scope.branch)
 
 
-def _told(work: whereabouts.Elsewhere) -> str:
-    place, path = one_line(work.place, 80), one_line(work.path, 120)
+def _left_on_its_branch(log: Log, change: FrozenChange) -> str:
+    """The user has gone to a commit that lacks some of the reviewed ones."""
+    root, branch, here = change.trees.root, log.start.scope.branch, change.snapshot.head
+    reviewed = log.snapshot.head if log.snapshot else ""
+    if not reviewed or not here or reviewed == here:
+        return ""
+    if not git.is_ancestor(root, reviewed, f"refs/heads/{branch}"):
+        return ""  # Those commits have been rewritten or given up.
+    lacking = git.attempt(root, "diff", "-z", "--name-only", f"{here}...{reviewed}", "--") or ""
+    names = sorted(whereabouts.shown_in(log.sections).keys() & lacking.split("\0"))
+    return _told(whereabouts.branch_as_place(branch), names[0]) if names else ""
+
+
+def _stashed(session: Session, log: Log, change: FrozenChange) -> str:
+    """A file has been stashed since the review, and is back at its last commit of that time."""
+    stashed = whereabouts.files_stashed_since(change.trees, log.created)
+    if not stashed or not log.snapshot or not git.commit(change.trees.root, log.snapshot.head):
+        return ""
+    edited = freshness.differing(session, log, change) or []
+    beyond_that_commit = change.trees.differing(log.snapshot.head, change.tree)
+    names = [name for name in edited if name in stashed and name not in beyond_that_commit]
+    return _told(whereabouts.STASH, names[0]) if names else ""
+
+
+def _told(place: str, path: str) -> str:
+    place, path = one_line(place, 80), one_line(path, 120)
     return f"{place} holds the reviewed work on {path}, and your files do not"
 
 

@@ -71,6 +71,8 @@ def notes(results: list[CheckResult]) -> Iterator[str]:
             "A check that you, the project or the plan asked for must pass. It runs in a copy of "
             "the project, without network, .git or build output."
         )
+    if any(result.is_unmet and result.check.source == "user" for result in results):
+        yield "Your check is run again until it passes, or until you give another."
 
 
 def in_full(results: list[CheckResult]) -> list[tuple[str, Script]]:

@@ -31,7 +31,9 @@ def with_intent(
     settings: Settings,
 ) -> Started:
     """What the request leaves out comes from the previous review, if that was of the same work."""
-    earlier = previous.start if previous and _is_same_work(previous, space) else None
+    if previous and not _is_same_work(previous, space, is_default=started.scope.is_default):
+        previous = None
+    earlier = previous.start if previous else None
     known, purpose = earlier.intent if earlier else Intent(), request.purpose
     plan = purpose.plan or Plan(known.plan, _plans_checks(earlier))
     _refuse_if_private(plan, space)
@@ -44,9 +46,10 @@ def with_intent(
         ),
         pull_request=given.text("pull request", _pull_request(started), warnings),
     )
+    typed = [Check(command, command, "user") for command in _commands(request.checks)]
     checks = [
         *(Check(command, command, "project") for command in _commands(settings.checks)),
-        *(Check(command, command, "user") for command in _commands(request.checks)),
+        *(typed or _checks_yet_to_pass(previous)),
         *plan.checks,
         *started.scripts.checks,
     ]
@@ -56,18 +59,34 @@ def with_intent(
     return replace(started, intent=intent, scripts=scripts, warnings=tuple(warnings))
 
 
-def _is_same_work(previous: Review, space: Workspace) -> bool:
-    """On a trunk, one task follows another under the same name."""
+def _is_same_work(previous: Review, space: Workspace, *, is_default: bool) -> bool:
+    """Whether its work is still unmerged. On a trunk, one task follows another under one name."""
     change, target = space.change, previous.log.target
     if not change or not target:
         return False
     reviewed = whereabouts.lines_shown_in(previous.log.sections)
     shares_lines = not reviewed.isdisjoint(whereabouts.lines_done_in(change))
-    return shares_lines or target.base == change.base
+    if shares_lines or target.base == change.base:
+        return True
+    # A review of only part of the branch, such as `staged`, must hand the task on as well.
+    root = change.trees.root
+    if is_default:
+        return git.is_ancestor(root, change.base, target.base)
+    try:
+        fork = targets.all_that_would_be_merged(root).target.base
+    except UsageError:  # A shallow clone cannot tell.
+        return False
+    return git.is_ancestor(root, fork, target.base)
 
 
 def _plans_checks(earlier: Started | None) -> list[Check]:
     return [check for check in earlier.scripts.checks if check.source == "plan"] if earlier else []
+
+
+def _checks_yet_to_pass(previous: Review | None) -> list[Check]:
+    """Leaving out `--check` must not turn its failure into a Ready."""
+    results = previous.check_results if previous else []
+    return [r.check for r in results if r.check.source == "user" and not r.passes]
 
 
 def _refuse_if_private(plan: Plan, space: Workspace) -> None:

@@ -10,7 +10,7 @@ from rebuttal.errors import Json
 from rebuttal.findings import regressions
 from rebuttal.model.checks import CheckResult
 from rebuttal.model.events import Answered, Compared
-from rebuttal.model.findings import Check, Ledger
+from rebuttal.model.findings import Check, Finding, Ledger
 from rebuttal.model.log import Log
 from rebuttal.model.settings import Reviewer, Settings
 from rebuttal.model.turns import Seat, Turn
@@ -45,6 +45,15 @@ class ReviewProtocol(DebateProtocol):
         # Checks run while the reviewers think. Only an answer has to wait for them.
         gives_an_answer = isinstance(move, (Finish, Wait)) and not self.is_sealed
         return RunChecks(self.due_checks) if gives_an_answer and self.due_checks else move
+
+    def weigh_proofs(self, proved: list[Finding]) -> Ledger:
+        """The script of an earlier review's fix may be outdated, so only a defect reopens that."""
+        ledger, earlier = self.state.ledger, {finding.id for finding in self.state.fixed_earlier}
+        settled = {f.id for f in ledger if f.id in earlier and f.status == "resolved"}
+        outdated = [f for f in proved if f.id in settled and not (f.proof and f.proof.shows_defect)]
+        weighed = super().weigh_proofs([finding for finding in proved if finding not in outdated])
+        proofs = {finding.id: finding.proof for finding in outdated}
+        return tuple(f._replace(proof=proofs.get(f.id, f.proof)) for f in weighed)
 
     @property
     def due_checks(self) -> list[Check]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
+from rebuttal.change.targets import NO_TRUNK
 from rebuttal.debate.state import could_read_nothing
 from rebuttal.findings import ledger
 from rebuttal.model.events import Answered, Compared, Failed, Finished
@@ -74,6 +75,8 @@ def gaps(review: Review) -> list[str]:
     found = [_why_unfinished(review), out_of_date(review.comparison), *_gaps_in_checks(review)]
     if unread:
         found.append(f"{plural(len(unread), 'source file')} went unread")
+    if NO_TRUNK in review.start.scope.remarks:
+        found.append("the branch's commits went unread")
     if review.start.seating.self_critique:
         found.append("it was self-critique, with no second opinion")
     if not review.is_sealed:

@@ -33,22 +33,29 @@ def recall(
     checker = Checker(space, new.log.sections)
     returned = come_back(last, space.change)
     parked = [entry for entry in last.parked if entry.finding not in returned]
-    leaving = _leaving(known, last, space.change, checker)
+    leaving = [
+        entry
+        for entry in _leaving(known, last, space.change, checker)
+        if not _is_renamed(entry.finding, session, last, space.change)
+    ]
     staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
 
     fixes = _fixes(last, space.change)
     undone = [finding for finding in fixes if _may_be_undone(finding, checker)]
     reopened = list(map(_in_doubt, undone))
+    holding = [finding for finding in fixes if finding not in undone]
 
     edited = freshness.differing(session, last.log, space.change) or []
-    findings = _following_renames([*returned, *staying, *reopened], session, last, space.change)
+    retried = [finding for finding in holding if _is_worth_another_run(finding, edited)]
+    findings = [*returned, *staying, *reopened, *retried]
+    findings = _following_renames(findings, session, last, space.change)
     carried = tuple(_carried(finding, last, new, checker, edited) for finding in findings)
     return Recalled(
         ledger=ledger.with_lapses(carried, answers.lapsed(carried, checker)),
         session_id=last.log.id,
         last_number=max(last.last_number, ledger.last_number(last.ledger)),
         parked=(*parked, *leaving),
-        fixed=tuple(finding for finding in fixes if finding not in undone),
+        fixed=tuple(holding),
         closed_claims=_closed_claims(last),
     )
 
@@ -77,7 +84,8 @@ def _fixes(last: Review, change: FrozenChange) -> list[Finding]:
     if not last.log.target or last.log.target.base != change.base:
         return []
     resolved = [finding for finding in last.ledger if finding.status == "resolved"]
-    return [*last.fixed_earlier, *(finding for finding in resolved if finding.is_serious)]
+    earlier = [f for f in last.fixed_earlier if not ledger.find(last.ledger, f.id)]
+    return [*earlier, *(finding for finding in resolved if finding.is_serious)]
 
 
 def _may_be_undone(finding: Finding, checker: Checker) -> bool:
@@ -98,9 +106,20 @@ def _in_doubt(finding: Finding) -> Finding:
     return ledger.reopened(finding, "Its fix seems to have been undone.")
 
 
+def _is_worth_another_run(fix: Finding, edited: list[str]) -> bool:
+    """An edit can bring a bug back in other words, which only its script would recognise."""
+    has_script = bool(fix.proof and fix.proof.has_failed) and not fix.regressed
+    return has_script and any(quotation.path in edited for quotation in fix.evidence)
+
+
 def _closed_claims(last: Review) -> tuple[str, ...]:
     closed = [f.claim for f in last.ledger if f.is_serious and f not in last.remembered]
     return tuple(dict.fromkeys([*last.closed_earlier, *closed]))[-_CLOSED_CLAIMS:]
+
+
+def _is_renamed(finding: Finding, session: Session, last: Review, change: FrozenChange) -> bool:
+    """Lines are known by their file's name, so those of a renamed file only seem to have left."""
+    return _following_renames([finding], session, last, change) != [finding]
 
 
 def _following_renames(

@@ -123,8 +123,9 @@ def _describe(
 def _refuse_if_unreadable(request: ReviewRequest, started: Started, material: Material) -> None:
     """A change of which no file can be sent is incomplete, but `debate --diff` refuses it."""
     reasons = {item.reason for item in material.coverage.skipped + material.coverage.unread}
-    if not material.coverage.files and targets.NO_PARENT in started.scope.remarks:
-        raise UsageError(f"Nothing is uncommitted. {targets.NO_PARENT}")
+    for remark in (targets.NO_PARENT, targets.NO_TRUNK):
+        if not material.coverage.files and remark in started.scope.remarks:
+            raise UsageError(f"Nothing is uncommitted. {remark}")
     if not material.coverage.files and started.scope.audit:
         raise UsageError(f"{started.scope.audit} holds no file that git tracks or would add.")
     setup.refuse_if_empty(started, material)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import NamedTuple
 
-from rebuttal.change import targets, whereabouts
+from rebuttal.change import git, targets, whereabouts
 from rebuttal.change.freezing import FrozenChange
 from rebuttal.change.workspace import Workspace
 from rebuttal.debate.protocol import DebateProtocol
@@ -15,7 +16,7 @@ from rebuttal.findings.published import objection
 from rebuttal.model.events import Proved
 from rebuttal.model.findings import Finding
 from rebuttal.model.log import Log
-from rebuttal.model.material import INDEX, WORKTREE, Target
+from rebuttal.model.material import INDEX, Target
 from rebuttal.model.start import ScriptPolicy
 from rebuttal.render import finding as layout
 from rebuttal.render import markdown
@@ -74,7 +75,7 @@ def verify(caller: Caller, session: Session, protocol: Protocol, run: bool | Non
         proved = _run_scripts(caller, session, log, space, standing, refusal)
     _record(caller, session, proved)
     findings = list(ledger.with_proofs(tuple(standing), proved))
-    return Verification(findings, _name_of(target), space.tree, absence)
+    return Verification(findings, _name_of(target, space.root), space.tree, absence)
 
 
 def _standing_here(protocol: DebateProtocol, change: FrozenChange | None) -> list[Finding]:
@@ -154,9 +155,14 @@ def _policy(caller: Caller, log: Log, run: bool | None) -> ScriptPolicy:
     )
 
 
-def _name_of(target: Target | None) -> str:
-    tip = target.tip if target else WORKTREE
-    return {WORKTREE: "the working tree", INDEX: "what is staged"}.get(tip, f"commit {tip[:10]}")
+def _name_of(target: Target | None, root: Path | None) -> str:
+    if target and not target.is_uncommitted:
+        return f"commit {target.tip[:10]}"
+    name = "what is staged" if target and target.tip == INDEX else "the working tree"
+    # A review stays with the folder that it was made in, and the user may be in another.
+    if target and root and len(git.worktrees(root)) > 1:
+        return f"{name} in {root}"
+    return name
 
 
 def result(protocol: Protocol, checked: Verification) -> Json:
