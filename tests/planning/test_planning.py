@@ -240,6 +240,18 @@ def test_plan_check_works_on_any_folder(repo):
     assert not repo.state.exists()
 
 
+def test_approving_an_edit_after_the_work_does_not_ask_for_the_work_again(repo):
+    planning = Planning(repo)
+    planning.up_to_approval()
+    planning.client.call("plan_check", approved=True)
+    for name in ("pages.py", "tests/test_pages.py"):
+        repo.write(name, "implemented")
+    planning.write("master-plan.md", plans.PLAN + "Confirmed.")
+    approved = planning.client.call("plan_check", approved=True)
+    assert approved["untouched_files"] == []
+    assert "Implement" not in approved["next"]
+
+
 def test_an_approved_plan_is_approved_again_in_every_view_once_an_edit_is_undone(repo):
     planning = Planning(repo)
     planning.up_to_approval()

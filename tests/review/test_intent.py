@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from rebuttal.planning import for_review
 from support import plans
 from support.replies import critique, objection, opening, proposal
 from support.reviews import commit_on_topic
@@ -146,6 +147,25 @@ def test_a_host_may_pass_the_plan_as_text_and_verify_lines_are_read_as_meant(rep
         "review_start", cwd=client.cwd, quick=True, plan=f"Do it.\n\nVerify: {verify}\n"
     )
     assert [check["status"] for check in result["checks"]] == [status]
+
+
+@pytest.mark.parametrize(
+    ("verify", "script"),
+    [
+        ("\n- Run `make`\n- Run `make test`", "make && make test"),
+        ("\n- `make` passes\n- `make test` passes", "make && make test"),
+        ("\n1. `make`\n2. `make test`", "make && make test"),
+        ("\n1. make\n2. make test", "set -e\nmake\nmake test"),
+        ("`make` passes, and `make test` exits 0", "make && make test"),
+        ("`make` (build), `make test` (unit)", "make && make test"),
+        ("Open the page, then run `make test`.", "make test"),
+        ("Run `make`, which prints `one` and `two`", "make"),
+        ("`make` passes and `total` is 3. Do not run `deploy`.", "make"),
+    ],
+)
+def test_every_command_of_a_verify_line_is_run_and_nothing_else(verify, script):
+    (check,) = for_review.of_text(f"### S1 Build\nVerify: {verify}\n").checks
+    assert check.script == script
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def check(caller: Caller, arguments: Json) -> Json:
         result["warnings"] = [f"Files outside the plan changed before approval: {some(changed)}."]
     if arguments.get("approved"):
         _approve(session, state, snapshot)
-        return {**result, **approval.afterwards(state, files[MASTER_PLAN].text, project, [])}
+        done = changed if log.last(Approved) else []
+        return {**result, **approval.afterwards(state, files[MASTER_PLAN].text, project, done)}
     return {
         **result,
         "phase": "done" if state.stage == "stuck" else "your_turn",
@@ -126,7 +127,9 @@ def _approve(session: Session, state: Checked, snapshot: dict[str, str]) -> None
     if not rules.may_approve(session.log(), state):
         raise UsageError(f"This plan is not ready for approval: its stage is {state.stage}.")
     with session.store.transaction():
-        session.store.keep_snapshot(session.id, snapshot)
+        # The work counts from the first approval, even if the plan is edited along the way.
+        if not session.log().last(Approved):
+            session.store.keep_snapshot(session.id, snapshot)
         session.append(Approved(state.plan))
         session.append(Finished())
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from rebuttal.planning.plans.outline import Line, is_blank
 
 _VERIFY_LABEL_OR_BULLET = re.compile(
-    r"(?i)^[\W_\d]*verif[a-z]*(?:[*_`]*\s*[:|](?:[*_`]+(?=\s))?|\*\*)|^\s*[-*+] "
+    r"(?i)^[\W_\d]*verif[a-z]*(?:[*_`]*\s*[:|](?:[*_`]+(?=\s))?|\*\*)|^\s*(?:[-*+]|\d+[.)]) "
 )
 _IN_BACKTICKS = re.compile(r"\A`([^`]*)`\Z")
 
