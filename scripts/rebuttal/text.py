@@ -78,7 +78,10 @@ def one_line(text: str, length: int = 200) -> str:
 
 def last_line(output: str, length: int = 200) -> str:
     """The last line of a program's output, which usually says how it ended."""
-    return one_line(output.strip().rpartition("\n")[2], length)
+    line = output.strip().rpartition("\n")[2]
+    # After an uncaught error, Node ends with its own version, which tells nothing.
+    error = re.search(r"(?m)^\w*Error\b.*", output) if line.startswith("Node.js v") else None
+    return one_line(error[0] if error else line, length)
 
 
 def plural(count: int, noun: str) -> str:

@@ -130,3 +130,10 @@ def test_review_start_says_each_thing_once_and_debate_start_keeps_its_released_k
     assert json.dumps(terse[1]).count(BLOCKER["claim"]) == 1
     assert {"opening", "reply", "files_sent", "summary"} <= whole[1].keys()
     assert len(json.dumps(terse)) <= len(json.dumps(whole)) / 2
+
+
+def test_a_script_that_node_gave_up_on_shows_its_error_and_not_nodes_version(repo):
+    script = "node -e \"require('left-pad')\""
+    repo.codex.script(critique("REVISE", objection(reproduction=script)))
+    summary = repo.json("review", "--quick")["summary"]
+    assert "script broke: Error: Cannot find module 'left-pad'" in summary

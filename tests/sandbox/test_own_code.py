@@ -1,5 +1,6 @@
 """A script loads the copy's code wherever the project is installed, or its run is in doubt."""
 
+import os
 import shutil
 import subprocess
 
@@ -62,6 +63,20 @@ def test_an_install_outside_any_venv_gives_way_to_the_copy(world, flags):
     assert outputs(world, IMPORT) == [["change", "base"]]
 
 
+@pytest.mark.parametrize("flags", [[], ["-e"]], ids=["plain", "editable"])
+def test_a_command_that_is_installed_as_a_tool_runs_the_copy(world, flags):
+    python_project(world, "uv", "hatchling", "src/shop")
+    shutil.rmtree(world.project / ".venv")
+    programs = world.home / ".local/bin"
+    places = {"UV_TOOL_DIR": world.home / ".local/share/uv/tools", "UV_TOOL_BIN_DIR": programs}
+    uv, python = tools_folder() / "venv/bin/uv", world.bin / "python3"
+    install = [uv, "tool", "install", "-qp", python, *flags, "."]
+    subprocess.run(install, cwd=world.project, env={**os.environ, **places}, check=True)
+    world.env["PATH"] = f"{programs}:{world.bin}"
+    assert world.run("sh", "-c", "shop").stdout == "change\n"
+    assert outputs(world, "shop") == [["change", "base"]]
+
+
 def node_project(world):
     world.git("init", "-qb", "main")
     world.write(".gitignore", "node_modules\n")
@@ -81,6 +96,16 @@ def test_a_package_copied_into_node_modules_gives_way_to_the_copy(world):
     world.write("node_modules/plugin/index.js", "module.exports = require('@shop/core')")
     scripts = [f"node -p \"require('{name}')\"" for name in ("@shop/core", "plugin")]
     assert outputs(world, *scripts) == [["change", "base"]] * 2
+
+
+def test_a_worktree_inside_the_main_checkout_gets_its_node_modules(world):
+    node_project(world)
+    world.write("node_modules/left/index.js", "module.exports = 'theirs'")
+    world.git("worktree", "add", "-q", ".claude/worktrees/fix")
+    world.project = world.project / ".claude/worktrees/fix"
+    world.write("core/index.js", "module.exports = 'linked'")
+    scripts = [f"node -p \"require('{name}')\"" for name in ("left", "@shop/core")]
+    assert outputs(world, *scripts) == [["theirs", "theirs"], ["linked", "base"]]
 
 
 def test_a_built_package_in_node_modules_is_in_doubt(world):

@@ -203,7 +203,7 @@ def _places(project: Project) -> dict[Path, str]:
     places = dict.fromkeys([project.top, *project.checkouts], "work")
     for path in project.dependencies:
         if not path.is_relative_to(project.top):
-            places[path] = "venv"
+            places[path] = "venv" if is_venv(path) else "work/node_modules"
         elif path.is_symlink():
             places[path.resolve()] = f"work/{path.relative_to(project.top)}"
     # One may lie inside another, and the first that matches a path decides.

@@ -37,11 +37,12 @@ def is_venv(folder: Path) -> bool:
 
 
 def find(project: Path, tracked: Collection[str]) -> list[Path]:
-    """Folders and small generated files in the project, and an active venv outside it."""
+    """Folders and small generated files in the project, and those outside that it uses."""
     found = _in_project(project, tracked)
     active = _active_venv()
     if active and not _has_link_to(active, found):
         found.add(active)
+    found.update(_node_modules_above(project))
     usable = {path for path in found if os.path.exists(path) and not _leads_back(path, project)}
     return outermost(usable)
 
@@ -54,6 +55,14 @@ def _in_project(project: Path, tracked: Collection[str]) -> set[Path]:
         found.add(project / "node_modules")
     found.update(project / name for name in checkouts.ignored(project) if _is_wanted(project, name))
     return found
+
+
+def _node_modules_above(project: Path) -> list[Path]:
+    """Node looks upwards, so a worktree inside the main checkout runs on that one's packages."""
+    if not (project / ".git").is_file() or (project / "node_modules").exists():
+        return []
+    around = [folder for folder in checkouts.others(project) if project.is_relative_to(folder)]
+    return [folder / "node_modules" for folder in around[:1]]
 
 
 def _has_link_to(target: Path, paths: Collection[Path]) -> bool:

@@ -53,7 +53,8 @@ class OwnCode:
         ours = [name for name in names if not _NOT_OURS.search(name)]
         self._replace_named_packages(ours)
         libraries = list(self._libraries())
-        for library in list(libraries):
+        # A tool's other packages are out of a script's reach, so they can raise no doubt.
+        for library in dict.fromkeys([*libraries, *toolchains.tool_libraries()]):
             for record in library.glob("*.dist-info/direct_url.json"):
                 libraries += self._replace_python_package(record.parent)
         self._find_lookalikes(ours, libraries)

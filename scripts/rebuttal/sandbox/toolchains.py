@@ -53,6 +53,18 @@ def python_libraries() -> list[Path]:
     return sorted({Path(found) for pattern in patterns for found in glob.glob(pattern)})
 
 
+def tool_libraries() -> list[Path]:
+    """The packages of programs that pipx or `uv tool` has linked into a folder of the user's."""
+    own_folders = [entry for entry in search_path() if entry.is_relative_to(Path.home().resolve())]
+    programs = (
+        path for folder in own_folders for path in glob.glob(f"{glob.escape(str(folder))}/*")
+    )
+    venvs = {
+        Path(os.path.realpath(path)).parent.parent for path in programs if os.path.islink(path)
+    }
+    return sorted(library for venv in venvs for library in venv.glob("lib/*/site-packages"))
+
+
 def for_sandbox(project: Path | None, temporary: Path) -> dict[str, str]:
     """The sandbox itself runs unconfined, so the project supplies none of its programs."""
     path = search_path()
