@@ -84,6 +84,15 @@ def test_what_the_trunk_has_hidden_since_a_branch_began_is_hidden_on_it(repo):
     assert_is_hidden(repo, "customers/a.csv")
 
 
+def test_nothing_is_sent_while_the_trunks_newer_team_file_is_broken(repo):
+    repo.git("branch", "topic")
+    in_the_base(repo, {TEAM_FILE: BROKEN})
+    repo.git("switch", "-q", "topic")
+    result = review(repo)
+    assert (result["readiness"], repo.codex.requests) == ("incomplete", [])
+    assert "the trunk" in result["summary"].partition("\n")[0]
+
+
 def test_a_subfolders_team_file_counts_though_git_ignores_it(repo):
     repo.write(".gitignore", ".rebuttal/\n")
     repo.write(f"app/{TEAM_FILE}", HIDES_CUSTOMERS)
@@ -274,6 +283,14 @@ def test_rules_in_a_linked_folder_are_sent(repo, link, destination):
     review(repo)
     assert "ROUND HALF UP" in sent(repo)
     assert "UNWANTED" not in sent(repo)
+
+
+def test_a_terminal_is_told_of_rules_that_were_cut_or_not_found(repo):
+    in_the_base(repo, {"REVIEW.md": "word " * 9000, TEAM_FILE: {"guidelines": ["mony.md"]}})
+    repo.codex.script(critique())
+    told = repo.rebuttal("review", "--quick").stderr
+    assert "REVIEW.md" in told
+    assert "mony.md" in told
 
 
 def notebook(*lines, picture="A", indent=1):

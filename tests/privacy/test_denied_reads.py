@@ -122,6 +122,35 @@ def test_git_diff_and_rg_work(repo, trouble):
     assert SECRET not in str(outputs)
 
 
+@pytest.mark.parametrize(
+    ("name", "is_in_the_change", "folder"),
+    [("db/prod.dump", False, "."), ("db/prod.dump", False, "../linked"), (".env", True, ".")],
+)
+def test_git_does_not_print_a_committed_file_that_is_withheld(repo, name, is_in_the_change, folder):
+    if not is_in_the_change:
+        repo.settings(hidden_paths=["*.dump"])
+    repo.write(name, f"mark {SECRET}\n")
+    repo.commit()
+    if folder != ".":
+        repo.git("worktree", "add", "-q", folder)
+        repo.project = (repo.project / folder).resolve()
+    repo.write("other.py", "other = 1\n")
+    commands = ("git show", "git grep mark HEAD", "cat pages.py")
+    attempts = [{"shell": command} for command in commands]
+    outputs = two_rounds(repo, "codex", attempts, diff="HEAD~1" if is_in_the_change else "worktree")
+    assert ["last_page" in output for output in outputs] == [False, False, True] * 2
+    assert all(SECRET not in request.everything for request in repo.codex.requests)
+
+
+def test_hiding_gits_folder_hides_old_secrets(repo):
+    repo.settings(hidden_paths=[".git"])
+    repo.write(".env", SECRET)
+    repo.commit()
+    outputs = two_rounds(repo, "codex", [{"shell": "git show HEAD:.env; cat pages.py"}])
+    assert ["last_page" in output for output in outputs] == [True, True]
+    assert SECRET not in str(outputs)
+
+
 def test_codex_has_a_scratch_folder_and_no_other(repo):
     pytest_command = f"{sys.executable} -m pytest -q"
     repo.write("test_it.py", "def test_it(tmp_path):\n    (tmp_path / 'a').write_text('b')\n")

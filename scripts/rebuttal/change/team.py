@@ -39,10 +39,14 @@ def for_change(root: Path, target: Target) -> Team:
     is_edited = tip.get(TEAM_FILE) != base.get(TEAM_FILE)
     problem = _problem(tip, "this change") if is_edited else ""
     values, warnings = _values(base, target.base, is_mended=is_edited and not problem)
+    on_trunk = _on_the_trunk(root, target.base)
     obstacle = problem or _unreadable(tip) or _unreadable(live)
+    if not obstacle and tip == base:  # An edit may be what mends the trunk's file.
+        obstacle = _unreadable_since(root, target.base, on_trunk)
 
     in_base, in_tip, on_disk = (_hidden_paths(files, warnings) for files in (base, tip, live))
-    elsewhere = [*_hidden_on_the_trunk(root, target.base), *_hidden_in_main_checkout(root)]
+    elsewhere = [entry for files in on_trunk.values() for entry in _hidden_paths(files, [])]
+    elsewhere += _hidden_in_main_checkout(root)
     return Team(
         settings=values,
         hidden_paths=tuple(dict.fromkeys([*in_base, *in_tip, *on_disk, *elsewhere])),
@@ -65,13 +69,21 @@ def hidden_paths(project: Path) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*entries, *_hidden_in_main_checkout(project)]))
 
 
-def _hidden_on_the_trunk(root: Path, base: str) -> list[str]:
-    """The team may have hidden more since this branch began."""
+def _on_the_trunk(root: Path, base: str) -> dict[str, Files]:
+    """By the commit of each copy of the trunk, which may hide more than when the branch began."""
     branches = Branches(root)
     refs = [ref for name in branches.trunk_names()[:1] for ref in branches.copies(name)]
     tips = dict.fromkeys(git.commit(root, ref) for ref in refs)
-    newer = [_in_version(root, tip) for tip in tips if tip and tip != base]
-    return [entry for files in newer for entry in _hidden_paths(files, [])]
+    return {tip: _in_version(root, tip) for tip in tips if tip and tip != base}
+
+
+def _unreadable_since(root: Path, base: str, on_trunk: dict[str, Files]) -> str:
+    """A copy of the trunk that is behind the base does not count, as it may have been mended."""
+    for commit, files in on_trunk.items():
+        problem = _unreadable(files)
+        if problem and not git.is_ancestor(root, commit, base):
+            return f"the trunk ({commit[:10]}) has a broken {problem}"
+    return ""
 
 
 def _hidden_in_main_checkout(root: Path) -> list[str]:

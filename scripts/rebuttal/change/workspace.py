@@ -15,6 +15,7 @@ from rebuttal.change.freezing import FrozenChange
 from rebuttal.errors import UsageError
 from rebuttal.model.events import Started
 from rebuttal.model.material import WORKTREE
+from rebuttal.paths import project_of
 from rebuttal.privacy import credentials
 from rebuttal.privacy.denials import Denials
 from rebuttal.text import decode
@@ -74,6 +75,27 @@ class Workspace:
         moved_out = {patch.path for patch in renames if self.denials.withholds(patch.old_path)}
         names = [name for name in self.change.trees.files(tree) if name not in moved_out]
         return [name for name in names if not self.denials.withholds(name)]
+
+    def denied_paths(self) -> list[Path]:
+        """What no model may read."""
+        return [*self.denials.paths(self.folder), *self._history_that_tells()]
+
+    def _history_that_tells(self) -> list[Path]:
+        """Git's stores of content, if `git diff` or `git grep` would print a withheld file."""
+        if not self.root:
+            return []
+        patches = self.change.patches.values() if self.change else ()
+        tells = any(self.denials.withholds(n) for p in patches for n in (p.old_path, p.path))
+        if not tells and self.denials.has_hidden_paths:
+            top = project_of(self.root)
+            tracked = (git.attempt(top, "ls-files", "-z") or "").split("\0")[:-1]
+            tells = any(self.denials.is_private(top / name) for name in tracked)
+        folder = git.attempt(self.root, "rev-parse", "--git-common-dir") if tells else None
+        if not folder:
+            return []
+        # The whole folder cannot be denied, because a bare repository may hold its worktrees.
+        stores = (self.root / folder / name for name in ("objects", "lfs", "modules"))
+        return [store.resolve() for store in stores if store.exists()]
 
     def has_file(self, name: str) -> bool:
         """The frozen tree is asked too, because a sparse checkout lacks some of its files."""

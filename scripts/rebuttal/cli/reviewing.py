@@ -108,8 +108,10 @@ def _print_no_review(absent: memory.NoReview, *, as_json: bool) -> None:
 
 
 def _print_summary(protocol: Protocol) -> None:
+    coverage = review_result(protocol).coverage
+    in_the_summary = {f"({item.reason}):" for item in (*coverage.skipped, *coverage.unread)}
     for warning in warnings_in(protocol.log.events):
-        if not warning.startswith("Left out"):  # the summary has those
+        if not any(reason in warning for reason in in_the_summary):
             output.note(one_line(warning, 400))
     output.note("")
     _print_answer(protocol)

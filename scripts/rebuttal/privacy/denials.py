@@ -76,6 +76,10 @@ class Denials:
         is_credential = in_git or credentials.is_credential(name)
         return is_credential or self.is_private(Path(self._root or "", name))
 
+    @property
+    def has_hidden_paths(self) -> bool:
+        return bool(self._hidden_paths)
+
     def paths(self, folder: Path) -> list[Path]:
         """What to deny to a process that works in `folder`: the project, or an export of it.
 

@@ -121,7 +121,7 @@ def _request(
         schema=prompts.reply_schema(ask),
         folder=space.folder,
         reads_files=bool(space.root),
-        hidden=[*space.denials.paths(space.folder), *hidden],
+        hidden=[*space.denied_paths(), *hidden],
         web=protocol.has_web(settings),
         model=routed.model,
         reasoning=routed.reasoning,
