@@ -140,6 +140,7 @@ def test_git_does_not_print_a_committed_file_that_is_withheld(repo, name, is_in_
     outputs = two_rounds(repo, "codex", attempts, diff="HEAD~1" if is_in_the_change else "worktree")
     assert ["last_page" in output for output in outputs] == [False, False, True] * 2
     assert all(SECRET not in request.everything for request in repo.codex.requests)
+    assert "Git does not work here" in repo.codex.requests[0].prompt
 
 
 def test_hiding_gits_folder_hides_old_secrets(repo):

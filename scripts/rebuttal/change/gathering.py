@@ -22,6 +22,7 @@ from rebuttal.privacy import hidden_paths
 from rebuttal.text import clip, digest
 
 _KEPT_CHARS = 4_000_000  # past this, a changed file's whole patch is sent again
+_NO_GIT = "Git does not work here, because it would print a withheld file. Read the files directly."
 
 Shown = dict[str, Known]  # by each file's name
 
@@ -109,6 +110,8 @@ def _add_background(
     conventions.add(bundle, change, settings.guidelines, space.denials)
     if scope.remarks:
         bundle.share(Section("note", "", "The developer is told: " + " ".join(scope.remarks)))
+    if space.is_project and space.denied_history:
+        bundle.share(Section("note", "", _NO_GIT))
     if not space.is_project:
         for name in submodules.absent(change):
             bundle.leave_out(name, "a submodule that is not here, so nobody can read or quote it")

@@ -78,9 +78,10 @@ class Workspace:
 
     def denied_paths(self) -> list[Path]:
         """What no model may read."""
-        return [*self.denials.paths(self.folder), *self._history_that_tells()]
+        return [*self.denials.paths(self.folder), *self.denied_history]
 
-    def _history_that_tells(self) -> list[Path]:
+    @cached_property
+    def denied_history(self) -> list[Path]:
         """Git's stores of content, if `git diff` or `git grep` would print a withheld file."""
         if not self.root:
             return []
