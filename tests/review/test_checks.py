@@ -306,3 +306,9 @@ def test_a_relative_pythonpath_leads_into_the_copy(repo):
     repo.codex.script(critique())
     result = repo.json("review", "--quick", "--check", "python3 -c 'import sizes'")
     assert statuses(result) == [("user", "proved")]
+
+
+def test_the_summary_counts_a_reviewers_checks_that_are_past_the_limit(feature):
+    result = quick(feature, step=with_checks(critique(), *(f"true {n}" for n in range(12))))
+    assert len(result["checks"]) == 10
+    assert "Not run: 2 checks past a reviewer's first 10." in result["summary"]

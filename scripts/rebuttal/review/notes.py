@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rebuttal import limits
 from rebuttal.change.omissions import REMEDIES
 from rebuttal.change.targets import LEAVES_OUT
 from rebuttal.model.events import Answered
@@ -31,6 +32,9 @@ def all_notes(review: Review, answer: Readiness, *, is_reused: bool) -> list[str
     notes += _omissions("Skipped", seen.skipped, most_named=3)
     notes += _scripts(review.standing)
     notes += checks.notes(review.check_results)
+    if surplus := review.checks_past_the_limit:
+        most = limits.REVIEWERS_CHECKS
+        notes.append(f"Not run: {plural(surplus, 'check')} past a reviewer's first {most}.")
     notes += _intent(review.start.intent)
     notes += _readers(review)
     notes.append(f"Next: {_next_step(review, answer)}")

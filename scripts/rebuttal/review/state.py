@@ -6,6 +6,8 @@ they argue only about findings. The opponents have the last word on each.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from rebuttal import limits
 from rebuttal.debate.state import Debate
 from rebuttal.model.checks import CheckResult
@@ -78,16 +80,25 @@ class Review(Debate):
         """The review's checks, without duplicates. If a person asked for one, theirs is kept."""
         listed = [*self.start.scripts.checks]
         listed += [finding.regressed for finding in self.ledger if finding.regressed]
-        # A sealed answer's checks would give away what its reviewer is looking at.
-        open_answers = [] if self.is_sealed else self.answers
-        for answer in open_answers:
-            if isinstance(answer.reply, (Opening, Critique, Proposal)):
-                offered = [check for check in answer.reply.checks if check.script.strip()]
-                listed += offered[: limits.REVIEWERS_CHECKS]
+        for offered in self._checks_of_each_answer():
+            listed += offered[: limits.REVIEWERS_CHECKS]
         by_script: dict[str, Check] = {}
         for check in listed:
             by_script.setdefault(check.script or check.claim, check)
         return list(by_script.values())
+
+    @property
+    def checks_past_the_limit(self) -> int:
+        return sum(
+            len(offered[limits.REVIEWERS_CHECKS :]) for offered in self._checks_of_each_answer()
+        )
+
+    def _checks_of_each_answer(self) -> Iterator[list[Check]]:
+        if self.is_sealed:  # An answer's checks would give away what its reviewer is looking at.
+            return
+        for answer in self.answers:
+            if isinstance(answer.reply, (Opening, Critique, Proposal)):
+                yield [check for check in answer.reply.checks if check.script.strip()]
 
     def result_of(self, check: Check) -> CheckResult | None:
         """Its result on the version under review."""
