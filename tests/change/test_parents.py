@@ -1,6 +1,7 @@
 """Other people's work is not reviewed as the user's."""
 
 import json
+import re
 
 import pytest
 
@@ -192,5 +193,12 @@ def test_a_clone_of_one_branch_is_not_ready_until_it_has_the_trunk(repo, steps):
     assert result["summary"].startswith("Incomplete: the branch's commits went unread")
     assert repo.json("status")["exit"] == 3
 
-    repo.git("fetch", "-q", "origin", "main:refs/remotes/origin/main")
+    advice = re.search(r"`(git remote .*?)`", repo.rebuttal("status").stdout.replace("\n", " "))
+    repo.run("sh", "-ec", advice[1], check=True)
     assert files_reviewed(repo) == ["notes.txt", "pages.py"]
+
+
+def test_the_branch_that_a_repository_began_on_needs_no_other_trunk(repo):
+    repo.git("branch", "-m", "dev")
+    add_remote(repo, "origin", "dev")
+    assert review(repo, critique())["readiness"] == "ready"

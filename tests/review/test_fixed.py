@@ -110,6 +110,20 @@ def test_putting_a_removed_line_back_is_a_fix(repo):
     assert repo.json("verify")["exit"] == 0
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [["switch -q main", "merge -q --squash topic"], ["switch -qc v2", "commit -q --amend -m V2"]],
+)
+def test_adding_a_line_is_a_fix_on_a_rewritten_copy_of_the_branch(repo, steps):
+    repo.write("pages.py", GOOD_CODE + UNGUARDED)
+    commit_on_topic(repo)
+    session_id = review(repo, MISSES_THE_GUARD)["session_id"]
+    for step in steps:
+        repo.git(*step.split())
+    repo.write("pages.py", GOOD_CODE + GUARDED)
+    assert repo.json("verify", session_id)["exit"] == 0
+
+
 def test_a_stash_is_no_fix_though_the_work_was_reworded_first(repo):
     repo.write("pages.py", HARMLESS_EDIT + GOOD_CODE)
     commit_on_topic(repo)

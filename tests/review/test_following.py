@@ -157,6 +157,12 @@ def test_a_fixed_blocker_stays_fixed_when_a_later_edit_outdates_its_script(mende
     assert "its script: broken" in result["summary"]
 
 
+def test_a_fixed_blocker_stays_fixed_when_its_file_is_renamed(mended):
+    mended.git("mv", "pages.py", "paging.py")
+    result = review(mended, critique())
+    assert (result["exit"], ledger(result)) == (0, [])
+
+
 def test_a_blocker_follows_its_renamed_file_though_a_backup_has_the_old_name(repo):
     repo.git("restore", ".")
     repo.git("switch", "-qc", "topic")

@@ -8,7 +8,7 @@ import pytest
 from rebuttal.planning import for_review
 from support import plans
 from support.replies import critique, objection, opening, proposal
-from support.reviews import commit_on_topic
+from support.reviews import add_remote, commit_on_topic
 from support.world import BUGGY_CODE, GOOD_CODE
 
 PLAN = """# Paging
@@ -97,6 +97,23 @@ def test_a_check_that_failed_is_remembered_until_it_passes(repo):
     assert quick(repo)["checks"] == []
 
 
+def test_a_check_that_failed_is_forgotten_with_its_work(repo):
+    quick(repo, "--check", "test -e done.txt")
+    repo.git("restore", ".")
+    repo.write("other.py", "x = 1\n")
+    assert quick(repo)["checks"] == []
+
+
+def test_a_task_does_not_follow_the_next_staged_work_on_an_unpushed_trunk(repo):
+    add_remote(repo, "origin", "main")
+    quick(repo, "worktree", "--task", "THE TASK")
+    repo.commit()
+    repo.write("other.py", "x = 1\n")
+    repo.git("add", "-A")
+    quick(repo, "staged")
+    assert "THE TASK" not in told(repo)
+
+
 def test_another_check_replaces_one_that_failed(repo):
     quick(repo, "--check", "mistyped")
     assert quick(repo, "--check", "true")["readiness"] == "ready"
@@ -158,7 +175,11 @@ def test_a_host_may_pass_the_plan_as_text_and_verify_lines_are_read_as_meant(rep
         ("\n1. make\n2. make test", "set -e\nmake\nmake test"),
         ("`make` passes, and `make test` exits 0", "make && make test"),
         ("`make` (build), `make test` (unit)", "make && make test"),
-        ("Open the page, then run `make test`.", "make test"),
+        ("Run `make` in the top folder, then run `pytest`.", "make && pytest"),
+        ("Manually: log in to staging, then run `./deploy.sh staging`.", ""),
+        ("Check that it has `items` and `cursor` (null at the end).", ""),
+        ("Run `make`. Both `test_empty` and `test_full` pass.", "make"),
+        ("Run `make`. To roll back, run `git reset --hard`.", "make"),
         ("Run `make`, which prints `one` and `two`", "make"),
         ("`make` passes and `total` is 3. Do not run `deploy`.", "make"),
     ],

@@ -67,10 +67,12 @@ class Branches:
         names = dict.fromkeys([*map(_name_of, named), *_TRUNK_NAMES])
         return [name for name in names if self.copies(name)]
 
-    @property
-    def lack_the_trunk(self) -> bool:
+    def lack_the_trunk_of(self, branch: str) -> bool:
         """Whether they come from a remote but include no trunk, as in a clone of one branch."""
-        return any(ref.startswith(_REMOTE) for ref in self._refs) and not self.trunk_names()
+        if self.trunk_names() or not any(ref.startswith(_REMOTE) for ref in self._refs):
+            return False
+        # The branch on which the repository began is its trunk, whatever it is called.
+        return not any("(initial)" in deed for _, deed in self._reflog(_LOCAL + branch)[:1])
 
     def parent(self, branch: str, tip: str = "HEAD", *, asks_github: bool = False) -> Parent | None:
         """None for a trunk that has no remote, and for a branch whose origin nothing tells."""

@@ -30,33 +30,30 @@ def inner_patch(change: FrozenChange, name: str, denials: Denials) -> str | None
     sides = commits if len(commits) == 2 else [git.empty_tree(folder), new]
     if len(git.names(folder, "diff-tree", "-r", "--name-only", *sides)) > _MOST_FILES:
         return None
-    texts = []
-    for patch in git.patches(folder, *sides):
-        if is_moved_by(patch):
-            return None
-        path = f"{name}/{patch.path}"
-        if denials.withholds(path) or denials.withholds(f"{name}/{patch.old_path}"):
-            texts.append(f"{path} has changed, and is withheld.\n")
-        elif (text := _legible(folder, patch, sides[0], new)) is None:
-            return None
-        elif text:
-            texts.append(f"{path}:\n{masking.mask(text, path)}")
-        else:
-            texts.append(f"{path} has changed, and is binary.\n")
-    return "".join(texts)
+    texts = [_told(name, folder, patch, sides, denials) for patch in git.patches(folder, *sides)]
+    return None if None in texts else "".join(filter(None, texts))
 
 
-def _legible(folder: Path, patch: git.Patch, old: str, new: str) -> str | None:
-    """The patch as text. It is empty for a binary file, and None if the text is too large."""
+def _told(
+    submodule: str, folder: Path, patch: git.Patch, sides: list[str], denials: Denials
+) -> str | None:
+    """What reviewers get of one file. None for a submodule within, and for text that is huge."""
+    if is_moved_by(patch):
+        return None
+    path, (old, new) = f"{submodule}/{patch.path}", sides
+    if denials.withholds(path) or denials.withholds(f"{submodule}/{patch.old_path}"):
+        return f"{path} has changed, and is withheld.\n"
     if not legibility.needs_rewriting(patch):
-        return patch.text
+        return f"{path}:\n{masking.mask(patch.text, path)}"
+
+    binary = f"{path} has changed, and is binary.\n"
     data = git.blob_start(folder, new, patch.path, limits.FROZEN_FILE_BYTES + 1)
     if legibility.is_binary(data):
-        return ""
-    text = legibility.text_of(patch.path, data)
-    if len(data) > limits.FROZEN_FILE_BYTES or len(text) > limits.FILE_BYTES:
+        return binary
+    if len(data) > limits.FROZEN_FILE_BYTES:
         return None
-    return legibility.rewritten(patch, folder, old, text) or ""
+    text = legibility.rewritten(patch, folder, old, legibility.text_of(patch.path, data))
+    return f"{path}:\n{masking.mask(text, path)}" if text else binary
 
 
 def absent(change: FrozenChange) -> list[str]:

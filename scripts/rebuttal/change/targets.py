@@ -22,8 +22,8 @@ NO_PARENT = (
     "left out. Name a base, or HEAD~1..HEAD for the last commit."
 )
 NO_TRUNK = (
-    "This clone does not know the remote's default branch. Fetch that branch and run "
-    "`git remote set-head origin NAME`, or name a base."
+    "This clone lacks the remote's default branch. To get it, run `git remote set-branches origin "
+    "'*'; git fetch origin; git remote set-head origin --auto`."
 )
 _CHOICES = "Use worktree, staged, a branch or commit, A..B, A...B or pr:N."
 
@@ -90,7 +90,8 @@ def all_that_would_be_merged(root: Path, *, asks_github: bool = False) -> Chosen
     worktree = Chosen("worktree", resolve(root, "worktree"), is_default=True)
     if not has_commits or branch in branches.trunk_names():
         return worktree
-    return worktree._replace(remarks=(NO_TRUNK if branches.lack_the_trunk else NO_PARENT,))
+    remark = NO_TRUNK if branches.lack_the_trunk_of(branch) else NO_PARENT
+    return worktree._replace(remarks=(remark,))
 
 
 def _remarks(root: Path, name: str, target: Target) -> Iterator[str]:

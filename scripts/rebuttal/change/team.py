@@ -37,12 +37,13 @@ def for_change(root: Path, target: Target) -> Team:
     base, live = _in_version(root, target.base), _on_disk(root)
     tip = live if target.tip == WORKTREE else _in_version(root, target.tip)
     is_edited = tip.get(TEAM_FILE) != base.get(TEAM_FILE)
-    problem = _problem(tip, "this change") if is_edited else ""
-    values, warnings = _values(base, target.base, is_mended=is_edited and not problem)
+    bad_edit = _problem(tip, "this change") if is_edited else ""
+    values, warnings = _values(base, target.base, is_mended=is_edited and not bad_edit)
     on_trunk = _on_the_trunk(root, target.base)
-    obstacle = problem or _unreadable(tip) or _unreadable(live)
-    if not obstacle and tip == base:  # An edit may be what mends the trunk's file.
-        obstacle = _unreadable_since(root, target.base, on_trunk)
+    obstacle = bad_edit or _unreadable(tip) or _unreadable(live)
+    may_mend_the_trunk = tip != base
+    if not obstacle and not may_mend_the_trunk:
+        obstacle = _unreadable_on_the_trunk(root, target.base, on_trunk)
 
     in_base, in_tip, on_disk = (_hidden_paths(files, warnings) for files in (base, tip, live))
     elsewhere = [entry for files in on_trunk.values() for entry in _hidden_paths(files, [])]
@@ -77,7 +78,7 @@ def _on_the_trunk(root: Path, base: str) -> dict[str, Files]:
     return {tip: _in_version(root, tip) for tip in tips if tip and tip != base}
 
 
-def _unreadable_since(root: Path, base: str, on_trunk: dict[str, Files]) -> str:
+def _unreadable_on_the_trunk(root: Path, base: str, on_trunk: dict[str, Files]) -> str:
     """A copy of the trunk that is behind the base does not count, as it may have been mended."""
     for commit, files in on_trunk.items():
         problem = _unreadable(files)

@@ -163,8 +163,8 @@ def _stashes(root: Path, since: float = 0) -> Iterator[tuple[str, str]]:
     plainly = ("--no-show-signature", "--format=%ct %H %P", f"--max-count={_MOST_PLACES}")
     for line in (git.attempt(root, "stash", "list", *plainly) or "").splitlines():
         # A stash's parents are the commit it was made on, the index, and any untracked files.
-        second, stash, made_on, index, *untracked = line.split()
-        if int(second) < int(since):
+        made_at, stash, made_on, index, *untracked = line.split()
+        if int(made_at) < int(since):
             continue
         yield made_on, stash
         yield index, stash  # With --keep-index, only this much has left.

@@ -109,6 +109,7 @@ def _print_no_review(absent: memory.NoReview, *, as_json: bool) -> None:
 
 def _print_summary(protocol: Protocol) -> None:
     coverage = review_result(protocol).coverage
+    # The summary names the change's files that were left out, each group with its reason.
     in_the_summary = {f"({item.reason}):" for item in (*coverage.skipped, *coverage.unread)}
     for warning in warnings_in(protocol.log.events):
         if not any(reason in warning for reason in in_the_summary):

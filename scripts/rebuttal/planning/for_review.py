@@ -27,12 +27,13 @@ _PROSE = re.compile(
 # The first code span and those that are joined to it, as in "Run `make` and then `make test`".
 _LIST_OF_SPANS = re.compile(r"`[^`]+`(?:(?:run|and|then|[\s,;&+])*`[^`]+`)*")
 # A span that stands apart from that list is a command only if the words around it say so.
+_PASSES = r"[ ](?:should[ ]|must[ ]|also[ ])?(?:pass|succeed|exit)"
 _FURTHER_COMMAND = re.compile(
-    r"""
-    ^`([^`]+)`\.?$                                            # It is a line of its own.
-    | (?:^|[.,;][ ]|\band[ ]|\bthen[ ])[Rr]un[ ]`([^`]+)`     # "..., then run `make`"
-    | (?:^|[.,;][ ]|\band[ ]|\bthen[ ])`([^`]+)`              # "... and `make` passes"
-      (?=[ ](?:\(|(?:should[ ]|must[ ]|also[ ])?(?:pass|succeed|exit)))
+    rf"""
+    (?:^|\band[ ]|\bthen[ ])[Rr]un[ ]`([^`]+)`      # "... then run `make`"
+    | ^`([^`]+)`(?=\.?$|{_PASSES})                  # It heads a line of a list.
+    # "... and `make test` passes". A single word there is more often the name of something.
+    | (?:[,;]|\band|\bthen)[ ]`([^`\s]+[ ][^`]+)`(?=[ ]\(|{_PASSES})
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -86,9 +87,10 @@ def _command(verify: str) -> str:
 
 def _commands_in_sentence(sentence: str) -> str:
     is_an_order = sentence.startswith(("`", "Run ", "run "))
-    listed = _LIST_OF_SPANS.search(sentence) if is_an_order else None
-    spans = re.findall(r"`([^`]+)`", listed[0]) if listed else []
-    further = _FURTHER_COMMAND.finditer(sentence, listed.end() if listed else 0)
-    spans += ["".join(match.groups("")) for match in further]
+    listed = _LIST_OF_SPANS.search(sentence)
+    if not is_an_order or not listed:
+        return ""
+    first, *others = re.findall(r"`([^`]+)`", listed[0])
+    others += ["".join(spans) for spans in _FURTHER_COMMAND.findall(sentence, listed.end())]
     # In "Run `make` and `out.txt` exists", the second span is no command.
-    return " && ".join([*spans[:1], *(s for s in spans[1:] if not _FILE_NAME.fullmatch(s))])
+    return " && ".join([first, *(span for span in others if not _FILE_NAME.fullmatch(span))])

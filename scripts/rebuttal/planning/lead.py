@@ -98,8 +98,8 @@ def check(caller: Caller, arguments: Json) -> Json:
     if changed and not log.last(Approved):
         result["warnings"] = [f"Files outside the plan changed before approval: {some(changed)}."]
     if arguments.get("approved"):
+        done = changed if log.last(Approved) else []  # Only work since an earlier approval counts.
         _approve(session, state, snapshot)
-        done = changed if log.last(Approved) else []
         return {**result, **approval.afterwards(state, files[MASTER_PLAN].text, project, done)}
     return {
         **result,

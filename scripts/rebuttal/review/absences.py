@@ -63,15 +63,16 @@ def _held_elsewhere(log: Log, change: FrozenChange) -> list[whereabouts.Elsewher
 
 
 def _left_on_its_branch(log: Log, change: FrozenChange) -> str:
-    """The user has gone to a commit that lacks some of the reviewed ones."""
+    """The user has gone back to an earlier commit, and has a reviewed file as it was then."""
     root, branch, here = change.trees.root, log.start.scope.branch, change.snapshot.head
     reviewed = log.snapshot.head if log.snapshot else ""
-    if not reviewed or not here or reviewed == here:
+    if not reviewed or reviewed == here or not git.is_ancestor(root, here, reviewed):
         return ""
     if not git.is_ancestor(root, reviewed, f"refs/heads/{branch}"):
-        return ""  # Those commits have been rewritten or given up.
-    lacking = git.attempt(root, "diff", "-z", "--name-only", f"{here}...{reviewed}", "--") or ""
-    names = sorted(whereabouts.shown_in(log.sections).keys() & lacking.split("\0"))
+        return ""  # The later commits have been given up.
+    lacking = set(change.trees.differing(here, reviewed))
+    edited = set(change.trees.differing(here, change.tree))
+    names = sorted((lacking - edited) & whereabouts.shown_in(log.sections).keys())
     return _told(whereabouts.branch_as_place(branch), names[0]) if names else ""
 
 

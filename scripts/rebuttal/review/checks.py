@@ -72,7 +72,7 @@ def notes(results: list[CheckResult]) -> Iterator[str]:
             "the project, without network, .git or build output."
         )
     if any(result.is_unmet and result.check.source == "user" for result in results):
-        yield "Your check is run again until it passes, or until you give another."
+        yield "Your check is run again until it passes, or until you give another or --fresh."
 
 
 def in_full(results: list[CheckResult]) -> list[tuple[str, Script]]:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from rebuttal import limits
 from rebuttal.change import attachments, git, targets, whereabouts
+from rebuttal.change.parents import Branches
 from rebuttal.change.workspace import Workspace
 from rebuttal.errors import UsageError
 from rebuttal.model.events import Started
 from rebuttal.model.findings import Check
 from rebuttal.model.settings import Settings
-from rebuttal.model.start import Intent
+from rebuttal.model.start import Intent, Scope
 from rebuttal.privacy import masking
 from rebuttal.review.request import Plan, ReviewRequest
 from rebuttal.review.state import Review
@@ -31,7 +32,7 @@ def with_intent(
     settings: Settings,
 ) -> Started:
     """What the request leaves out comes from the previous review, if that was of the same work."""
-    if previous and not _is_same_work(previous, space, is_default=started.scope.is_default):
+    if previous and not _is_same_work(previous, space, started.scope):
         previous = None
     earlier = previous.start if previous else None
     known, purpose = earlier.intent if earlier else Intent(), request.purpose
@@ -49,7 +50,7 @@ def with_intent(
     typed = [Check(command, command, "user") for command in _commands(request.checks)]
     checks = [
         *(Check(command, command, "project") for command in _commands(settings.checks)),
-        *(typed or _checks_yet_to_pass(previous)),
+        *(typed or _checks_yet_to_pass(previous, space, started.scope)),
         *plan.checks,
         *started.scripts.checks,
     ]
@@ -59,34 +60,43 @@ def with_intent(
     return replace(started, intent=intent, scripts=scripts, warnings=tuple(warnings))
 
 
-def _is_same_work(previous: Review, space: Workspace, *, is_default: bool) -> bool:
-    """Whether its work is still unmerged. On a trunk, one task follows another under one name."""
+def _is_same_work(previous: Review, space: Workspace, scope: Scope) -> bool:
+    """On a trunk, one task follows another under the same name."""
     change, target = space.change, previous.log.target
     if not change or not target:
         return False
-    reviewed = whereabouts.lines_shown_in(previous.log.sections)
-    shares_lines = not reviewed.isdisjoint(whereabouts.lines_done_in(change))
-    if shares_lines or target.base == change.base:
+    if _shares_lines(previous, space) or target.base == change.base:
         return True
-    # A review of only part of the branch, such as `staged`, must hand the task on as well.
-    root = change.trees.root
-    if is_default:
-        return git.is_ancestor(root, change.base, target.base)
+    return _is_on_an_unmerged_branch(change.trees.root, scope.branch, target.base)
+
+
+def _shares_lines(previous: Review, space: Workspace) -> bool:
+    reviewed = whereabouts.lines_shown_in(previous.log.sections)
+    current = whereabouts.lines_done_in(space.change) if space.change else set()
+    return not reviewed.isdisjoint(current)
+
+
+def _is_on_an_unmerged_branch(root: Path, branch: str, earlier_base: str) -> bool:
+    """All of a branch is one task, even if a review such as `staged` reads only part of it."""
+    branches = Branches(root)
+    if branch != git.current_branch(root) or branch in branches.trunk_names():
+        return False
     try:
-        fork = targets.all_that_would_be_merged(root).target.base
+        parent = branches.parent(branch)
     except UsageError:  # A shallow clone cannot tell.
         return False
-    return git.is_ancestor(root, fork, target.base)
+    return parent is not None and git.is_ancestor(root, parent.base, earlier_base)
 
 
 def _plans_checks(earlier: Started | None) -> list[Check]:
     return [check for check in earlier.scripts.checks if check.source == "plan"] if earlier else []
 
 
-def _checks_yet_to_pass(previous: Review | None) -> list[Check]:
+def _checks_yet_to_pass(previous: Review | None, space: Workspace, scope: Scope) -> list[Check]:
     """Leaving out `--check` must not turn its failure into a Ready."""
-    results = previous.check_results if previous else []
-    return [r.check for r in results if r.check.source == "user" and not r.passes]
+    if not previous or (scope.is_default and not _shares_lines(previous, space)):
+        return []  # The work that they were for has been thrown away.
+    return [r.check for r in previous.check_results if r.check.source == "user" and not r.passes]
 
 
 def _refuse_if_private(plan: Plan, space: Workspace) -> None:

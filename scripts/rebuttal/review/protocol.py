@@ -47,13 +47,19 @@ class ReviewProtocol(DebateProtocol):
         return RunChecks(self.due_checks) if gives_an_answer and self.due_checks else move
 
     def weigh_proofs(self, proved: list[Finding]) -> Ledger:
-        """The script of an earlier review's fix may be outdated, so only a defect reopens that."""
-        ledger, earlier = self.state.ledger, {finding.id for finding in self.state.fixed_earlier}
-        settled = {f.id for f in ledger if f.id in earlier and f.status == "resolved"}
-        outdated = [f for f in proved if f.id in settled and not (f.proof and f.proof.shows_defect)]
-        weighed = super().weigh_proofs([finding for finding in proved if finding not in outdated])
-        proofs = {finding.id: finding.proof for finding in outdated}
-        return tuple(f._replace(proof=proofs.get(f.id, f.proof)) for f in weighed)
+        """An earlier review's fix is reopened only if its script blames the change again.
+
+        Any other failure may just mean that later edits have outdated the script.
+        """
+        earlier = {finding.id for finding in self.state.fixed_earlier}
+        still_fixed = {f.id for f in self.state.ledger if f.id in earlier and not f.stands}
+        only_noted = {
+            finding.id: finding.proof
+            for finding in proved
+            if finding.id in still_fixed and finding.proof and finding.proof.status != "reproduced"
+        }
+        weighed = super().weigh_proofs([f for f in proved if f.id not in only_noted])
+        return tuple(f._replace(proof=only_noted.get(f.id, f.proof)) for f in weighed)
 
     @property
     def due_checks(self) -> list[Check]:

@@ -46,7 +46,9 @@ def recall(
     holding = [finding for finding in fixes if finding not in undone]
 
     edited = freshness.differing(session, last.log, space.change) or []
-    retried = [finding for finding in holding if _is_worth_another_run(finding, edited)]
+    files = space.change.trees.entries(space.change.tree)
+    edited_in_place = [name for name in edited if name in files]
+    retried = [finding for finding in holding if _is_worth_another_run(finding, edited_in_place)]
     findings = [*returned, *staying, *reopened, *retried]
     findings = _following_renames(findings, session, last, space.change)
     carried = tuple(_carried(finding, last, new, checker, edited) for finding in findings)
@@ -118,7 +120,7 @@ def _closed_claims(last: Review) -> tuple[str, ...]:
 
 
 def _is_renamed(finding: Finding, session: Session, last: Review, change: FrozenChange) -> bool:
-    """Lines are known by their file's name, so those of a renamed file only seem to have left."""
+    """Whether a file that it quotes has a new name, so that its lines only seem to have left."""
     return _following_renames([finding], session, last, change) != [finding]
 
 

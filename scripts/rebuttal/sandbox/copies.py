@@ -203,6 +203,7 @@ def _places(project: Project) -> dict[Path, str]:
     places = dict.fromkeys([project.top, *project.checkouts], "work")
     for path in project.dependencies:
         if not path.is_relative_to(project.top):
+            # Only an active venv and the main checkout's node_modules are offered from outside.
             places[path] = "venv" if is_venv(path) else "work/node_modules"
         elif path.is_symlink():
             places[path.resolve()] = f"work/{path.relative_to(project.top)}"
