@@ -29,28 +29,22 @@ def recall(
     known: History, session: Session, last: Review, new: Review, space: Workspace
 ) -> Recalled:
     """What stands or was dismissed in `last`, whose `session` this is, as it is in the new tree."""
-    assert space.change
+    change = space.change
+    assert change
     checker = Checker(space, new.log.sections)
-    returned = come_back(last, space.change)
+    edited = freshness.differing(session, last.log, change) or []
+
+    returned = come_back(last, change)
     parked = [entry for entry in last.parked if entry.finding not in returned]
-    leaving = [
-        entry
-        for entry in _leaving(known, last, space.change, checker)
-        if not _is_renamed(entry.finding, session, last, space.change)
-    ]
-    staying = [f for f in last.remembered if f not in [entry.finding for entry in leaving]]
+    leaving = _without_renamed(_leaving(known, last, change, checker), session, last, change)
+    gone = [entry.finding for entry in leaving]
+    staying = [finding for finding in last.remembered if finding not in gone]
 
-    fixes = _fixes(last, space.change)
-    undone = [finding for finding in fixes if _may_be_undone(finding, checker)]
+    undone, holding = _undone_and_holding(_fixes(last, change), checker)
     reopened = list(map(_in_doubt, undone))
-    holding = [finding for finding in fixes if finding not in undone]
+    retried = _worth_another_run(holding, edited, change)
 
-    edited = freshness.differing(session, last.log, space.change) or []
-    files = space.change.trees.entries(space.change.tree)
-    edited_in_place = [name for name in edited if name in files]
-    retried = [finding for finding in holding if _is_worth_another_run(finding, edited_in_place)]
-    findings = [*returned, *staying, *reopened, *retried]
-    findings = _following_renames(findings, session, last, space.change)
+    findings = _following_renames([*returned, *staying, *reopened, *retried], session, last, change)
     carried = tuple(_carried(finding, last, new, checker, edited) for finding in findings)
     return Recalled(
         ledger=ledger.with_lapses(carried, answers.lapsed(carried, checker)),
@@ -90,6 +84,13 @@ def _fixes(last: Review, change: FrozenChange) -> list[Finding]:
     return [*earlier, *(finding for finding in resolved if finding.is_serious)]
 
 
+def _undone_and_holding(
+    fixes: list[Finding], checker: Checker
+) -> tuple[list[Finding], list[Finding]]:
+    undone = [fix for fix in fixes if _may_be_undone(fix, checker)]
+    return undone, [fix for fix in fixes if fix not in undone]
+
+
 def _may_be_undone(finding: Finding, checker: Checker) -> bool:
     """Whether these are the files on which its script failed, or its quoted code is back."""
     if finding.proof and proofs.failure_on(checker.tree, finding.proof.runs):
@@ -108,10 +109,17 @@ def _in_doubt(finding: Finding) -> Finding:
     return ledger.reopened(finding, "Its fix seems to have been undone.")
 
 
-def _is_worth_another_run(fix: Finding, edited: list[str]) -> bool:
+def _worth_another_run(
+    fixes: list[Finding], edited: list[str], change: FrozenChange
+) -> list[Finding]:
     """An edit can bring a bug back in other words, which only its script would recognise."""
-    has_script = bool(fix.proof and fix.proof.has_failed) and not fix.regressed
-    return has_script and any(quotation.path in edited for quotation in fix.evidence)
+    edited_in_place = change.trees.entries(change.tree).keys() & edited
+
+    def is_worth_it(fix: Finding) -> bool:
+        has_script = bool(fix.proof and fix.proof.has_failed) and not fix.regressed
+        return has_script and any(quotation.path in edited_in_place for quotation in fix.evidence)
+
+    return list(filter(is_worth_it, fixes))
 
 
 def _closed_claims(last: Review) -> tuple[str, ...]:
@@ -119,9 +127,12 @@ def _closed_claims(last: Review) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*last.closed_earlier, *closed]))[-_CLOSED_CLAIMS:]
 
 
-def _is_renamed(finding: Finding, session: Session, last: Review, change: FrozenChange) -> bool:
-    """Whether a file that it quotes has a new name, so that its lines only seem to have left."""
-    return _following_renames([finding], session, last, change) != [finding]
+def _without_renamed(
+    leaving: list[Parked], session: Session, last: Review, change: FrozenChange
+) -> list[Parked]:
+    """If a file that a finding quotes has a new name, its lines only seem to have left."""
+    followed = _following_renames([entry.finding for entry in leaving], session, last, change)
+    return [entry for entry, now in zip(leaving, followed) if now == entry.finding]
 
 
 def _following_renames(
