@@ -267,18 +267,18 @@ def test_a_rule_is_sent_however_people_name_it(repo, files):
 @pytest.mark.parametrize(
     ("link", "destination"),
     [
-        (".claude", "shared"),
-        (".claude/rules", "../shared/rules"),
-        (".claude/rules/team", "../../shared/rules/"),
+        (".claude", "common"),
+        (".claude/rules", "../common/rules"),
+        (".claude/rules/team", "../../common/rules/"),
     ],
 )
 def test_rules_in_a_linked_folder_are_sent(repo, link, destination):
-    repo.write("shared/rules/money.md", "ROUND HALF UP")
-    repo.write("shared/rules/web.md", '---\npaths: ["web/**"]\n---\nUNWANTED FOR THE WEB')
-    repo.write("shared/skills/deploy.md", "UNWANTED, BEING NO RULE")
+    repo.write("common/rules/money.md", "ROUND HALF UP")
+    repo.write("common/rules/web.md", '---\npaths: ["web/**"]\n---\nUNWANTED FOR THE WEB')
+    repo.write("common/skills/deploy.md", "UNWANTED, BEING NO RULE")
     (repo.project / link).parent.mkdir(parents=True, exist_ok=True)
     (repo.project / link).symlink_to(destination)
-    repo.git("add", "shared", ".claude")
+    repo.git("add", "common", ".claude")
     repo.git("commit", "-qm", "Share the rules")
     review(repo)
     assert "ROUND HALF UP" in sent(repo)
