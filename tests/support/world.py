@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mocks import anthropic, openai
+from rebuttal.store import locks
 from support.client import Client
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -217,12 +218,16 @@ class World:
         return found
 
     def kill_worker(self, once=lambda: None):
-        """It stands still until `once` returns."""
+        """Kill the only worker, which first stands still until `once` returns."""
         (pid,) = self.processes(" _work ")
+        (lock,) = filter(locks.is_held, self.state.glob("running/*"))
         os.kill(pid, signal.SIGSTOP)
         once()
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: pid not in self.processes(), "the worker to die")
+        # A killed process looks gone in /proc before its last thread has closed its files. Until
+        # then the lock is held, so Rebuttal takes the session for running and does not resume it.
+        eventually(lambda: not locks.is_held(lock), "the dead worker's lock to be released")
 
     def await_quiet(self):
         """Wait until nothing runs but servers."""
